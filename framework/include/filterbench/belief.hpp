@@ -1,0 +1,54 @@
+// What a filter believes about a batch of episodes: a Gaussian mixture, weighted particles or a grid.
+// Measures and controllers read beliefs and never ask which filter made them. All of these are views.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "filterbench/algebra/small.hpp"
+#include "filterbench/belief/lattice.hpp"
+
+namespace filterbench {
+
+/// Episodes lie along the lanes: component c of episode e is column c * width + e.
+struct Mixture {
+  Block data{};  ///< rows: the log weight, the mean, and the covariance's factors (algebra/small.hpp)
+  int dimension = 0;
+  int width = 0;  ///< the padded number of episodes
+
+  static constexpr int rows(int dimension) { return 1 + dimension + triangle(dimension); }
+
+  static Mixture in(Buffer& storage, int dimension, int components, int width) {
+    return {storage.shape(rows(dimension), components * width), dimension, width};
+  }
+
+  [[nodiscard]] int components() const { return data.columns / width; }
+  [[nodiscard]] Mixture range(int first, int count) const {
+    return {data.column_range(first * width, count * width), dimension, width};
+  }
+  [[nodiscard]] Mixture component(int index) const { return range(index, 1); }
+
+  /// Normalised; -infinity marks an unused component, whose other rows are still finite.
+  [[nodiscard]] Block log_weights() const { return data.row_range(0, 1); }
+  [[nodiscard]] Block means() const { return data.row_range(1, dimension); }
+  [[nodiscard]] Block factors() const { return data.row_range(1 + dimension, triangle(dimension)); }
+};
+
+/// One episode's particles or grid nodes, a column each.
+struct Points {
+  ConstBlock x{};
+  ConstBlock weights{};  ///< one row that sums to 1
+  Lattice lattice{};     ///< of a grid
+};
+
+enum class Form : std::uint8_t { mixture, particles, grid };
+
+struct Belief {
+  Form form = Form::mixture;
+  int episodes = 0;
+  /// With particles, the host fits this to them for measures that need a density.
+  Mixture mixture{};
+  std::span<const Points> points{};
+};
+
+}  // namespace filterbench

@@ -1,0 +1,53 @@
+// A filter follows a batch of episodes. It is given controls and observations, never the true state.
+//
+// The host builds one instance per thread and calls `start`, then for each step `update` (if anything was
+// observed) and `predict`. An episode's result must not depend on the others in its batch.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+
+#include "filterbench/belief.hpp"
+#include "filterbench/random.hpp"
+#include "filterbench/system.hpp"
+
+namespace filterbench {
+
+struct Observation {
+  ConstBlock values;             ///< a row per channel and a column per episode
+  std::span<const int> present;  ///< the channels to use; never empty
+};
+
+struct FilterTraits {
+  Form form = Form::mixture;
+  int batch = 32;  ///< the most episodes whose working set still fits the cache
+  bool gives_likelihood = true;
+  /// The belief is a mixture that holds the filter's whole state, and the `pull_back` methods exist.
+  bool differentiable = false;
+};
+
+class Filter {
+ public:
+  virtual ~Filter() = default;
+  [[nodiscard]] virtual FilterTraits traits() const = 0;
+
+  /// Forgets everything and takes the prior.
+  virtual void start(int episodes, Random random) = 0;
+  virtual void predict(const Step& step, Random random) = 0;
+  /// `log_likelihood` receives log p(y | the past) for each episode.
+  virtual void update(const Step& step, const Observation& y, Random random, Block log_likelihood) = 0;
+  /// Valid until the next call of another method.
+  [[nodiscard]] virtual Belief belief() = 0;
+
+  /// The vector-Jacobian products of one stage, which took the belief `before` to `after`. They read the
+  /// adjoints of `after`, which they may overwrite, and add to those of `before` and of the controls or `y`.
+  virtual void pull_back_predict(const Step& /*step*/, const Mixture& /*before*/, const Mixture& /*after*/) {
+    throw std::logic_error("this filter is not differentiable");
+  }
+  virtual void pull_back_update(const Step& /*step*/, const Observation& /*y*/, const Mixture& /*before*/,
+                                const Mixture& /*after*/) {
+    throw std::logic_error("this filter is not differentiable");
+  }
+};
+
+}  // namespace filterbench

@@ -1,0 +1,54 @@
+// A measure scores each episode at each step, or each trial of a gain study. One instance per thread.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "filterbench/belief.hpp"
+
+namespace filterbench {
+
+/// One step of a batch, after its observation. Blocks have a column per episode.
+struct Scene {
+  Belief belief{};
+  ConstBlock truth{};           ///< NaN where recorded data has none
+  ConstBlock controls{};        ///< those that led to this step; 0 at step 0
+  ConstBlock log_likelihood{};  ///< of this step's observation; 0 if there was none
+};
+
+struct MeasureTraits {
+  std::string unit{};
+  /// False for a measure of the episode as a whole, which is then not repeated for the referee.
+  bool of_belief = true;
+  /// The host reports the sum of the scores up to each step.
+  bool cumulative = false;
+  /// The states whose truth is needed. Steps without it are skipped.
+  std::vector<int> truth{};
+  bool needs_density = false;
+  bool needs_likelihood = false;
+  bool differentiable = false;
+};
+
+class Measure {
+ public:
+  virtual ~Measure() = default;
+  [[nodiscard]] virtual MeasureTraits traits() const = 0;
+
+  /// Fills one row. A score that is not finite counts as a failed episode.
+  virtual void score(const Scene& scene, Block out) = 0;
+
+  /// For mixtures: reads the adjoints of `out` and adds to those of the scene.
+  virtual void pull_back(const Scene& /*scene*/, Block /*out*/) {
+    throw std::logic_error("this measure is not differentiable");
+  }
+};
+
+class GainMeasure {
+ public:
+  virtual ~GainMeasure() = default;
+  /// Both hold the gain at the particles.
+  [[nodiscard]] virtual double score(ConstBlock estimate, ConstBlock exact) = 0;
+};
+
+}  // namespace filterbench

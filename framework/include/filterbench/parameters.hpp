@@ -1,0 +1,106 @@
+// A plugin declares each parameter once. Validation, defaults and `filterbench list` follow from that.
+//
+//   {"particles", Type::integer, "1000", "Number of particles", at_least(2)}
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "filterbench/gaussians.hpp"
+
+namespace filterbench {
+
+enum class Type : std::uint8_t {
+  flag,
+  integer,
+  number,
+  numbers,
+  text,
+  texts,
+  matrix,
+  mixture,  ///< a covariance matrix, {"mean", "covariance"} or {"weights", "means", "covariances"}
+  gain,     ///< another plugin, which the host builds
+  measure,
+};
+
+/// The values allowed for a number, or for each number of a list; or the words allowed for a text.
+struct Range {
+  double least = -std::numeric_limits<double>::infinity();
+  double most = std::numeric_limits<double>::infinity();
+  bool excludes_least = false;
+  std::vector<std::string> choices{};
+};
+
+inline Range at_least(double least) { return {.least = least}; }
+inline Range between(double least, double most) { return {.least = least, .most = most}; }
+inline Range positive() { return {.least = 0, .excludes_least = true}; }
+inline Range one_of(std::vector<std::string> choices) { return {.choices = std::move(choices)}; }
+
+/// In place of a default: the scenario must give the parameter, or may leave it without a value.
+inline constexpr const char* required = "";
+inline constexpr const char* optional = "null";
+
+struct Parameter {
+  std::string name;
+  Type type;
+  std::string preset;  ///< the default, as JSON
+  std::string help;
+  Range range{};
+};
+
+struct Declaration {
+  std::string name, summary;
+  std::string citation{};
+  std::vector<Parameter> parameters{};
+  std::string version = "1";
+};
+
+class Gain;
+class Measure;
+class System;
+
+/// What a plugin is built from: its parameters, already checked against their declarations, and its setting.
+/// Valid only during the constructor; the system lasts as long as the plugin.
+class Arguments {
+ public:
+  virtual ~Arguments() = default;
+
+  [[nodiscard]] virtual bool has(const std::string& name) const = 0;
+  [[nodiscard]] virtual bool flag(const std::string& name) const = 0;
+  [[nodiscard]] virtual double number(const std::string& name) const = 0;
+  [[nodiscard]] int integer(const std::string& name) const { return static_cast<int>(number(name)); }
+  [[nodiscard]] std::optional<double> given(const std::string& name) const {
+    return has(name) ? std::optional(number(name)) : std::nullopt;
+  }
+  [[nodiscard]] virtual std::vector<double> numbers(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::vector<std::string> texts(const std::string& name) const = 0;
+  [[nodiscard]] virtual Matrix matrix(const std::string& name) const = 0;
+  [[nodiscard]] virtual Gaussians mixture(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Gain> gain(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Measure> measure(const std::string& name) const = 0;
+
+  /// False for systems themselves and throughout a gain study.
+  [[nodiscard]] virtual bool has_system() const = 0;
+  [[nodiscard]] virtual const System& system() const = 0;
+  /// The number of states, or the dimension of the gain problem.
+  [[nodiscard]] virtual int dimension() const = 0;
+  /// The states that have a truth: all in a simulation, those with a column in recorded data.
+  [[nodiscard]] virtual std::vector<int> states_with_truth() const = 0;
+
+  /// Unless `holds`, records a fault of the named parameter, or of the whole plugin if `name` is empty.
+  virtual void check(bool holds, const std::string& name, const std::string& problem) const = 0;
+  /// Throws if any check has failed. Call it before relying on what was checked.
+  virtual void stop_at_faults() const = 0;
+
+  void require(bool holds, const std::string& name, const std::string& problem) const {
+    check(holds, name, problem);
+    stop_at_faults();
+  }
+};
+
+}  // namespace filterbench

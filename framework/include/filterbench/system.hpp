@@ -1,0 +1,142 @@
+// A system: x[k+1] = f(x[k], u[k]) + process noise and y[k] = h(x[k]) + observation noise.
+//
+// This is the interface that filters and the host call. To write a system, derive from `Model` (model.hpp),
+// which needs only f and h.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filterbench/block.hpp"
+#include "filterbench/gaussians.hpp"
+
+namespace filterbench {
+
+/// The coordinates of the state, of the observation or of the control.
+struct Space {
+  std::vector<std::string> names;
+  std::vector<double> periods;  ///< 0 where a coordinate is not an angle
+
+  Space() = default;
+  Space(std::vector<std::string> coordinates,
+        std::vector<double> angle_periods = {})  // NOLINT(google-explicit-constructor)
+      : names(std::move(coordinates)), periods(std::move(angle_periods)) {
+    periods.resize(names.size());
+  }
+
+  /// `x1`, `x2`, ...
+  static Space numbered(const std::string& prefix, int count) {
+    std::vector<std::string> names;
+    for (int i = 1; i <= count; ++i) names.push_back(prefix + std::to_string(i));
+    return {names};
+  }
+
+  [[nodiscard]] int size() const { return static_cast<int>(names.size()); }
+};
+
+/// The controls allowed: those within `limits` on each axis, or within the ellipsoid of those half-axes.
+struct ControlBound {
+  enum Shape : bool { box, ball };
+  std::vector<double> limits;
+  Shape shape = box;
+};
+
+struct Description {
+  Space states{}, channels{}, controls{};
+  ControlBound bound{};
+  /// Inputs that vary by episode and step and that the filter and the controller are told.
+  std::vector<std::string> known{};
+
+  Gaussians prior{};
+  /// The only state is an angle, uniform over its period. `prior` then holds its mean and variance.
+  bool uniform_prior = false;
+  Gaussians process_noise{}, observation_noise{};
+
+  int steps = 100;
+  int burn_in = 0;
+  double dt = 1;
+  bool observed_at_start = true;
+  /// The observation is dZ = h dt + sigma dW, given as y = dZ / dt with covariance sigma^2 / dt.
+  bool continuously_observed = false;
+};
+
+/// When a map is evaluated, and with which inputs. Their columns repeat: point c uses column c modulo their
+/// padded width, which suits several components per episode as well as one episode's particles.
+struct Step {
+  int index = 0;
+  double time = 0;
+  double dt = 1;          ///< to the next step in a transition, from the previous one in an observation
+  ConstBlock controls{};  ///< empty in an observation
+  ConstBlock known{};
+};
+
+/// f or h, on a block of points. Thread-safe.
+class Map {
+ public:
+  virtual ~Map() = default;
+
+  /// `value` must not overlap `x`. Unless `jacobian` is empty, its row i * states + j receives d value_i / d
+  /// x_j.
+  virtual void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const = 0;
+
+  /// Reads the adjoints of `value` and `jacobian`, and adds to those of `x` and of the controls. The
+  /// Jacobian's part is a contraction of second derivatives.
+  virtual void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const = 0;
+};
+
+class Random;
+
+/// A curve in the plane, one point per step, for figures.
+struct Path {
+  std::string name;
+  std::vector<double> x{}, y{};
+};
+
+/// Constant once built, and shared by all threads.
+class System {
+ public:
+  explicit System(Description description) : description_(std::move(description)) {}
+  virtual ~System() = default;
+
+  [[nodiscard]] const Description& description() const { return description_; }
+  [[nodiscard]] virtual const Map& transition() const = 0;
+  [[nodiscard]] virtual const Map& observation() const = 0;
+
+  /// Override these where the noise depends on the interval.
+  [[nodiscard]] virtual Gaussians process_noise(double /*dt*/) const { return description_.process_noise; }
+  [[nodiscard]] virtual Gaussians observation_noise(double /*dt*/) const {
+    return description_.observation_noise;
+  }
+
+  /// The known inputs of one step, a column per episode. `random` gives the same draws at every step.
+  virtual void known_inputs(int /*step*/, Random& /*random*/, Block /*out*/) const {}
+
+  /// Paths in the world's frame, from one episode's states and known inputs (a column per step).
+  [[nodiscard]] virtual std::vector<Path> paths(ConstBlock /*states*/, ConstBlock /*known*/) const {
+    return {};
+  }
+
+ private:
+  Description description_;
+};
+
+/// One episode's inputs, repeated so that they apply to every point of that episode.
+class EpisodeInputs {
+ public:
+  Step select(Step step, int episode) {
+    step.controls = repeat(step.controls, episode, controls_);
+    step.known = repeat(step.known, episode, known_);
+    return step;
+  }
+
+ private:
+  static ConstBlock repeat(ConstBlock from, int episode, Buffer& to) {
+    broadcast(from, episode, to.shape(from.rows, max_lanes));
+    return to.block();
+  }
+
+  Buffer controls_, known_;
+};
+
+}  // namespace filterbench

@@ -1,0 +1,148 @@
+#include "recipe.hpp"
+
+#include <fmt/format.h>
+
+#include "scenario/distributions.hpp"
+#include "scenario/fields.hpp"
+
+namespace filterbench::host {
+namespace {
+
+/// Leaves a plugin's constructor once its faults are on record.
+struct Refusal {};
+
+class RecipeArguments final : public Arguments {
+ public:
+  RecipeArguments(const Recipe& recipe, const Setting& setting, Faults& faults)
+      : recipe_(recipe), setting_(setting), faults_(faults), earlier_faults_(faults.count()) {}
+
+  [[nodiscard]] bool has(const std::string& name) const override { return !value(name).is_null(); }
+  [[nodiscard]] bool flag(const std::string& name) const override { return value(name); }
+  [[nodiscard]] double number(const std::string& name) const override { return value(name); }
+  [[nodiscard]] std::vector<double> numbers(const std::string& name) const override { return value(name); }
+  [[nodiscard]] std::string text(const std::string& name) const override { return value(name); }
+  [[nodiscard]] std::vector<std::string> texts(const std::string& name) const override { return value(name); }
+  [[nodiscard]] Matrix matrix(const std::string& name) const override {
+    return read_matrix(value(name), recipe_.place / name, faults_);
+  }
+  [[nodiscard]] Gaussians mixture(const std::string& name) const override {
+    return read_mixture(value(name), recipe_.place / name, faults_);
+  }
+  [[nodiscard]] std::unique_ptr<Gain> gain(const std::string& name) const override {
+    return nested<Gain>(name);
+  }
+  [[nodiscard]] std::unique_ptr<Measure> measure(const std::string& name) const override {
+    return nested<Measure>(name);
+  }
+
+  [[nodiscard]] bool has_system() const override { return setting_.system != nullptr; }
+  [[nodiscard]] const System& system() const override {
+    require(has_system(), "", "needs a system, and there is none here");
+    return *setting_.system;
+  }
+  [[nodiscard]] int dimension() const override { return setting_.dimension; }
+  [[nodiscard]] std::vector<int> states_with_truth() const override { return setting_.states_with_truth; }
+
+  void check(bool holds, const std::string& name, const std::string& problem) const override {
+    if (holds) return;
+    const std::string where = setting_.label.empty() ? "" : fmt::format(" (on {})", setting_.label);
+    faults_.add(name.empty() ? recipe_.place : recipe_.place / name,
+                (name.empty() ? recipe_.entry->plugin.declaration.name + " " : "") + problem + where);
+  }
+
+  void stop_at_faults() const override {
+    if (faults_.count() > earlier_faults_) throw Refusal();
+  }
+
+ private:
+  [[nodiscard]] const Json& value(const std::string& name) const {
+    if (!recipe_.parameters.contains(name))
+      throw std::logic_error("it reads the undeclared parameter " + name);
+    return recipe_.parameters[name];
+  }
+
+  template <class Interface>
+  [[nodiscard]] std::unique_ptr<Interface> nested(const std::string& name) const {
+    auto built = recipe_.nested.at(name).try_build<Interface>(setting_, faults_);
+    if (!built) throw Refusal();
+    return built;
+  }
+
+  const Recipe& recipe_;
+  const Setting& setting_;
+  Faults& faults_;
+  int earlier_faults_;
+};
+
+}  // namespace
+
+template <class Interface>
+std::unique_ptr<Interface> Recipe::try_build(const Setting& setting, Faults& faults) const {
+  const RecipeArguments arguments(*this, setting, faults);
+  try {
+    const auto* factory = std::get_if<Factory<Interface>>(&entry->plugin.factory);
+    arguments.require(factory != nullptr, "", "belongs to the other kind of study");
+    auto built = (*factory)(arguments);
+    arguments.stop_at_faults();
+    return built;
+  } catch (const Refusal&) {
+    return nullptr;
+  } catch (const std::exception& error) {
+    arguments.check(false, "", fmt::format("could not be built: {}", error.what()));
+    return nullptr;
+  }
+}
+
+template std::unique_ptr<System> Recipe::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Filter> Recipe::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Gain> Recipe::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Measure> Recipe::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<GainMeasure> Recipe::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Controller> Recipe::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Problem> Recipe::try_build(const Setting&, Faults&) const;
+
+Json Recipe::resolved() const {
+  Json full{{"type", entry->plugin.declaration.name}, {"label", label}};
+  for (const auto& [name, value] : parameters.items()) {
+    if (!value.is_null()) full[name] = nested.contains(name) ? nested.at(name).resolved() : value;
+  }
+  return full;
+}
+
+std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults) {
+  const Entry* entry = registry.find(kind, choice.type);
+  if (entry == nullptr) {
+    faults.add(choice.place, fmt::format("there is no {} '{}'; {}", name_of(kind), choice.type,
+                                         suggest(choice.type, registry.names(kind))));
+    return std::nullopt;
+  }
+  const int before = faults.count();
+  const auto& declared = entry->plugin.declaration.parameters;
+  Recipe recipe{entry,
+                choice.label,
+                check_fields(choice.parameters, choice.place, declared,
+                             std::vector<std::string>{"type", "label"}, faults),
+                choice.place,
+                {}};
+  for (const Parameter& parameter : declared) {
+    const Json& value = recipe.parameters[parameter.name];
+    if ((parameter.type != Type::gain && parameter.type != Type::measure) || value.is_null()) continue;
+    const auto inner = read_choice(value, choice.place / parameter.name, faults);
+    auto built =
+        inner ? resolve(registry, parameter.type == Type::gain ? Kind::gain : Kind::measure, *inner, faults)
+              : std::nullopt;
+    if (built) recipe.nested.emplace(parameter.name, std::move(*built));
+  }
+  return faults.count() == before ? std::optional(std::move(recipe)) : std::nullopt;
+}
+
+std::vector<Recipe> resolve(const Registry& registry, Kind kind, const std::vector<Choice>& choices,
+                            Faults& faults) {
+  std::vector<Recipe> recipes;
+  for (const Choice& choice : choices) {
+    if (auto recipe = resolve(registry, kind, choice, faults)) recipes.push_back(std::move(*recipe));
+  }
+  return recipes;
+}
+
+}  // namespace filterbench::host

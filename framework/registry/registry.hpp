@@ -1,0 +1,44 @@
+// The plugins that have been loaded, by kind and name.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "filterbench/plugin.hpp"
+
+namespace filterbench::host {
+
+enum class Kind : std::uint8_t { system, filter, gain, measure, controller, problem };
+
+inline const std::array<std::string, 6> kind_names{"system",  "filter",     "gain",
+                                                   "measure", "controller", "problem"};
+inline const std::string& name_of(Kind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
+
+struct Entry {
+  Plugin plugin;
+  Kind kind;
+  std::filesystem::path library;
+};
+
+class Registry {
+ public:
+  /// The plugins installed with this program, and those in `folders`. Throws `BadInput`.
+  static Registry with_installed(const std::vector<std::string>& folders = {});
+
+  /// Loads every library in a folder, or one library.
+  void load(const std::filesystem::path& path);
+  void add(Plugin plugin, const std::filesystem::path& library);
+
+  [[nodiscard]] const Entry* find(Kind kind, const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> names(Kind kind) const;
+
+ private:
+  void load_library(const std::filesystem::path& file);
+
+  std::map<std::pair<Kind, std::string>, Entry> entries_;
+};
+
+}  // namespace filterbench::host

@@ -1,0 +1,34 @@
+// What a scenario expects of its own results.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "document.hpp"
+
+namespace filterbench::host {
+
+/// A cell's labels, or the names of the columns that hold them.
+using Labels = std::array<std::string, 3>;
+
+/// Picks rows of the summary. An empty field matches anything.
+struct Selector {
+  Labels labels;
+  std::string measure, over;
+  Place place;
+};
+
+struct Expectation {
+  Selector rows;
+  bool of_median = false;
+  std::optional<double> value, at_least, at_most;
+  /// Another row: the one selected, with the fields given here replaced.
+  std::optional<Selector> less_than, near;
+  double tolerance = 0, sigmas = 0;
+  double standard_error = 0;  ///< of `value` itself
+};
+
+std::vector<Expectation> read_expectations(const Json& list, const Place& place, const Labels& columns,
+                                           Faults& faults);
+
+}  // namespace filterbench::host

@@ -1,0 +1,104 @@
+#include "recording.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "csv.hpp"
+#include "fields.hpp"
+
+namespace filterbench::host {
+namespace {
+
+/// Hands out a table's columns in the order in which they were asked for.
+class ColumnQueue {
+ public:
+  ColumnQueue(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted, char decimal)
+      : file_(file.string()), wanted_(wanted), table_(read_csv(file, wanted, decimal)) {}
+
+  [[nodiscard]] int rows() const { return static_cast<int>(table_.lines.size()); }
+
+  /// The first `filled_rows` cells must hold numbers.
+  Recording::Column take(int filled_rows) {
+    for (int row = 0; row < filled_rows; ++row) {
+      if (std::isnan(table_.columns[next_][row]))
+        fail(row, fmt::format("column '{}' is empty, but every step needs it", wanted_[next_].name));
+    }
+    return std::move(table_.columns[next_++]);
+  }
+
+  [[noreturn]] void fail(int row, const std::string& problem) const {
+    throw BadInput(fmt::format("{}, line {}: {}", file_, table_.lines[row], problem));
+  }
+
+ private:
+  std::string file_;
+  const std::vector<CsvColumn>& wanted_;
+  CsvTable table_;
+  std::size_t next_ = 0;
+};
+
+Recording read_log(const Json& fields, const Json& truth, const std::filesystem::path& folder) {
+  std::vector<CsvColumn> wanted;
+  for (const std::string_view key : {"time", "observations", "controls", "known"}) {
+    for (const Json& name : fields[key]) wanted.push_back({name, key == "observations"});
+  }
+  for (const Json& name : truth) wanted.push_back({name});
+  const char decimal = fields["decimal"].is_null() ? '\0' : fields["decimal"].get<std::string>()[0];
+  ColumnQueue columns(folder / fields["file"].get<std::string>(), wanted, decimal);
+
+  Recording log;
+  log.rows = columns.rows();
+  const auto take_all = [&](const char* key, int filled_rows) {
+    std::vector<Recording::Column> taken(fields[key].size());
+    for (auto& column : taken) column = columns.take(filled_rows);
+    return taken;
+  };
+  if (!fields["time"].is_null()) log.times = columns.take(log.rows);
+  if (const auto early = std::ranges::is_sorted_until(log.times); early != log.times.end()) {
+    columns.fail(static_cast<int>(early - log.times.begin()),
+                 fmt::format("time goes back from {} to {}; sort the rows by time", early[-1], *early));
+  }
+  log.observations = take_all("observations", 0);
+  log.controls = take_all("controls", log.rows - 1);  // the last row moves nothing
+  log.known = take_all("known", log.rows - 1);
+  for (const auto& [state, name] : truth.items()) {
+    log.truth.emplace_back(state, columns.take(0));
+    if (std::ranges::all_of(log.truth.back().second, [](double value) { return std::isnan(value); })) {
+      columns.fail(0, fmt::format("the truth in column {} is empty from here to the end", name.dump()));
+    }
+  }
+  return log;
+}
+
+}  // namespace
+
+std::optional<Recording> read_recording(const Json& data, const Place& place,
+                                        const std::filesystem::path& folder, Faults& faults) {
+  const std::vector<Parameter> parameters{
+      {"file", Type::text, required, "the CSV file"},
+      {"observations", Type::texts, required, "a column for each channel"},
+      {"time", Type::text, optional, ""},
+      {"controls", Type::texts, optional, ""},
+      {"known", Type::texts, optional, ""},
+      {"decimal", Type::text, optional, "", one_of({".", ","})}};
+  const int before = faults.count();
+  Json given = data;
+  for (const char* key : {"controls", "known"}) {
+    if (given.contains(key) && given[key] == Json::array()) given.erase(key);
+  }
+  const Json fields = check_fields(given, place, parameters, std::vector<std::string>{"truth"}, faults);
+  const Json truth = data.contains("truth") ? data["truth"] : Json::object();
+  if (!truth.is_object() || !std::all_of(truth.begin(), truth.end(), std::mem_fn(&Json::is_string))) {
+    faults.add(place / "truth", R"(must map states to columns, as in {"x1": "level"})");
+  }
+  if (faults.count() > before) return std::nullopt;
+  try {
+    return read_log(fields, truth, folder);
+  } catch (const BadInput& error) {
+    faults.add(place / "file", error.what());
+    return std::nullopt;
+  }
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,92 @@
+// The loop of world, filter and controller, a stage at a time. Evaluation and training both drive it:
+//
+//   loop.start(first, count);
+//   for (int k = 0;; ++k) {
+//     loop.observe();            // the belief is now that of step k
+//     if (k == steps) break;
+//     loop.act();
+//   }
+#pragma once
+
+#include "filterbench/controller.hpp"
+#include "filterbench/measure.hpp"
+#include "stopwatch.hpp"
+#include "world.hpp"
+
+namespace filterbench::host {
+
+/// The parts among which a filter study's time is divided.
+enum Part : std::uint8_t {
+  system_part,
+  filter_part,
+  controller_part,
+  measures_part,
+  referee_part,
+  part_count
+};
+
+/// Projects controls onto their bound.
+template <Pass pass>
+void enforce(const ControlBound& bound, ConstBlock wanted, Block controls) {
+  sweep<pass>(controls.columns, [&](auto at) {
+    NumberOf<decltype(at)> squares = 0.0;
+    for (int i = 0; i < controls.rows && bound.shape == ControlBound::ball; ++i) {
+      squares += square(at.load(wanted, i) * inverse_or_zero(bound.limits[i]));
+    }
+    const auto scale = inverse_sqrt(select(plain(squares) > 1.0, squares, 1.0));
+    for (int i = 0; i < controls.rows; ++i) {
+      const auto u = at.load(wanted, i) * scale;
+      at.store(controls, i,
+               select(plain(u) > bound.limits[i], bound.limits[i],
+                      select(plain(u) < -bound.limits[i], -bound.limits[i], u)));
+    }
+  });
+}
+
+class ClosedLoop {
+ public:
+  enum Role : bool { subject, referee };
+
+  /// The controller and the referee may be null.
+  ClosedLoop(const System& system, std::unique_ptr<World> world, const Streams& streams,
+             std::unique_ptr<Filter> filter, std::unique_ptr<Controller> controller,
+             std::unique_ptr<Filter> referee_filter);
+
+  void start(int first_episode, int episodes);
+  void observe();
+  void act();
+
+  [[nodiscard]] Scene scene(Role role) const;
+  [[nodiscard]] const World& world() const { return *world_; }
+  [[nodiscard]] const Observation& observation() const { return observation_; }
+  /// The latest controls as the controller asked for them, before the bound.
+  [[nodiscard]] ConstBlock wanted_controls() const { return wanted_.block(); }
+  [[nodiscard]] Filter& filter() const { return *followers_[subject].filter; }
+  [[nodiscard]] Controller& controller() const { return *controller_; }
+
+  Stopwatch stopwatch{part_count};
+
+ private:
+  struct Follower {
+    std::unique_ptr<Filter> filter;
+    Random stream;
+    Part part;
+    Buffer log_likelihood{};
+  };
+
+  /// A filter draws at the start, in updates and in predictions, each from its own counters.
+  [[nodiscard]] Random draws(const Follower& follower, int stage) const {
+    return follower.stream.at(first_episode_, stage);
+  }
+
+  const ControlBound& bound_;
+  std::unique_ptr<World> world_;
+  std::unique_ptr<Controller> controller_;
+  Random controller_stream_;
+  std::vector<Follower> followers_;
+  int first_episode_ = 0;
+  Observation observation_;
+  Buffer wanted_, controls_;
+};
+
+}  // namespace filterbench::host

@@ -1,0 +1,77 @@
+// What a block of episodes produces. A cell's outcome is its blocks, appended in order.
+#pragma once
+
+#include <cmath>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "filterbench/belief.hpp"
+#include "filterbench/system.hpp"
+
+namespace filterbench::host {
+
+/// A running mean and variance (Chan, Golub and LeVeque 1979).
+struct Tally {
+  double count = 0, mean = 0, squares = 0;
+
+  void merge(const Tally& other) {
+    if (other.count == 0) return;
+    const double gap = other.mean - mean, share = other.count / (count + other.count);
+    squares += other.squares + gap * gap * count * share;
+    mean += gap * share;
+    count += other.count;
+  }
+
+  [[nodiscard]] double standard_error() const {
+    return count > 1 ? std::sqrt(squares / (count - 1) / count) : not_a_number;
+  }
+};
+
+/// One measure's scores.
+struct Scores {
+  std::vector<double> final, time;  ///< per episode, NaN if it failed; `time` is empty in a gain study
+  std::vector<Tally> steps;
+};
+
+/// One episode's belief at one step. Each column is a component or a point.
+struct Snapshot {
+  int step = 0;
+  Form form = Form::mixture;
+  Matrix weights, places, covariances;
+};
+
+/// One episode in full. Each column is a step.
+struct Trace {
+  int episode = 0;
+  std::vector<double> times;
+  Buffer truth, observations, controls, known, mean, sd;
+  std::vector<Snapshot> beliefs;
+  std::vector<Path> paths;
+};
+
+/// The first trial of a gain study. Each column is a particle.
+struct GainTrace {
+  Buffer x, estimate, exact;
+};
+
+struct Failure {
+  int episodes = 0;
+  int first_episode = 0, first_step = 0;
+};
+
+struct Outcome {
+  std::vector<Scores> measures;
+  std::map<std::string, Failure> failures;  ///< by cause
+  std::string error;                        ///< why the whole cell failed, if it did
+  double cpu_seconds = 0;
+  std::vector<double> part_seconds;
+  std::vector<Trace> traces;
+  std::optional<GainTrace> gains;
+
+  void note_failure(const std::string& cause, Failure failure);
+  void append(Outcome later);
+};
+
+}  // namespace filterbench::host

@@ -1,0 +1,17 @@
+// Runs a plan's blocks on several threads and appends them in order, so that results do not depend on the
+// threads.
+#pragma once
+
+#include <functional>
+
+#include "plan.hpp"
+
+namespace filterbench::host {
+
+/// Told, from one thread at a time, which cell is running and what fraction of it is done.
+using Listener = std::function<void(std::size_t cell, double fraction)>;
+
+/// An outcome for each cell. One that throws fails alone. With 0 `threads`, every core is used.
+std::vector<Outcome> run_plan(const Plan& plan, int threads, const Listener& listener = {});
+
+}  // namespace filterbench::host

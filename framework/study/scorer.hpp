@@ -1,0 +1,62 @@
+// Scores one filter's beliefs through a batch of episodes, and keeps count of those that fail.
+#pragma once
+
+#include "filterbench/belief/mixture_fit.hpp"
+#include "filterbench/measure.hpp"
+#include "outcome.hpp"
+
+namespace filterbench::host {
+
+class Scorer {
+ public:
+  struct Plan {
+    std::string subject;  ///< "filter" or "referee", for the causes of failures
+    Periods periods;
+    int steps, burn_in;
+    bool simulated;
+  };
+
+  explicit Scorer(Plan plan) : plan_(std::move(plan)) {}
+
+  void add(std::string name, std::unique_ptr<Measure> measure);
+  [[nodiscard]] std::size_t size() const { return slots_.size(); }
+
+  void start(int episodes);
+  void score(int step, Scene scene);
+  /// Adds the batch to `scores`, one for each measure. An episode that failed at any step is left out of all
+  /// steps.
+  void finish(int first_episode, std::span<Scores> scores, Outcome& outcome);
+
+ private:
+  struct Slot {
+    std::string name;
+    std::unique_ptr<Measure> measure;
+    MeasureTraits traits;
+    Buffer history{};  ///< a row per step
+    std::vector<bool> scored{};
+  };
+
+  /// The first step at which each episode held something that is not finite.
+  class Breakdowns {
+   public:
+    void start(int episodes) { fill(steps_.shape(1, episodes), infinity); }
+    void check(int step, ConstBlock block, int width);
+    void check(int step, const Belief& belief);
+    [[nodiscard]] double step(int episode) const { return steps_.block()(0, episode); }
+
+   private:
+    Buffer steps_;
+  };
+
+  void reduce(const Slot& slot, int first_episode, Scores& scores, Outcome& outcome);
+
+  Plan plan_;
+  std::vector<Slot> slots_;
+  bool needs_density_ = false;
+  DensityEstimate density_;
+  int episodes_ = 0;
+  Breakdowns truth_, belief_;
+  Buffer sums_, valid_;
+};
+
+}  // namespace filterbench::host

@@ -1,0 +1,112 @@
+#include "tracer.hpp"
+
+#include "filterbench/belief/moments.hpp"
+
+namespace filterbench::host {
+namespace {
+
+constexpr int most_snapshots = 25, most_points = 256, most_nodes_per_side = 32;
+
+int stride_for(int count, int most) { return (count + most - 1) / most; }
+
+Snapshot snapshot_of(const Mixture& mixture, int episode) {
+  const int n = mixture.dimension, components = mixture.components();
+  Snapshot snapshot{0, Form::mixture, Matrix(1, components), Matrix(n, components),
+                    Matrix(triangle(n), components)};
+  std::vector<double> covariance(triangle(n));
+  for (int c = 0; c < components; ++c) {
+    const Mixture term = mixture.component(c);
+    snapshot.weights(0, c) = std::exp(term.log_weights()(0, episode));
+    for (int i = 0; i < n; ++i) snapshot.places(i, c) = term.means()(i, episode);
+    for (int i = 0; i < triangle(n); ++i) covariance[i] = term.factors()(i, episode);
+    multiply_out(n, covariance);
+    for (int i = 0; i < triangle(n); ++i) snapshot.covariances(i, c) = covariance[i];
+  }
+  return snapshot;
+}
+
+/// Every so many points, with weights that still sum to about 1.
+Snapshot snapshot_of(const Points& points, Form form) {
+  const bool plane = form == Form::grid && points.lattice.dimension == 2;
+  const int side = plane ? points.lattice.points[0] : points.x.columns;
+  const int stride = stride_for(side, plane ? most_nodes_per_side : most_points);
+  std::vector<int> kept;
+  for (int row = 0; row < points.x.columns / side; row += stride) {
+    for (int i = 0; i < side; i += stride) kept.push_back(row * side + i);
+  }
+  const auto count = static_cast<int>(kept.size());
+  Snapshot snapshot{0, form, Matrix(1, count), Matrix(points.x.rows, count), {}};
+  for (int c = 0; c < count; ++c) {
+    snapshot.weights(0, c) = points.weights(0, kept[c]) * stride * (plane ? stride : 1);
+    for (int i = 0; i < points.x.rows; ++i) snapshot.places(i, c) = points.x(i, kept[c]);
+  }
+  return snapshot;
+}
+
+}  // namespace
+
+void Tracer::start(int first_episode, int episodes) {
+  const Description& system = system_.description();
+  traces_.clear();
+  for (int episode = first_episode; episode < std::min(first_episode + episodes, traced_episodes);
+       ++episode) {
+    const auto blank = [&](int rows) {
+      Buffer buffer(rows, steps_ + 1);
+      fill(buffer.block(), not_a_number);
+      return buffer;
+    };
+    const int n = system.states.size();
+    traces_.push_back({episode,
+                       {},
+                       blank(n),
+                       blank(system.channels.size()),
+                       blank(system.controls.size()),
+                       blank(static_cast<int>(system.known.size())),
+                       blank(n),
+                       blank(n),
+                       {},
+                       {}});
+  }
+}
+
+void Tracer::record(const ClosedLoop& loop) {
+  if (traces_.empty()) return;
+  const Step step = loop.world().arrival();
+  const Scene scene = loop.scene(ClosedLoop::subject);
+  const Belief& belief = scene.belief;
+  const auto& periods = system_.description().states.periods;
+  const Block mean = mean_.shape(scene.truth.rows, belief.episodes),
+              variances = variances_.shape(mean.rows, belief.episodes);
+  means(belief, periods, mean);
+  covariances(belief, periods, mean, Entries::variances, variances);
+
+  for (int e = 0; e < std::ssize(traces_); ++e) {
+    Trace& trace = traces_[e];
+    const int k = step.index;
+    trace.times.push_back(step.time);
+    for (int i = 0; i < mean.rows; ++i) {
+      trace.truth.block()(i, k) = wrap(scene.truth(i, e), periods[i]);
+      trace.mean.block()(i, k) = mean(i, e);
+      trace.sd.block()(i, k) = std::sqrt(variances(i, e));
+    }
+    for (const int channel : loop.observation().present)
+      trace.observations.block()(channel, k) = loop.observation().values(channel, e);
+    for (int i = 0; i < step.known.rows; ++i) trace.known.block()(i, k) = step.known(i, e);
+    for (int i = 0; i < scene.controls.rows && k > 0; ++i)
+      trace.controls.block()(i, k - 1) = scene.controls(i, e);
+    if (k == steps_ || k % stride_for(steps_, most_snapshots - 1) == 0) {
+      trace.beliefs.push_back(belief.form == Form::mixture ? snapshot_of(belief.mixture, e)
+                                                           : snapshot_of(belief.points[e], belief.form));
+      trace.beliefs.back().step = k;
+    }
+  }
+}
+
+void Tracer::finish(std::vector<Trace>& all) {
+  for (Trace& trace : traces_) {
+    trace.paths = system_.paths(trace.truth.block(), trace.known.block());
+    all.push_back(std::move(trace));
+  }
+}
+
+}  // namespace filterbench::host

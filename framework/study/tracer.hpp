@@ -1,0 +1,27 @@
+// Records the first few episodes of a cell in full, for estimates and figures.
+#pragma once
+
+#include "closed_loop.hpp"
+#include "outcome.hpp"
+
+namespace filterbench::host {
+
+class Tracer {
+ public:
+  static constexpr int traced_episodes = 3;
+
+  Tracer(const System& system, int steps) : system_(system), steps_(steps) {}
+
+  void start(int first_episode, int episodes);
+  /// Call it once the step has been observed.
+  void record(const ClosedLoop& loop);
+  void finish(std::vector<Trace>& all);
+
+ private:
+  const System& system_;
+  int steps_;
+  std::vector<Trace> traces_;
+  Buffer mean_, variances_;
+};
+
+}  // namespace filterbench::host

@@ -1,0 +1,9 @@
+# One library per kind, built on the public SDK alone and loaded like anyone else's.
+foreach(kind systems filters gains measures controllers problems)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${kind}/*.cpp)
+  filterbench_add_plugin(${kind} ${sources})
+  target_include_directories(${kind} PRIVATE .)
+  set_target_properties(${kind} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/filterbench UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  add_dependencies(filterbench ${kind})
+endforeach()

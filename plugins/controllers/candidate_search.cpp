@@ -1,0 +1,78 @@
+#include "candidate_search.hpp"
+
+#include <numeric>
+
+namespace filterbench {
+namespace {
+
+using Controls = std::vector<std::vector<double>>;
+
+/// No move, and evenly spaced directions at the bound of a disc.
+Controls round_the_rim(const ControlBound& bound, int directions) {
+  Controls all{{0, 0}};
+  for (int k = 0; k < directions; ++k) {
+    const double angle = 2 * pi * k / directions;
+    all.push_back({bound.limits[0] * std::cos(angle), bound.limits[1] * std::sin(angle)});
+  }
+  return all;
+}
+
+/// Every combination of evenly spaced levels, pulled in to the bound where that is a ball.
+Controls across_the_box(const ControlBound& bound, int levels) {
+  Controls all{{}};
+  for (std::size_t axis = 0; axis < bound.limits.size(); ++axis) {
+    Controls longer;
+    for (const auto& start : all) {
+      for (int k = 0; k < levels; ++k) longer.emplace_back(start).push_back(2.0 * k / (levels - 1) - 1);
+    }
+    all = std::move(longer);
+  }
+  for (auto& control : all) {
+    const double length = std::sqrt(std::inner_product(control.begin(), control.end(), control.begin(), 0.0));
+    const double scale = bound.shape == ControlBound::ball ? 1 / std::max(1.0, length) : 1;
+    for (std::size_t axis = 0; axis < control.size(); ++axis) control[axis] *= scale * bound.limits[axis];
+  }
+  return all;
+}
+
+}  // namespace
+
+Parameter CandidateSearch::candidates_parameter() {
+  return {"candidates", Type::integer, optional,
+          "Levels tried per control (5 if left out); for a bound that is a disc, directions tried beside no "
+          "move (16)",
+          between(2, 1000)};
+}
+
+CandidateSearch::CandidateSearch(const Arguments& arguments) {
+  const ControlBound& bound = arguments.system().description().bound;
+  const bool disc = bound.shape == ControlBound::ball && bound.limits.size() == 2;
+  const int usual = disc ? 16 : 5,
+            count = arguments.has("candidates") ? arguments.integer("candidates") : usual;
+  arguments.require(std::pow(count, bound.limits.size()) <= 1e6, "candidates",
+                    "gives over a million combinations of controls; use fewer levels");
+  candidates_ = disc ? round_the_rim(bound, count) : across_the_box(bound, count);
+}
+
+void CandidateSearch::decide(const Step& step, const Belief& belief, Random random, Block controls) {
+  if (controls.empty()) return;
+  const Block trial = trial_.shape(controls.rows, controls.columns);
+  const Block cost = cost_.shape(1, controls.columns), lowest = lowest_.shape(1, controls.columns);
+  fill(controls, 0);
+  fill(lowest, infinity);
+  Step tried = step;
+  tried.controls = trial;
+  for (const auto& candidate : candidates_) {
+    for (int i = 0; i < trial.rows; ++i) fill(trial.row_range(i, 1), candidate[i]);
+    assess(tried, belief, random, cost);
+    sweep(controls.columns, [&](Cursor at) {
+      // The margin keeps round-off from deciding between equal candidates.
+      const Mask better = at.load(cost, 0) + 1e-12 * abs(at.load(cost, 0)) < at.load(lowest, 0);
+      at.store(lowest, 0, select(better, at.load(cost, 0), at.load(lowest, 0)));
+      for (int i = 0; i < trial.rows; ++i)
+        at.store(controls, i, select(better, candidate[i], at.load(controls, i)));
+    });
+  }
+}
+
+}  // namespace filterbench

@@ -1,0 +1,26 @@
+// The base of controllers that try a fixed set of controls and apply the best.
+#pragma once
+
+#include "filterbench/controller.hpp"
+#include "filterbench/parameters.hpp"
+
+namespace filterbench {
+
+class CandidateSearch : public Controller {
+ public:
+  void decide(const Step& step, const Belief& belief, Random random, Block controls) final;
+
+ protected:
+  static Parameter candidates_parameter();
+  explicit CandidateSearch(const Arguments& arguments);
+
+  /// Fills `cost` for each episode if `step.controls` were applied. The lowest wins, and the first wins a
+  /// tie.
+  virtual void assess(const Step& step, const Belief& belief, Random random, Block cost) = 0;
+
+ private:
+  std::vector<std::vector<double>> candidates_;
+  Buffer trial_, cost_, lowest_;
+};
+
+}  // namespace filterbench

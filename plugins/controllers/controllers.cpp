@@ -1,0 +1,4 @@
+#include "controllers.hpp"
+
+FILTERBENCH_LIBRARY(filterbench::zero_controller(), filterbench::random_controller(),
+                    filterbench::heuristic_controller())

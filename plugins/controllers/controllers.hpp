@@ -1,0 +1,12 @@
+#pragma once
+
+#include "citations.hpp"
+#include "filterbench/plugin.hpp"
+
+namespace filterbench {
+
+Plugin zero_controller();
+Plugin random_controller();
+Plugin heuristic_controller();
+
+}  // namespace filterbench

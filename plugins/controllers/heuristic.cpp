@@ -1,0 +1,105 @@
+#include "candidate_search.hpp"
+#include "controllers.hpp"
+#include "filterbench/belief/moments.hpp"
+#include "filterbench/noise.hpp"
+
+namespace filterbench {
+namespace {
+
+/// The paper's heuristic: go where the observation is expected to vary most. Channels are weighed by their
+/// noise.
+class Heuristic : public CandidateSearch {
+ public:
+  static Declaration declare() {
+    return {"heuristic",
+            "The control after which the predicted observation varies most",
+            citations::active_estimation,
+            {candidates_parameter()}};
+  }
+
+  explicit Heuristic(const Arguments& arguments)
+      : CandidateSearch(arguments),
+        system_(arguments.system()),
+        periods_(system_.description().channels.periods),
+        noises_(system_) {
+    const Gaussians noise = system_.observation_noise(system_.description().dt);
+    noise_variances_.resize(periods_.size());
+    for (const Gaussian& term : noise) {
+      for (int c = 0; c < term.covariance.rows; ++c)
+        noise_variances_[c] += term.weight * term.covariance(c, c);
+    }
+  }
+
+ private:
+  void assess(const Step& step, const Belief& belief, Random /*random*/, Block cost) override {
+    fill(cost, 0);
+    if (belief.form == Form::mixture) return of_mixture(step, belief.mixture, cost);
+    for (int e = 0; e < belief.episodes; ++e) {
+      const Points& points = belief.points[e];
+      const Points seen{predict_observations(inputs_.select(step, e), points.x, false), points.weights};
+      for (int c = 0; c < seen.x.rows; ++c) {
+        const double mean = mean_of(seen, c, periods_[c]);
+        cost(0, e) -= covariance_of(seen, c, c, [&](int) { return mean; }, periods_) / noise_variances_[c];
+      }
+    }
+  }
+
+  /// h(f(x, u)), and if asked the Jacobians of both.
+  Block predict_observations(const Step& step, ConstBlock x, bool linearise) {
+    const int n = x.rows, m = static_cast<int>(periods_.size());
+    const Block moved = moved_.shape(n, x.columns), seen = seen_.shape(m, x.columns);
+    system_.transition().evaluate(step, x, moved, f_.shape(linearise ? n * n : 0, x.columns));
+    const Step next{step.index + 1, step.time + step.dt, step.dt, {}, step.known};
+    system_.observation().evaluate(next, moved, seen, h_.shape(linearise ? m * n : 0, x.columns));
+    return seen;
+  }
+
+  /// The spread between the components' predictions, plus H (F P F' + Q) H' within each.
+  void of_mixture(const Step& step, const Mixture& mixture, Block cost) {
+    const ConstBlock seen = predict_observations(step, mixture.means(), true), f = f_.block(), h = h_.block();
+    const auto noise = noises_.process(step.dt);
+    const Block weights = weights_.shape(1, mixture.data.columns), sums = sums_.shape(4, mixture.width);
+    sweep(weights.columns, [&](Cursor at) { at.store(weights, 0, exp(at.load(mixture.log_weights(), 0))); });
+    enum Sum : std::uint8_t { heaviest, anchor, first_moment, second_moment };
+
+    with_size<2>(mixture.dimension, [&](auto n) {
+      for (int c = 0; c < seen.rows; ++c) {
+        fill(sums, 0);
+        sweep(mixture.components(), mixture.width, [&](Cursor at, Cursor episode) {
+          const Mask heavier = at.load(weights, 0) > episode.load(sums, heaviest);
+          episode.store(sums, anchor, select(heavier, at.load(seen, c), episode.load(sums, anchor)));
+          episode.store(sums, heaviest, max(at.load(weights, 0), episode.load(sums, heaviest)));
+        });
+        sweep(mixture.components(), mixture.width, [&](Cursor at, Cursor episode) {
+          const auto slope = load_rows(at, h.row_range(c * n, n), n);
+          auto earlier = zeros<Pack>(n);
+          for (int i = 0; i < n; ++i) {
+            for (int j = 0; j < n; ++j) earlier[j] += slope[i] * at.load(f, i * n + j);
+          }
+          Pack variance = variance_along(n, load_rows(at, mixture.factors(), triangle(n)), earlier);
+          for (const Term& term : noise) variance += term.weight * variance_along(n, term.factors, slope);
+          const Pack gap = wrap(at.load(seen, c) - episode.load(sums, anchor), periods_[c]);
+          episode.add(sums, first_moment, at.load(weights, 0) * gap);
+          episode.add(sums, second_moment, at.load(weights, 0) * (square(gap) + variance));
+        });
+        sweep(mixture.width, [&](Cursor at) {
+          at.add(cost, 0,
+                 (square(at.load(sums, first_moment)) - at.load(sums, second_moment)) / noise_variances_[c]);
+        });
+      }
+    });
+  }
+
+  const System& system_;
+  Periods periods_;
+  std::vector<double> noise_variances_;
+  Noises noises_;
+  EpisodeInputs inputs_;
+  Buffer moved_, seen_, f_, h_, weights_, sums_;
+};
+
+}  // namespace
+
+Plugin heuristic_controller() { return plugin<Heuristic>(); }
+
+}  // namespace filterbench

@@ -1,0 +1,31 @@
+// Moving probability between grids without numerical blur.
+#pragma once
+
+#include <vector>
+
+#include "filterbench/belief.hpp"
+#include "filterbench/gaussians.hpp"
+
+namespace filterbench::grid {
+
+class Transport {
+ public:
+  /// Adds to `weights`, on `lattice`, the point masses `moved` convolved with one term of the noise.
+  void add(const Points& moved, const Gaussian& noise, const Lattice& lattice, Block weights);
+
+ private:
+  struct Tap {
+    std::array<int, 2> shift;
+    double weight;
+  };
+
+  void deposit(const Points& moved, const Gaussian& noise, const Lattice& lattice, Block weights);
+  void make_stencil(const Lattice& lattice, int axis, double variance, double slope);
+  void apply_stencil(const Lattice& lattice, ConstBlock from, Block to) const;
+
+  std::vector<Tap> stencil_;
+  std::vector<double> bell_;
+  Buffer deposited_, half_blurred_;
+};
+
+}  // namespace filterbench::grid

@@ -1,0 +1,76 @@
+// What particle filters share: a cloud per episode, drawn from the prior and moved by the system.
+#pragma once
+
+#include "filterbench/filter.hpp"
+#include "filterbench/likelihood.hpp"
+
+namespace filterbench {
+
+class ParticleFilter : public Filter {
+ public:
+  ParticleFilter(const System& system, int particles)
+      : system_(system), particles_(particles), likelihood_(system), noises_(system) {}
+
+  [[nodiscard]] FilterTraits traits() const override {
+    const int fitting_the_cache = 32768 / (dimension() + 2) / particles_;
+    return {.form = Form::particles, .batch = std::clamp(fitting_the_cache, 1, max_lanes)};
+  }
+
+  void start(int episodes, Random random) override {
+    clouds_.resize(episodes);
+    for (int e = 0; e < episodes; ++e) {
+      Random own = random.of_episode(e);
+      sampler_.draw_prior(system_.description(), own, clouds_[e].x.shape(dimension(), particles_));
+      equalise(clouds_[e]);
+    }
+  }
+
+  void predict(const Step& step, Random random) override {
+    for (int e = 0; e < std::ssize(clouds_); ++e) {
+      Cloud& cloud = clouds_[e];
+      Random own = random.of_episode(e);
+      before_moving(cloud, own);
+      system_.transition().evaluate(inputs_.select(step, e), cloud.x.block(), spare(), {});
+      adopt_spare(cloud);
+      sampler_.add(noises_.process(step.dt), own, cloud.x.block());
+    }
+  }
+
+  [[nodiscard]] Belief belief() override {
+    points_.clear();
+    for (Cloud& cloud : clouds_) points_.push_back({cloud.x.block(), cloud.weights.block()});
+    return {.form = Form::particles, .episodes = static_cast<int>(clouds_.size()), .points = points_};
+  }
+
+ protected:
+  struct Cloud {
+    Buffer x, weights, log_weights;
+  };
+
+  virtual void before_moving(Cloud& /*cloud*/, Random& /*random*/) {}
+
+  [[nodiscard]] int dimension() const { return system_.description().states.size(); }
+
+  void equalise(Cloud& cloud) const {
+    fill(cloud.weights.shape(1, particles_), 1.0 / particles_);
+    fill(cloud.log_weights.shape(1, particles_), -std::log(particles_));
+  }
+
+  /// Room for a cloud's next positions.
+  Block spare() { return spare_.shape(dimension(), particles_); }
+  void adopt_spare(Cloud& cloud) { std::swap(cloud.x, spare_); }
+
+  const System& system_;
+  int particles_;
+  std::vector<Cloud> clouds_;
+  Likelihood likelihood_;
+  Noises noises_;
+  EpisodeInputs inputs_;
+
+ private:
+  Sampler sampler_;
+  Buffer spare_;
+  std::vector<Points> points_;
+};
+
+}  // namespace filterbench

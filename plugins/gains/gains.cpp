@@ -1,0 +1,4 @@
+#include "gains.hpp"
+
+FILTERBENCH_LIBRARY(filterbench::constant_gain(), filterbench::galerkin_gain(), filterbench::kernel_gain(),
+                    filterbench::rkhs_gain())

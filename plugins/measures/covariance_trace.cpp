@@ -1,0 +1,25 @@
+#include "measures.hpp"
+#include "moment_measure.hpp"
+
+namespace filterbench {
+namespace {
+
+struct CovarianceTrace : MomentMeasure<CovarianceTrace> {
+  static Declaration declare() { return {"covariance-trace", "Sum of the belief's variances"}; }
+
+  explicit CovarianceTrace(const Arguments& arguments) : MomentMeasure(arguments, Entries::variances) {}
+
+  [[nodiscard]] MeasureTraits traits() const override { return {.differentiable = true}; }
+
+  static auto formula(auto at, ConstBlock /*truth*/, ConstBlock /*mean*/, ConstBlock variances) {
+    auto total = at.load(variances, 0);
+    for (int i = 1; i < variances.rows; ++i) total += at.load(variances, i);
+    return total;
+  }
+};
+
+}  // namespace
+
+Plugin covariance_trace_measure() { return plugin<CovarianceTrace>(); }
+
+}  // namespace filterbench

@@ -1,0 +1,34 @@
+#include "filterbench/noise.hpp"
+#include "measures.hpp"
+#include "moment_measure.hpp"
+
+namespace filterbench {
+namespace {
+
+struct Nees : MomentMeasure<Nees> {
+  static Declaration declare() {
+    return {"nees", "Normalised estimation error squared per state; 1 on average for a consistent filter",
+            "Bar-Shalom, Li and Kirubarajan (2001), Estimation with Applications to Tracking and Navigation"};
+  }
+
+  explicit Nees(const Arguments& arguments) : MomentMeasure(arguments, Entries::all) {}
+
+  [[nodiscard]] MeasureTraits traits() const override {
+    return {.truth = indices(static_cast<int>(periods_.size())), .differentiable = true};
+  }
+
+  [[nodiscard]] auto formula(auto at, ConstBlock truth, ConstBlock mean, ConstBlock covariance) const {
+    const Size<dynamic> n{mean.rows};
+    auto error = load_rows(at, mean, n);
+    for (int i = 0; i < n; ++i) error[i] = wrap(error[i] - at.load(truth, i), periods_[i]);
+    auto factors = load_rows(at, covariance, triangle(n));
+    factorise(n, factors);
+    return mahalanobis(n, factors, error) * (1.0 / n);
+  }
+};
+
+}  // namespace
+
+Plugin nees_measure() { return plugin<Nees>(); }
+
+}  // namespace filterbench

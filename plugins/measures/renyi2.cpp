@@ -1,0 +1,107 @@
+#include "filterbench/belief/density.hpp"
+#include "filterbench/measure.hpp"
+#include "live_components.hpp"
+#include "measures.hpp"
+
+namespace filterbench {
+namespace {
+
+/// H2 = -log2 of the integral of the squared density. For a mixture that is the sum over pairs of
+/// a_i a_j N(mu_i - mu_j, P_i + P_j) (Baglietto et al., theorem 1).
+class Renyi2 : public Measure {
+ public:
+  static Declaration declare() {
+    return {"renyi2", "Quadratic Renyi entropy of the belief, in bits", citations::active_estimation};
+  }
+
+  explicit Renyi2(const Arguments& arguments) : periods_(arguments.system().description().states.periods) {}
+
+  [[nodiscard]] MeasureTraits traits() const override {
+    return {.unit = "bits", .needs_density = true, .differentiable = true};
+  }
+
+  void score(const Scene& scene, Block out) override {
+    if (scene.belief.form != Form::grid) return of_mixture<forward>(scene.belief, out);
+    for (int e = 0; e < scene.belief.episodes; ++e) {
+      const Points& grid = scene.belief.points[e];
+      const double squares =
+          sum_columns(grid.x.columns, [&](int c) { return square(Cursor{c}.load(grid.weights, 0)); });
+      out(0, e) = std::log2(grid.lattice.cell_volume() / squares);
+    }
+  }
+
+  void pull_back(const Scene& scene, Block out) override { of_mixture<backward>(scene.belief, out); }
+
+ private:
+  template <Pass pass>
+  void of_mixture(const Belief& belief, Block out) {
+    with_size<2>(belief.mixture.dimension, [&](auto n) {
+      live_.score<pass>(belief.mixture, belief.episodes, out, [&](const Mixture& group, Block scores) {
+        images_.find(group, periods_, 2);
+        Mixture terms = Mixture::in(terms_, n, group.components(), max_lanes);
+        Block total = total_.shape(1, max_lanes);
+        fill(total, 0);
+        multiply_out_terms<forward>(n, group, terms);
+        sum_pairs<forward>(n, terms, total);
+        if constexpr (pass == backward) terms.data = terms_.tracked(), total = total_.tracked();
+        sweep<pass>(max_lanes, [&](auto at) {
+          at.store(scores, 0, bits_per_nat * (0.5 * n * log_two_pi - log(at.load(total, 0))));
+        });
+        if constexpr (pass == backward) {
+          sum_pairs<backward>(n, terms, total);
+          multiply_out_terms<backward>(n, group, terms);
+        }
+      });
+    });
+  }
+
+  /// `terms` is the mixture with covariances in place of their factors, since pairs add them.
+  template <Pass pass>
+  static void multiply_out_terms(auto n, const Mixture& group, const Mixture& terms) {
+    sweep<pass>(group.data.columns, [&](auto at) {
+      auto covariance = load_rows(at, group.factors(), triangle(n));
+      multiply_out(n, covariance);
+      store_rows(at, terms.factors(), triangle(n), covariance);
+      store_rows(at, terms.means(), n, load_rows(at, group.means(), n));
+      at.store(terms.log_weights(), 0, at.load(group.log_weights(), 0));
+    });
+  }
+
+  template <Pass pass>
+  void sum_pairs(auto n, const Mixture& terms, Block total) {
+    const int components = terms.components();
+    images_.for_each(n, [&](const auto& shift, ConstBlock counted) {
+      for (int i = 0; i < components; ++i) {
+        const Mixture first = terms.component(i);
+        sweep<pass, n.fixed == 1 ? 48 : dynamic>(i + 1, max_lanes, [&](auto at, auto episode) {
+          auto gap = load_rows(at, terms.means(), n);
+          auto factors = load_rows(at, terms.factors(), triangle(n));
+          for (int k = 0; k < n; ++k)
+            gap[k] = wrap(gap[k] - episode.load(first.means(), k), periods_[k]) + shift[k];
+          for (int k = 0; k < triangle(n); ++k) factors[k] += episode.load(first.factors(), k);
+          factorise(n, factors);
+          decorrelate(n, factors, gap);
+          auto exponent = at.load(terms.log_weights(), 0) + episode.load(first.log_weights(), 0);
+          NumberOf<decltype(at)> height = episode.constant(counted, 0) * (at.column < i * max_lanes ? 2 : 1);
+          for (int k = 0; k < n; ++k) {
+            const auto scale = inverse_sqrt(factors[lower(k, k)]);
+            exponent -= 0.5 * square(gap[k] * scale);
+            height *= scale;
+          }
+          episode.add(total, 0, height * exp(exponent));
+        });
+      }
+    });
+  }
+
+  Periods periods_;
+  LiveComponents live_;
+  Images images_;
+  Buffer terms_, total_;
+};
+
+}  // namespace
+
+Plugin renyi2_measure() { return plugin<Renyi2>(); }
+
+}  // namespace filterbench

@@ -1,0 +1,3 @@
+#include "problems.hpp"
+
+FILTERBENCH_LIBRARY(filterbench::mixture_problem())
