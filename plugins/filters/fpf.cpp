@@ -28,7 +28,9 @@ class Fpf : public ParticleFilter {
         solver_(arguments.gain("gain")),
         max_move_(arguments.number("max_move")) {
     const Description& system = system_.description();
-    const auto has_angle = [](const Space& space) { return std::ranges::max(space.periods) > 0; };
+    const auto has_angle = [](const Space& space) {
+      return std::ranges::max(space.periods, {}, &Period::length) > 0;
+    };
     arguments.require(system.continuously_observed, "", "needs a continuously observed system");
     arguments.require(!has_angle(system.states) && !has_angle(system.channels), "", "cannot follow angles");
     arguments.require(system_.observation_noise(system.dt).size() == 1, "",

@@ -73,7 +73,7 @@ class Sampler {
   void draw_prior(const Description& system, Random& random, Block x) {
     if (system.uniform_prior) {
       random.uniform(x);
-      sweep(x.columns, [&](Cursor at) { at.store(x, 0, at.load(x, 0) * system.states.periods[0]); });
+      sweep(x.columns, [&](Cursor at) { at.store(x, 0, at.load(x, 0) * system.states.periods[0].length); });
     } else {
       fill(x, 0);
       add(terms_of(system.prior), random, x);

@@ -10,17 +10,18 @@
 
 #include "filterbench/block.hpp"
 #include "filterbench/gaussians.hpp"
+#include "filterbench/period.hpp"
 
 namespace filterbench {
 
 /// The coordinates of the state, of the observation or of the control.
 struct Space {
   std::vector<std::string> names;
-  std::vector<double> periods;  ///< 0 where a coordinate is not an angle
+  std::vector<Period> periods;
 
   Space() = default;
   Space(std::vector<std::string> coordinates,
-        std::vector<double> angle_periods = {})  // NOLINT(google-explicit-constructor)
+        std::vector<Period> angle_periods = {})  // NOLINT(google-explicit-constructor)
       : names(std::move(coordinates)), periods(std::move(angle_periods)) {
     periods.resize(names.size());
   }

@@ -93,8 +93,8 @@ T condition(auto n, const T* h, const T& residual, double noise, auto& factors, 
 /// `m` channels present are decorrelated and taken one by one, which gives the same result as taking them
 /// together.
 template <Pass pass>
-void update(auto n, auto m, const Mixture& before, const Linearised& h, const Observation& y,
-            std::span<const double> periods, const Term& noise, const Mixture& after) {
+void update(auto n, auto m, const Mixture& before, const Linearised& h, const Observation& y, Periods periods,
+            const Term& noise, const Mixture& after) {
   sweep<pass, tape_capacity(n.fixed, m.fixed)>(before.components(), before.width, [&](auto at, auto episode) {
     using T = NumberOf<decltype(at)>;
     auto factors = load_rows(at, before.factors(), triangle(n));

@@ -4,7 +4,7 @@
 
 namespace filterbench {
 
-Gaussian collapse(const Gaussians& mixture, std::span<const double> periods) {
+Gaussian collapse(const Gaussians& mixture, Periods periods) {
   const int n = mixture[0].covariance.rows;
   const std::vector<double>& anchor = std::ranges::max_element(mixture, {}, &Gaussian::weight)->mean;
   Gaussian whole{1, anchor, Matrix(n, n)};

@@ -6,7 +6,7 @@
 namespace filterbench {
 
 /// The one Gaussian with a mixture's mean and covariance.
-Gaussian collapse(const Gaussians& mixture, std::span<const double> periods);
+Gaussian collapse(const Gaussians& mixture, Periods periods);
 
 /// Equal components that cover a circle evenly.
 Gaussians cover_circle(double period, int components);

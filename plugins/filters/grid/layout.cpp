@@ -25,7 +25,7 @@ struct Box {
 };
 
 bool can_shear(const Lattice& lattice) {
-  return lattice.dimension == 2 && lattice.periods == std::array{0.0, 0.0};
+  return lattice.dimension == 2 && lattice.periods[0] == 0 && lattice.periods[1] == 0;
 }
 
 /// `blur` is a covariance to be added to that of the points.

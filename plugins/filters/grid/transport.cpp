@@ -77,9 +77,14 @@ void Transport::deposit(const Points& moved, const Gaussian& noise, const Lattic
         const int row = lattice.fold(1, static_cast<int>(corner[1][lane]) + j);
         if (row < 0) continue;
         const double part = masses[lane] * (last == 0 ? 1 : share[1][j][lane]);
+        double* out = &weights(0, row * lattice.points[0]);
+        if (left >= 0 && left + taps <= lattice.points[0]) {
+          repeat(Size<taps>{}, [&](int i) { out[left + i] += part * share[0][i][lane]; });
+          continue;
+        }
         for (int i = 0; i < taps; ++i) {
-          const int column = lattice.fold(0, left + i);
-          if (column >= 0) weights(0, row * lattice.points[0] + column) += part * share[0][i][lane];
+          if (const int column = lattice.fold(0, left + i); column >= 0)
+            out[column] += part * share[0][i][lane];
         }
       }
     }
@@ -103,20 +108,36 @@ void Transport::make_stencil(const Lattice& lattice, int axis, double variance, 
   }
 }
 
-void Transport::apply_stencil(const Lattice& lattice, ConstBlock from, Block to) const {
+void Transport::apply_stencil(const Lattice& lattice, ConstBlock from, Block to) {
+  // Margins, wrapped round or zero, let every tap read whole vectors.
+  constexpr int run = 4 * Pack::lanes;
   const int length = lattice.points[0];
-  for (int row = 0; row < lattice.points[1]; ++row) {
-    double* out = &to(0, row * length);
-    for (const Tap& tap : stencil_) {
-      const int source = lattice.fold(1, row - tap.shift[1]);
-      if (source < 0) continue;
-      const double *in = &from(0, source * length), weight = tap.weight;
-      const auto add_shifted = [&](int shift) {
-        for (int i = std::max(0, shift); i < std::min(length, length + shift); ++i)
-          out[i] += weight * in[i - shift];
-      };
-      add_shifted(lattice.closed[0] ? lattice.fold(0, tap.shift[0]) : tap.shift[0]);
-      if (lattice.closed[0]) add_shifted(lattice.fold(0, tap.shift[0]) - length);
+  int margin = 0;
+  for (const Tap& tap : stencil_) margin = std::max(margin, std::abs(tap.shift[0]));
+  const Block source = with_margins_.shape(lattice.points[1], length + 2 * margin + run);
+  for (int row = 0; row < source.rows; ++row) {
+    const double* in = &from(0, row * length);
+    std::copy_n(in, length, &source(row, margin));
+    for (int i = 0; i < margin; ++i) {
+      source(row, margin - 1 - i) = lattice.closed[0] ? in[lattice.fold(0, -1 - i)] : 0;
+      source(row, margin + length + i) = lattice.closed[0] ? in[lattice.fold(0, length + i)] : 0;
+    }
+  }
+  for (int row = 0; row < source.rows; ++row) {
+    for (int first = 0; first < length; first += run) {
+      auto sums = zeros<Pack>(Size<4>{});
+      for (const Tap& tap : stencil_) {
+        const int other = lattice.fold(1, row - tap.shift[1]);
+        if (other < 0) continue;
+        repeat(Size<4>{}, [&](int k) {
+          sums[k] += tap.weight *
+                     Pack::load_unaligned(&source(other, margin + first + k * Pack::lanes - tap.shift[0]));
+        });
+      }
+      alignas(Pack) std::array<double, run> values;
+      repeat(Size<4>{}, [&](std::size_t k) { sums[k].store(&values[k * Pack::lanes]); });
+      double* out = &to(0, row * length + first);
+      for (int i = 0; i < std::min(run, length - first); ++i) out[i] += values[i];
     }
   }
 }

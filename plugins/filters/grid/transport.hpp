@@ -21,11 +21,11 @@ class Transport {
 
   void deposit(const Points& moved, const Gaussian& noise, const Lattice& lattice, Block weights);
   void make_stencil(const Lattice& lattice, int axis, double variance, double slope);
-  void apply_stencil(const Lattice& lattice, ConstBlock from, Block to) const;
+  void apply_stencil(const Lattice& lattice, ConstBlock from, Block to);
 
   std::vector<Tap> stencil_;
   std::vector<double> bell_;
-  Buffer deposited_, half_blurred_;
+  Buffer with_margins_, deposited_, half_blurred_;
 };
 
 }  // namespace filterbench::grid

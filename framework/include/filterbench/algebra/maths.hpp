@@ -10,6 +10,7 @@
 #include <numbers>
 
 #include "filterbench/algebra/pack.hpp"
+#include "filterbench/period.hpp"
 
 namespace filterbench {
 
@@ -143,10 +144,10 @@ T square(const T& x) {
   return x * x;
 }
 
-/// The equivalent of `x` nearest to 0. A period of 0 marks a coordinate that is not an angle.
+/// The equivalent of `x` nearest to 0; `x` itself if it is not an angle.
 template <class T>
-[[gnu::always_inline]] inline T wrap(const T& x, double period) {
-  return x - (period == 0 ? 0.0 : period * nearest_integer(plain(x) * (1 / period)));
+[[gnu::always_inline]] inline T wrap(const T& x, Period period) {
+  return x - (period == 0 ? 0.0 : period.length * nearest_integer(plain(x) * period.inverse));
 }
 
 }  // namespace filterbench

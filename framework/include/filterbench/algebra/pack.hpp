@@ -26,7 +26,13 @@ struct Pack {
   explicit Pack(Native value) : native(value) {}
 
   static Pack load(const double* aligned) { return Pack(Native::load_aligned(aligned)); }
-  void store(double* aligned) const { native.store_aligned(aligned); }
+  static Pack load_unaligned(const double* from) { return Pack(Native::load_unaligned(from)); }
+
+  /// xsimd's own store may alias anything, which would make a kernel read its pointers again after each one.
+  void store(double* aligned) const {
+    using Doubles [[gnu::vector_size(sizeof(Native))]] = double;
+    *reinterpret_cast<Doubles*>(aligned) = native.data;
+  }
 
   static Pack from_bits(Bits bits) { return Pack(xsimd::bitwise_cast<Native>(bits)); }
   [[nodiscard]] Bits bits() const { return xsimd::bitwise_cast<Bits>(native); }

@@ -26,7 +26,7 @@ class Images {
           const Pack variance = covariance_entry(at, term.factors(), i, i);
           widest = max(widest, select(at.load(term.log_weights(), 0) > -infinity, variance, 0.0));
         }
-        const Pack needed = floor(deviations * sqrt(widening * widest) / periods[i] + 0.5);
+        const Pack needed = floor(deviations * sqrt(widening * widest) * periods[i].inverse + 0.5);
         at.store(total, 0, at.load(total, 0) * (2.0 * needed + 1.0));
         at.store(reach, i, select(at.load(total, 0) <= most, needed, 0.0));
       });

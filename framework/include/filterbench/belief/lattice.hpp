@@ -36,7 +36,7 @@ struct Lattice {
   std::array<int, 2> points{1, 1};
   std::array<double, 2> origin{}, spacing{1, 1};
   double shear = 0;
-  std::array<double, 2> periods{};
+  std::array<Period, 2> periods{};
   std::array<bool, 2> closed{};  ///< the axis runs round its whole period
 
   [[nodiscard]] int nodes() const { return points[0] * points[1]; }

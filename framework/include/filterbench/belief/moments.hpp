@@ -2,13 +2,9 @@
 // its deviations are wrapped.
 #pragma once
 
-#include <span>
-
 #include "filterbench/belief.hpp"
 
 namespace filterbench {
-
-using Periods = std::span<const double>;
 
 inline double mean_of(const Points& points, int coordinate, double period) {
   const auto weight = [&](int column) { return Cursor{column}.load(points.weights, 0); };
@@ -16,9 +12,13 @@ inline double mean_of(const Points& points, int coordinate, double period) {
   const int count = points.x.columns;
   if (period == 0) return sum_columns(count, [&](int c) { return weight(c) * x(c); });
   const double rate = 2 * pi / period;
-  return std::atan2(sum_columns(count, [&](int c) { return weight(c) * sin(rate * x(c)); }),
-                    sum_columns(count, [&](int c) { return weight(c) * cos(rate * x(c)); })) /
-         rate;
+  Pack across = 0.0;
+  const double along = sum_columns(count, [&](int c) {
+    const auto [sine, cosine] = sincos(rate * x(c));
+    across += select(Pack::columns(c) < count, weight(c) * sine, 0.0);
+    return weight(c) * cosine;
+  });
+  return std::atan2(sum_of_lanes(across), along) / rate;
 }
 
 /// The covariance of coordinates i and j about `mean(i)` and `mean(j)`.
