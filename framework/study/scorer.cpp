@@ -4,7 +4,7 @@ namespace filterbench::host {
 
 void Scorer::Breakdowns::check(int step, ConstBlock block, int width) {
   sweep(width, [&](Cursor episode) {
-    Mask finite(true);
+    Mask finite = Pack(0.0) < infinity;
     for (int row = 0; row < block.rows; ++row) {
       for (Cursor at = episode; at.column < block.columns; at.column += width)
         finite = finite && abs(at.load(block, row)) < infinity;
@@ -22,7 +22,7 @@ void Scorer::Breakdowns::check(int step, const Belief& belief) {
     check(step, mixture.data.row_range(1, mixture.data.rows - 1), mixture.width);
     sweep(mixture.components(), mixture.width, [&](Cursor at, Cursor episode) {
       const Mask proper = at.load(mixture.log_weights(), 0) < infinity;  // a weight of 0 is fine
-      if (!xsimd::all(proper))
+      if (!all(proper))
         episode.store(steps_.block(), 0,
                       min(episode.load(steps_.block(), 0), select(proper, infinity, step)));
     });

@@ -18,7 +18,7 @@
 namespace filterbench {
 
 /// The widest vector that any plugin may use. Fixed, so that plugins built for different processors mix.
-inline constexpr int max_lanes = 8;
+inline constexpr int max_lanes = 16;
 
 constexpr int padded(int columns) { return (columns + max_lanes - 1) / max_lanes * max_lanes; }
 
@@ -100,8 +100,7 @@ class Buffer {
   }
 
  private:
-  using Storage =
-      std::vector<double, boost::alignment::aligned_allocator<double, max_lanes * sizeof(double)>>;
+  using Storage = std::vector<double, boost::alignment::aligned_allocator<double, 64>>;
   [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(rows_ * stride_); }
 
   Storage values_, adjoints_;

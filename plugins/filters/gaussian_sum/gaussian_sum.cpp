@@ -9,7 +9,7 @@ GaussianSum::GaussianSum(const System& system, const Gaussians& prior)
 
 FilterTraits GaussianSum::traits() const {
   const int numbers = static_cast<int>(prior_.size()) * Mixture::rows(system_.description().states.size());
-  return {.batch = std::clamp(padded(2048 / numbers), max_lanes, 128), .differentiable = true};
+  return {.batch = std::clamp(padded(4096 / numbers), max_lanes, 128), .differentiable = true};
 }
 
 void GaussianSum::start(int episodes, Random /*random*/) {

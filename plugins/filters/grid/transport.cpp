@@ -59,7 +59,7 @@ void Transport::deposit(const Points& moved, const Gaussian& noise, const Lattic
   sweep(moved.x.columns, [&](Cursor at) {
     const Pack mass =
         select(Pack::columns(at.column) < moved.x.columns, noise.weight * at.load(moved.weights, 0), 0.0);
-    if (xsimd::all(mass < 1e-22)) return;
+    if (all(mass < 1e-22)) return;
     const auto place =
         lattice.locate(at.load(moved.x, 0) + noise.mean[0], at.load(moved.x, last) + noise.mean[last]);
     std::array<std::array<double, Pack::lanes>, 2> corner{};
@@ -110,7 +110,7 @@ void Transport::make_stencil(const Lattice& lattice, int axis, double variance, 
 
 void Transport::apply_stencil(const Lattice& lattice, ConstBlock from, Block to) {
   // Margins, wrapped round or zero, let every tap read whole vectors.
-  constexpr int run = 4 * Pack::lanes;
+  constexpr int run = 2 * Pack::lanes;
   const int length = lattice.points[0];
   int margin = 0;
   for (const Tap& tap : stencil_) margin = std::max(margin, std::abs(tap.shift[0]));
@@ -125,17 +125,17 @@ void Transport::apply_stencil(const Lattice& lattice, ConstBlock from, Block to)
   }
   for (int row = 0; row < source.rows; ++row) {
     for (int first = 0; first < length; first += run) {
-      auto sums = zeros<Pack>(Size<4>{});
+      auto sums = zeros<Pack>(Size<2>{});
       for (const Tap& tap : stencil_) {
         const int other = lattice.fold(1, row - tap.shift[1]);
         if (other < 0) continue;
-        repeat(Size<4>{}, [&](int k) {
+        repeat(Size<2>{}, [&](int k) {
           sums[k] += tap.weight *
                      Pack::load_unaligned(&source(other, margin + first + k * Pack::lanes - tap.shift[0]));
         });
       }
       alignas(Pack) std::array<double, run> values;
-      repeat(Size<4>{}, [&](std::size_t k) { sums[k].store(&values[k * Pack::lanes]); });
+      repeat(Size<2>{}, [&](std::size_t k) { sums[k].store(&values[k * Pack::lanes]); });
       double* out = &to(0, row * length + first);
       for (int i = 0; i < std::min(run, length - first); ++i) out[i] += values[i];
     }

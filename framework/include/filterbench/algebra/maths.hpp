@@ -39,8 +39,8 @@ template <std::size_t N>
   return result;
 }
 
-inline Pack flip_sign(Pack x, Pack::Bits where_top_bit_set) {
-  return Pack::from_bits(x.bits() ^ (where_top_bit_set & Pack::Bits(sign_bit)));
+inline Pack flip_sign(Pack x, Bits where_top_bit_set) {
+  return Pack::from_bits(x.bits() ^ (where_top_bit_set & Bits(sign_bit)));
 }
 
 }  // namespace detail
@@ -65,10 +65,10 @@ inline Pack flip_sign(Pack x, Pack::Bits where_top_bit_set) {
                               0.22222211130560726, 0.18182889433757515, 0.15331711346672997,
                               0.14616576421644387};
   // x = 2^e m with m within a factor sqrt(2) of 1; then log m = 2 atanh(s) = 2s + s^3 series(s^2).
-  const Pack::Bits root_half = Pack(std::numbers::sqrt2 / 2).bits();
-  const Pack::Bits moved = x.bits() + (Pack(1.0).bits() - root_half);
+  const Bits root_half = Pack(std::numbers::sqrt2 / 2).bits();
+  const Bits moved = x.bits() + (Pack(1.0).bits() - root_half);
   const Pack e = Pack::from_bits((moved >> 52) | Pack(0x1p52).bits()) - (0x1p52 + 1023);
-  const Pack m = Pack::from_bits((moved & Pack::Bits(detail::mantissa_bits)) + root_half);
+  const Pack m = Pack::from_bits((moved & Bits(detail::mantissa_bits)) + root_half);
   const Pack s = (m - 1.0) / (m + 1.0), square = s * s;
   const Pack result = e * std::numbers::ln2 + s * (2.0 + square * detail::polynomial(square, series));
   const Pack too_small = select(x < 0.0, not_a_number, -infinity);
@@ -101,10 +101,10 @@ inline SinCos<double> sincos(double x) { return {std::sin(x), std::cos(x)}; }
   const Pack square = r * r;
   const Pack s = r + r * square * detail::polynomial(square, sine);
   const Pack c = 1.0 + square * detail::polynomial(square, cosine);
-  const Pack::Bits quadrant = shifted.bits();
+  const Bits quadrant = shifted.bits();
   const Mask odd = detail::flip_sign(1.0, quadrant << 63) < 0.0;
   return {detail::flip_sign(select(odd, c, s), quadrant << 62),
-          detail::flip_sign(select(odd, s, c), (quadrant + Pack::Bits(1)) << 62)};
+          detail::flip_sign(select(odd, s, c), (quadrant + Bits(1)) << 62)};
 }
 
 inline Pack sin(Pack x) { return sincos(x).sin; }
