@@ -15,9 +15,9 @@ namespace filterbench::host {
 /// What a plugin is built for.
 struct Setting {
   const System* system = nullptr;
-  std::string label;  ///< of the system or problem, for messages
+  std::string label{};  ///< of the system or problem, for messages
   int dimension = 0;
-  std::vector<int> states_with_truth;
+  std::vector<int> states_with_truth{};
 };
 
 struct Recipe {

@@ -51,9 +51,12 @@ void Faults::raise(const std::string& source) const {
 
 std::string suggest(const std::string& word, std::span<const std::string> known) {
   if (known.empty()) return "none is allowed here";
-  const auto distance = [&](const std::string& other) { return edit_distance(word.substr(0, 100), other); };
+  const auto distance =
+      [&](const std::string& other) {  // Among equally near words, prefer one with the same first letter.
+        return std::pair(edit_distance(word.substr(0, 100), other), word.substr(0, 1) != other.substr(0, 1));
+      };
   const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-  if (2 * distance(nearest) <= std::max(word.size(), nearest.size()))
+  if (2 * distance(nearest).first <= std::max(word.size(), nearest.size()))
     return fmt::format("did you mean '{}'?", nearest);
   return fmt::format("choose from {}", fmt::join(known, ", "));
 }

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "filterbench/algebra/small.hpp"
+#include "filterbench/belief.hpp"
 #include "filterbench/random.hpp"
 #include "filterbench/system.hpp"
 
@@ -26,6 +26,14 @@ struct Term {
     factorise(static_cast<int>(mean.size()), factors);
   }
 };
+
+/// Makes one component of a mixture this term, in every episode.
+inline void set_component(const Mixture& component, const Term& term) {
+  fill(component.log_weights(), term.log_weight);
+  for (int i = 0; i < component.dimension; ++i) fill(component.means().row_range(i, 1), term.mean[i]);
+  for (int i = 0; i < triangle(component.dimension); ++i)
+    fill(component.factors().row_range(i, 1), term.factors[i]);
+}
 
 inline std::vector<int> indices(int count) {
   std::vector<int> all(count);

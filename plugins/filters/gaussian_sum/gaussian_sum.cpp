@@ -16,12 +16,7 @@ void GaussianSum::start(int episodes, Random /*random*/) {
   episodes_ = episodes;
   mixture_ = Mixture::in(storage_, system_.description().states.size(), static_cast<int>(prior_.size()),
                          padded(episodes));
-  for (int c = 0; c < mixture_.components(); ++c) {
-    const Mixture slot = mixture_.component(c);
-    fill(slot.log_weights(), prior_[c].log_weight);
-    for (int i = 0; i < slot.dimension; ++i) fill(slot.means().row_range(i, 1), prior_[c].mean[i]);
-    for (int i = 0; i < slot.factors().rows; ++i) fill(slot.factors().row_range(i, 1), prior_[c].factors[i]);
-  }
+  for (int c = 0; c < mixture_.components(); ++c) set_component(mixture_.component(c), prior_[c]);
 }
 
 template <Pass pass>

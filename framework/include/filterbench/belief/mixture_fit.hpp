@@ -1,7 +1,7 @@
 // A density for weighted points: a Gaussian mixture, grown by splitting.
 //
 // A component whose points look Gaussian is kept. Any other is cut in two, refined by expectation
-// maximisation, and kept split if the Bayesian information criterion improves. The cost is linear in the
+// maximisation, and kept split if the Hannan-Quinn information criterion improves. The cost is linear in the
 // number of points, and the result does not depend on the units of the state.
 #pragma once
 
@@ -58,7 +58,7 @@ class MixtureFit {
     shares_.assign(own);
     estimate(whole);
     const double count = whole[0].effective_points;
-    const double penalty = 0.5 * (1 + dimension() + triangle(dimension())) * std::log(count) / count;
+    const double penalty = Mixture::rows(dimension()) * std::log(std::log(count)) / count;
     const Block z = whiten(whole[0]);
     const int axis = least_gaussian_axis(z, count);
     if (axis < 0 || count < 2 * enough_points()) return false;
@@ -80,14 +80,16 @@ class MixtureFit {
   /// The axis with the most significant skewness, kurtosis or curvature; -1 if none is significant.
   [[nodiscard]] int least_gaussian_axis(ConstBlock z, double count) const {
     int best = -1;
-    double best_evidence = 8 + 2.0 * dimension();  // chi-squared with dimension + 1 degrees of freedom
+    double best_evidence = 3 + 2.0 * dimension();  // chi-squared with dimension + 1 degrees of freedom
     for (int a = 0; a < dimension(); ++a) {
       const auto moment = [&](auto factor) {
         return sum_columns(x_.columns, [&](int c) {
           return Cursor{c}.load(own_.block(), 0) * square(Cursor{c}.load(z, a)) * factor(Cursor{c});
         });
       };
-      double evidence = square(moment([&](Cursor at) { return square(at.load(z, a)); }) - 3) / 24;
+      // On a log scale, because two modes can lower the kurtosis only a little.
+      double evidence =
+          square(3 * std::log(moment([&](Cursor at) { return square(at.load(z, a)); }) / 3)) / 24;
       for (int b = 0; b < dimension(); ++b) {
         evidence += square(moment([&](Cursor at) { return at.load(z, b); })) / (a == b ? 6 : 2);
       }

@@ -1,0 +1,32 @@
+# Shared by the other scripts: installs what is missing, and builds.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev libeigen3-dev libfmt-dev
+  librandom123-dev libtbb-dev libxsimd-dev nlohmann-json3-dev)
+test_packages=(doctest-dev libbenchmark-dev)
+
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian. Make sure that you have the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  echo "Installing with ${sudo[*]:+sudo }apt-get: ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# build FOLDER [CMAKE OPTION]...
+build() {
+  local folder=$1 generator=(-G Ninja)
+  shift
+  [[ ! -f $folder/CMakeCache.txt ]] || generator=()
+  cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@" >&2
+  cmake --build "$folder" --parallel "$(nproc)" >&2
+}

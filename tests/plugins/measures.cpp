@@ -1,0 +1,153 @@
+#include <fmt/format.h>
+
+#include "support/beliefs.hpp"
+#include "support/checks.hpp"
+
+namespace filterbench::testing {
+namespace {
+
+using host::Kind;
+
+/// A scalar mixture's density, summed over many turns if it has a period.
+double density_at(const Gaussians& mixture, double x, double period) {
+  double total = 0;
+  for (const Gaussian& term : mixture) {
+    for (int turn = period > 0 ? -30 : 0; turn <= (period > 0 ? 30 : 0); ++turn) {
+      total += term.weight *
+               std::exp(-0.5 * square(x + turn * period - term.mean[0]) / term.covariance(0, 0)) /
+               std::sqrt(2 * pi * term.covariance(0, 0));
+    }
+  }
+  return total;
+}
+
+/// H2 and Shannon's entropy by the midpoint rule.
+std::array<double, 2> entropies_of(const Gaussians& mixture, double period) {
+  constexpr int nodes = 4000;
+  const double width = (period > 0 ? period : 40) / nodes;
+  double squares = 0, shannon = 0;
+  for (int i = -nodes / 2; i < nodes / 2; ++i) {
+    const double p = density_at(mixture, i * width, period);
+    squares += p * p * width;
+    if (p > 0) shannon -= p * std::log2(p) * width;
+  }
+  return {-std::log2(squares), shannon};
+}
+
+TEST_CASE("a mixture's entropies and nll match direct integration, on the line and on the circle") {
+  const std::vector<Gaussians> mixtures{
+      {scalar_term(0.3, -3, 0.05), scalar_term(0.6, 3.1, 0.2), scalar_term(0.1, 2, 1)},
+      {scalar_term(1, pi, pi * pi / 3)},
+      {scalar_term(1, 0.3, 0.01), scalar_term(0, 2, 9)}};
+  for (const Json& system : {plain_system(1), Json("circle-localization")}) {
+    const Rig rig(system);
+    const double period = rig.system->description().states.periods[0];
+    for (const Gaussians& mixture : mixtures) {
+      const HandMadeBelief made(mixture);
+      const auto score = [&](const char* name) {
+        return score_of(*rig.build<Measure>(Kind::measure, name), made.belief, {-0.4});
+      };
+      const auto exact = entropies_of(mixture, period);
+      CHECK_NEAR(score("renyi2"), exact[0], 1e-10);
+      CHECK_NEAR(score("shannon"), exact[1], 0.01);
+      CHECK_NEAR(score("nll"), -std::log2(density_at(mixture, -0.4, period)), 1e-10);
+    }
+  }
+}
+
+TEST_CASE("the prior that covers the circle has the entropy of a uniform angle") {
+  const Rig rig("circle-localization");
+  const auto filter = rig.build<Filter>(Kind::filter, R"({"type": "gsf", "components": 24})"_j);
+  filter->start(1, Random(0));
+  CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "renyi2"), filter->belief()), 2.651494, 1e-6);
+}
+
+TEST_CASE("every measure of a correlated Gaussian has its closed form") {
+  Matrix covariance(3, 3);
+  covariance.values = {4, 2,  -2, 2, 5,
+                       1, -2, 1,  11};  // determinant 144; the error below is at distance sqrt(3)
+  const Gaussians gaussian{{1, {1, 1, 1}, covariance}};
+  const Rig rig(plain_system(3));
+  const HandMadeBelief exact(gaussian),
+      sampled(gaussian, rig.system->description().states.periods, 100000, 1);
+  const double half_volume = 0.5 * std::log2(std::pow(2 * pi, 3) * 144);
+  const std::map<std::string, double> expected{{"renyi2", half_volume + 1.5},
+                                               {"shannon", half_volume + 1.5 * bits_per_nat},
+                                               {"nll", half_volume + 1.5 * bits_per_nat},
+                                               {"covariance-trace", 20},
+                                               {"mse", 22.0 / 3},
+                                               {"rmse", std::sqrt(22.0 / 3)},
+                                               {"nees", 1}};
+  for (const auto& entry : expected) {
+    CAPTURE(entry.first);
+    const auto measure = rig.build<Measure>(Kind::measure, entry.first);
+    CHECK_NEAR(score_of(*measure, exact.belief, {3, 4, 4}), entry.second, 1e-12);
+    CHECK_NEAR(score_of(*measure, sampled.belief, {3, 4, 4}), entry.second, 0.015 * entry.second);
+  }
+  CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, R"({"type": "mse", "states": ["x1"]})"_j),
+                      exact.belief, {3, 4, 4}),
+             4, 1e-12);
+}
+
+TEST_CASE("moments of an angle wrap across the cut") {
+  const Rig rig("circle-localization");
+  const Gaussians split{scalar_term(0.5, pi - 0.1, 0.01), scalar_term(0.5, -pi + 0.1, 0.01)};
+  const HandMadeBelief exact(split), sampled(split, rig.system->description().states.periods, 50000, 1);
+  for (const Belief& belief : {exact.belief, sampled.belief}) {
+    CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "covariance-trace"), belief), 0.02, 5e-4);
+    CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "rmse"), belief, {-pi + 0.3}), 0.3, 2e-3);
+  }
+}
+
+/// The mean error of both entropies from independent samples, in bits.
+std::array<double, 2> bias_of(const Rig& rig, const Gaussians& mixture, std::array<double, 2> exact,
+                              int particles) {
+  const std::array measures{rig.build<Measure>(Kind::measure, "renyi2"),
+                            rig.build<Measure>(Kind::measure, "shannon")};
+  const int trials = 200000 / particles;
+  std::array<double, 2> bias{};
+  for (int trial = 0; trial < trials; ++trial) {
+    const HandMadeBelief sampled(mixture, rig.system->description().states.periods, particles, trial);
+    for (int m = 0; m < 2; ++m) bias[m] += (score_of(*measures[m], sampled.belief) - exact[m]) / trials;
+  }
+  return bias;
+}
+
+// docs/figures.md quotes the messages of this test.
+TEST_CASE("the density estimate for particles has a small bias") {
+  const auto check = [](const std::string& name, const Rig& rig, const Gaussians& mixture,
+                        std::array<double, 2> exact) {
+    for (const auto& [particles, allowed] : {std::pair{100, 0.2}, {1000, 0.1}, {10000, 0.02}}) {
+      const auto bias = bias_of(rig, mixture, exact, particles);
+      MESSAGE(fmt::format("{}, {} particles: renyi2 {:+.3f}, shannon {:+.3f}", name, particles, bias[0],
+                          bias[1]));
+      CHECK(std::max(abs(bias[0]), abs(bias[1])) < allowed);
+    }
+  };
+  const Rig line(plain_system(1)), circle("circle-localization"), space(plain_system(5));
+  const std::map<std::string, Gaussians> shapes{
+      {"Gaussian", {scalar_term(1, 0, 1)}},
+      {"bimodal", {scalar_term(0.5, -1, 0.2), scalar_term(0.5, 1, 0.2)}},
+      {"two far, unequal modes", {scalar_term(0.95, -5, 0.002), scalar_term(0.05, 5, 0.002)}},
+      {"heavy tails", {scalar_term(0.8, 0, 0.25), scalar_term(0.2, 0, 6)}},
+      {"five modes",
+       {scalar_term(0.15, -4, 0.25), scalar_term(0.25, -2, 0.36), scalar_term(0.2, 0, 0.16),
+        scalar_term(0.25, 2, 0.49), scalar_term(0.15, 4, 0.25)}}};
+  for (const auto& [name, mixture] : shapes) check(name, line, mixture, entropies_of(mixture, 0));
+  check("uniform angle", circle, {scalar_term(1, 0, 100)}, {std::log2(2 * pi), std::log2(2 * pi)});
+  check("Gaussian in 5 dimensions", space, white_noise({1, 10, 0.1, 1, 1}),
+        {2.5 * std::log2(4 * pi), 2.5 * std::log2(2 * pi * std::numbers::e)});
+}
+
+TEST_CASE("control-cost sums the squared controls up to each step") {
+  const Run run(
+      R"({"episodes": 4000, "steps": 6, "systems": ["circle-localization", "bearing-only"], "filters": ["ekf"],
+                    "controllers": ["random"], "measures": ["control-cost"]})"_j);
+  CHECK_NEAR(run.mean("circle-localization", "control-cost"), 6 * 0.08 * 0.08 / 3,
+             2e-4);                                                               // uniform on an interval
+  CHECK_NEAR(run.mean("bearing-only", "control-cost"), 6 * 0.5 * 0.5 / 2, 0.01);  // uniform in a disc
+  CHECK(run.outcomes[0].measures[0].steps[0].mean == 0);
+}
+
+}  // namespace
+}  // namespace filterbench::testing

@@ -1,0 +1,86 @@
+#include "rig.hpp"
+
+#include <cstdlib>
+
+#include "filterbench/noise.hpp"
+#include "study/scheduler.hpp"
+
+namespace filterbench::testing {
+
+const host::Registry& registry() {
+  static const auto loaded = host::Registry::with_installed({BINARY_DIR "/lib/test_plugins"});
+  return loaded;
+}
+
+host::Recipe recipe(host::Kind kind, const Json& choice) {
+  host::Faults faults;
+  auto found = resolve(registry(), kind, read_choices(Json::array({choice}), {}, faults), faults);
+  faults.raise("test");
+  return found.at(0);
+}
+
+Rig::Rig(const Json& choice) : system(recipe(host::Kind::system, choice).build<System>({})) {
+  const int n = system->description().states.size();
+  setting = {system.get(), "test", n, indices(n)};
+}
+
+Scratch::Scratch() {
+  std::string pattern = std::filesystem::temp_directory_path() / "filterbench-XXXXXX";
+  folder_ = mkdtemp(pattern.data());
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  remove_all(folder_, ignored);
+}
+
+std::string Scratch::write(const std::string& name, const std::string& text) const {
+  create_directories((folder_ / name).parent_path());
+  std::ofstream(folder_ / name, std::ios::binary) << text;
+  return path(name);
+}
+
+Run::Run(Json document, const std::string& log, int threads) {
+  const Scratch scratch;
+  if (!log.empty()) document["data"]["file"] = scratch.write("log.csv", log);
+  host::Faults faults;
+  scenario = host::read_scenario(std::move(document), {}, faults);
+  plan = host::plan_study(scenario, registry(), faults);
+  judge(scenario.expectations, outline(plan), plan.columns, faults);
+  faults.raise("test");
+  outcomes = host::run_plan(plan, threads);
+  summary = summarise(plan, outcomes);
+}
+
+const host::SummaryRow& Run::row(const std::string& label, const std::string& measure,
+                                 const std::string& over) const {
+  for (const host::SummaryRow& row : summary) {
+    if (std::ranges::count(row.labels, label) > 0 && row.measure == measure && row.over == over) return row;
+  }
+  throw std::out_of_range("no row for " + label + " and " + measure);
+}
+
+const host::Outcome& Run::outcome(const std::string& label) const {
+  const auto found = std::ranges::find_if(
+      plan.cells, [&](const auto& cell) { return std::ranges::count(cell->labels, label) > 0; });
+  return outcomes.at(found - plan.cells.begin());
+}
+
+std::string refusal(const Json& document, const std::string& log) {
+  try {
+    const Run run(document, log);
+    return "";
+  } catch (const host::BadInput& error) {
+    return error.what();
+  }
+}
+
+double largest_gap(std::span<const double> a, std::span<const double> b) {
+  if (a.size() != b.size() || a.empty()) return infinity;
+  double gap = 0;
+  for (std::size_t i = 0; i < a.size(); ++i)
+    gap = std::isnan(a[i] - b[i]) ? infinity : std::max(gap, abs(a[i] - b[i]));
+  return gap;
+}
+
+}  // namespace filterbench::testing
