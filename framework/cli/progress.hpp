@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <string>
 
@@ -24,8 +25,8 @@ class Progress {
     const auto now = Clock::now();
     if (!on_terminal_ || now - shown_ < std::chrono::milliseconds(100) || fraction <= 0) return;
     shown_ = now;
-    const auto left = static_cast<long>(
-        std::chrono::duration<double>(now - started_).count() * (1 - fraction) / fraction + 0.5);
+    const auto left =
+        std::lround(std::chrono::duration<double>(now - started_).count() * (1 - fraction) / fraction);
     fmt::print(stderr, "\r{:3.0f}%  {}:{:02}:{:02} left  {:.58}\033[K", 100 * fraction, left / 3600,
                left / 60 % 60, left % 60, activity);
   }

@@ -98,7 +98,8 @@ Json check_fields(const Json& object, const Place& place, std::span<const Parame
   for (const Parameter& parameter : parameters) {
     known.push_back(parameter.name);
     Json& value = checked[parameter.name];
-    if (object.contains(parameter.name) && !object[parameter.name].is_null()) {
+    if (object.contains(parameter.name) &&
+        !(object[parameter.name].is_null() && parameter.preset == optional)) {
       value = check_value(object[parameter.name], place / parameter.name, parameter, faults);
     } else if (!parameter.preset.empty()) {
       value = Json::parse(parameter.preset);

@@ -62,9 +62,14 @@ Recording read_log(const Json& fields, const Json& truth, const std::filesystem:
   log.observations = take_all("observations", 0);
   log.controls = take_all("controls", log.rows - 1);  // the last row moves nothing
   log.known = take_all("known", log.rows - 1);
+  const auto is_empty = [](const Recording::Column& column) {
+    return std::ranges::all_of(column, [](double value) { return std::isnan(value); });
+  };
+  if (std::ranges::all_of(log.observations, is_empty))
+    columns.fail(0, "from here to the end no row holds an observation");
   for (const auto& [state, name] : truth.items()) {
     log.truth.emplace_back(state, columns.take(0));
-    if (std::ranges::all_of(log.truth.back().second, [](double value) { return std::isnan(value); })) {
+    if (is_empty(log.truth.back().second)) {
       columns.fail(0, fmt::format("the truth in column {} is empty from here to the end", name.dump()));
     }
   }

@@ -24,7 +24,7 @@ Products polynomial_basis(int dimension, int degree, int mixed_degree, std::size
     for (const Factor& factor : all[k]) total += factor.degree;
     for (int axis = all[k].back().axis + 1; axis < dimension; ++axis) {
       for (int power = 1; total + power <= std::min(degree, mixed_degree); ++power) {
-        all.emplace_back(std::vector(all[k])).push_back({axis, power});
+        all.emplace_back(all[k]).push_back({axis, power});
       }
     }
   }

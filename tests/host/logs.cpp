@@ -7,8 +7,9 @@ namespace {
 /// Column y as JSON, with null for a gap; or the message with which the file is refused.
 std::string column_y(const std::string& text, char decimal = 0) {
   const Scratch scratch;
+  scratch.write("log.csv", text);
   try {
-    return Json(host::read_csv(scratch.write("log.csv", text), {{"y"}}, decimal).columns[0]).dump();
+    return Json(host::read_csv(scratch.path("log.csv"), {{"y"}}, decimal).columns[0]).dump();
   } catch (const host::BadInput& error) {
     return error.what();
   }
@@ -44,9 +45,10 @@ TEST_CASE("recorded controls move the state, and rows without truth are skipped"
   const Json scenario =
       R"({"systems": [{"type": "linear-gaussian", "B": 1, "Q": 0}], "filters": ["ekf"], "measures": ["mse"],
                             "data": {"observations": ["y"], "time": "t", "controls": ["u"], "truth": {"x1": "x"}}})"_j;
-  const Run run(scenario, "t,y,u,x\n0,,5,\n1,,-2,6\n2,,0,6\n3,,,");  // the estimates are 0, 5, 3, 3
+  const Run run(scenario, "t,y,u,x\n0,0,5,\n1,,-2,6\n2,,0,6\n3,,,");  // the estimates are 0, 5, 3, 3
   CHECK(run.mean("ekf", "mse", "time") == 5);
   CHECK(run.mean("ekf", "mse") == 9);
+  CHECK_CONTAINS(refusal(scenario, "t,y,u,x\n0,,5,1\n1,,5,1"), "no row holds an observation");
   CHECK_CONTAINS(refusal(scenario, "t,y,u,x\n1,,5,1\n0,,5,1"), "line 3: time goes back from 1 to 0");
   CHECK_CONTAINS(refusal(scenario, "t,y,u,x\n0,,,1\n1,,5,1"), "line 2: column 'u' is empty");
 }

@@ -13,7 +13,7 @@
 
 #define CHECK_CONTAINS(text, part)                     \
   do {                                                 \
-    const std::string found_text = (text);             \
+    const std::string& found_text = (text);            \
     CAPTURE(found_text);                               \
     CHECK(found_text.find(part) != std::string::npos); \
   } while (false)

@@ -34,15 +34,15 @@ Scratch::~Scratch() {
   remove_all(folder_, ignored);
 }
 
-std::string Scratch::write(const std::string& name, const std::string& text) const {
+void Scratch::write(const std::string& name, const std::string& text) const {
   create_directories((folder_ / name).parent_path());
   std::ofstream(folder_ / name, std::ios::binary) << text;
-  return path(name);
 }
 
 Run::Run(Json document, const std::string& log, int threads) {
   const Scratch scratch;
-  if (!log.empty()) document["data"]["file"] = scratch.write("log.csv", log);
+  scratch.write("log.csv", log);
+  if (!log.empty()) document["data"]["file"] = scratch.path("log.csv");
   host::Faults faults;
   scenario = host::read_scenario(std::move(document), {}, faults);
   plan = host::plan_study(scenario, registry(), faults);

@@ -38,9 +38,7 @@ class Scratch {
   ~Scratch();
 
   [[nodiscard]] std::string path(const std::string& name) const { return (folder_ / name).string(); }
-  /// Returns the file's path.
-  std::string write(const std::string& name,
-                    const std::string& text) const;  // NOLINT(modernize-use-nodiscard)
+  void write(const std::string& name, const std::string& text) const;
 
  private:
   std::filesystem::path folder_;

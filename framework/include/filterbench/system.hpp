@@ -20,8 +20,8 @@ struct Space {
   std::vector<Period> periods;
 
   Space() = default;
-  Space(std::vector<std::string> coordinates,
-        std::vector<Period> angle_periods = {})  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  Space(std::vector<std::string> coordinates, std::vector<Period> angle_periods = {})
       : names(std::move(coordinates)), periods(std::move(angle_periods)) {
     periods.resize(names.size());
   }

@@ -49,8 +49,8 @@ struct Pack {
   Native low, high;
 
   Pack() = default;
-  Pack(double value)
-      : low(value), high(value) {}  // NOLINT(google-explicit-constructor): constants mix with packs
+  // NOLINTNEXTLINE(google-explicit-constructor): constants mix with packs
+  Pack(double value) : low(value), high(value) {}
   Pack(Native first, Native second) : low(first), high(second) {}
 
   static Pack load(const double* aligned) {

@@ -107,7 +107,8 @@ class Density {
     });
   }
 
-  auto exponent(auto n, auto at, auto episode, ConstBlock peaks, ConstBlock x, const auto& shift) const {
+  [[nodiscard]] auto exponent(auto n, auto at, auto episode, ConstBlock peaks, ConstBlock x,
+                              const auto& shift) const {
     auto gap = load_rows(episode, x, n);
     for (int i = 0; i < n; ++i) gap[i] = wrap(gap[i] - at.load(mixture_.means(), i), periods_[i]) + shift[i];
     return at.load(peaks, 0) - 0.5 * mahalanobis(n, load_rows(at, mixture_.factors(), triangle(n)), gap);

@@ -21,7 +21,7 @@ std::array<T, Taps> lagrange_weights(const T& fraction) {
 #pragma GCC unroll 8
     for (int j = 0; j < Taps; ++j) {
       if (j == i) continue;
-      numerator *= fraction + (Taps / 2 - 1 - j);
+      numerator *= fraction + (0.5 * Taps - 1 - j);
       denominator *= i - j;
     }
     weights[i] = numerator * (1 / denominator);
@@ -66,7 +66,8 @@ struct Lattice {
     std::array<int, 2> first{};
     std::array<std::array<double, 4>, 2> weights{{{1}, {1}}};
     for (int axis = 0; axis < dimension; ++axis) {
-      if (!(place[axis] > -1 && place[axis] < points[axis])) return outside;
+      const bool inside = place[axis] > -1 && place[axis] < points[axis];
+      if (!inside) return outside;
       first[axis] = static_cast<int>(std::floor(place[axis])) - 1;
       if (!closed[axis]) first[axis] = std::clamp(first[axis], 0, points[axis] - 4);
       weights[axis] = lagrange_weights<4>(place[axis] - (first[axis] + 1));
