@@ -8,6 +8,9 @@ target_compile_definitions(filterbench_sdk INTERFACE EIGEN_MAX_ALIGN_BYTES=64 EI
 # GCC 12's own AVX-512 header trips its warnings about uninitialised values.
 target_compile_options(filterbench_sdk INTERFACE -ffp-contract=fast -fno-math-errno
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
+# Its default limits stop it from dissolving the tapes of problems with two states.
+target_compile_options(filterbench_sdk INTERFACE "$<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=8192;\
+--param=sccvn-max-alias-queries-per-access=20000;--param=dse-max-alias-queries-per-store=10000>")
 
 add_library(filterbench_host STATIC)
 foreach(stage scenario registry study results report)

@@ -5,6 +5,7 @@
 #include "progress.hpp"
 #include "report/terminal.hpp"
 #include "results/files.hpp"
+#include "results/policies.hpp"
 #include "study/scheduler.hpp"
 
 namespace filterbench::host {
@@ -35,14 +36,37 @@ void print_cells(const Plan& plan) {
   fmt::print("{}", format_table(rows, plan.columns.size()));
 }
 
-Results execute(const Scenario& scenario, const Plan& plan, int threads) {
-  const auto started = std::chrono::system_clock::now();
+void train_policies(const Plan& plan, const ResultFolder& folder) {
+  std::optional<Progress> progress;
+  const Lesson* current = nullptr;
+  provide_policies(plan.lessons, folder.path(), [&](const Lesson& lesson, double fraction) {
+    if (std::exchange(current, &lesson) != &lesson) progress.emplace();
+    progress->show(fraction, "training " + lesson.name);
+  });
+  progress.reset();
+  for (const auto& lesson : plan.lessons) {
+    const std::string file = folder.path() / "policies" / lesson->name;
+    if (lesson->source == Lesson::Source::reused) fmt::print(stderr, "reused {}\n", file);
+    if (lesson->source == Lesson::Source::trained)
+      fmt::print(stderr, "trained {} in {:.1f} s\n", file, lesson->wall_seconds);
+  }
+}
+
+std::vector<Outcome> run_cells(const Plan& plan) {
   Progress progress;
-  Results results{plan, run_plan(plan, threads, [&](std::size_t cell, double fraction) {
-                    progress.show(
-                        (static_cast<double>(cell) + fraction) / static_cast<double>(plan.cells.size()),
-                        cell_name(plan.cells[cell]->labels));
-                  })};
+  return run_plan(plan, [&](std::size_t cell, double fraction) {
+    progress.show((static_cast<double>(cell) + fraction) / static_cast<double>(plan.cells.size()),
+                  cell_name(plan.cells[cell]->labels));
+  });
+}
+
+Results execute(const Scenario& scenario, const Plan& plan, const ResultFolder& folder, int threads) {
+  const auto started = std::chrono::system_clock::now();
+  Results results{plan, {}};
+  with_threads(threads, [&] {
+    train_policies(plan, folder);
+    results.outcomes = run_cells(plan);
+  });
   Faults none;
   results.summary = summarise(plan, results.outcomes);
   results.verdicts = judge(scenario.expectations, results.summary, plan.columns, none);
@@ -100,7 +124,7 @@ int run_command(const Words& words) {
   if (line->has("dry-run")) return print_cells(plan), 0;
 
   ResultFolder folder(line->options["out"].as<std::string>());
-  const Results results = execute(scenario, plan, threads);
+  const Results results = execute(scenario, plan, folder, threads);
   fmt::print("{}", format_summary(results.summary, plan.columns));
   std::fflush(stdout);
   write_results(results, folder);

@@ -8,6 +8,11 @@
 namespace filterbench::host {
 namespace {
 
+const std::map<Type, Kind> kind_of_parameter{{Type::gain, Kind::gain},
+                                             {Type::measure, Kind::measure},
+                                             {Type::filter, Kind::filter},
+                                             {Type::system, Kind::system}};
+
 /// Leaves a plugin's constructor once its faults are on record.
 struct Refusal {};
 
@@ -33,6 +38,10 @@ class RecipeArguments final : public Arguments {
   }
   [[nodiscard]] std::unique_ptr<Measure> measure(const std::string& name) const override {
     return nested<Measure>(name);
+  }
+
+  [[nodiscard]] std::unique_ptr<Filter> filter(const std::string& name) const override {
+    return nested<Filter>(name);
   }
 
   [[nodiscard]] bool has_system() const override { return setting_.system != nullptr; }
@@ -126,11 +135,10 @@ std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice&
                 {}};
   for (const Parameter& parameter : declared) {
     const Json& value = recipe.parameters[parameter.name];
-    if ((parameter.type != Type::gain && parameter.type != Type::measure) || value.is_null()) continue;
+    if (!kind_of_parameter.contains(parameter.type) || value.is_null()) continue;
     const auto inner = read_choice(value, choice.place / parameter.name, faults);
     auto built =
-        inner ? resolve(registry, parameter.type == Type::gain ? Kind::gain : Kind::measure, *inner, faults)
-              : std::nullopt;
+        inner ? resolve(registry, kind_of_parameter.at(parameter.type), *inner, faults) : std::nullopt;
     if (built) recipe.nested.emplace(parameter.name, std::move(*built));
   }
   return faults.count() == before ? std::optional(std::move(recipe)) : std::nullopt;

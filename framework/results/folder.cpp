@@ -15,6 +15,23 @@ constexpr std::array result_names{"summary.csv", "steps.csv",  "estimates.csv", 
 
 }  // namespace
 
+Draft::Draft(std::filesystem::path target, const Contents& contents)
+    : target_(std::move(target)),
+      hidden_(target_.parent_path() / fmt::format(".{}.{}", target_.filename().string(), getpid())) {
+  std::ofstream out(hidden_, std::ios::binary);
+  contents(out);
+  out.close();
+  if (out) return;
+  const std::string reason = std::strerror(errno);
+  discard();
+  throw std::runtime_error(fmt::format("{}: could not be written: {}", target_.string(), reason));
+}
+
+void Draft::discard() const {
+  std::error_code ignored;
+  remove(hidden_, ignored);
+}
+
 ResultFolder::ResultFolder(std::filesystem::path path) : path_(std::move(path)) {
   const Json manifest = is_regular_file(path_ / "run.json")
                             ? Json::parse(std::ifstream(path_ / "run.json"), nullptr, false)
@@ -39,30 +56,16 @@ ResultFolder::ResultFolder(std::filesystem::path path) : path_(std::move(path)) 
   }
 }
 
-ResultFolder::~ResultFolder() {
-  std::error_code ignored;
-  for (const std::string& name : written_) remove(draft(name), ignored);
-}
-
-std::filesystem::path ResultFolder::draft(const std::string& name) const {
-  return path_ / fmt::format(".{}.{}", name, getpid());
-}
-
-void ResultFolder::write(const std::string& name, const std::function<void(std::ostream&)>& contents) {
+void ResultFolder::write(const std::string& name, const Contents& contents) {
   written_.insert(name);
-  std::ofstream out(draft(name), std::ios::binary);
-  contents(out);
-  out.close();
-  if (!out)
-    throw std::runtime_error(
-        fmt::format("{}: could not be written: {}", (path_ / name).string(), std::strerror(errno)));
+  drafts_.emplace_back(path_ / name, contents);
 }
 
 void ResultFolder::commit() {
   for (const std::string& name : earlier_) {
     if (!written_.contains(name)) remove(path_ / name);
   }
-  for (const std::string& name : written_) rename(draft(name), path_ / name);
+  for (const Draft& draft : drafts_) draft.publish();
 }
 
 }  // namespace filterbench::host

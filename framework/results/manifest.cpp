@@ -57,6 +57,13 @@ Json manifest(const Results& results) {
   }
   for (const Verdict& verdict : results.verdicts)
     verdicts.push_back({{"pointer", verdict.pointer}, {"met", verdict.met}, {"text", verdict.text}});
+  Json policies = Json::array();
+  for (const auto& lesson : results.plan.lessons) {
+    if (!lesson->error.empty()) continue;
+    policies.push_back({{"file", "policies/" + lesson->name},
+                        {"reused", lesson->source == Lesson::Source::reused},
+                        {"training_wall_seconds", lesson->wall_seconds}});
+  }
   return {{"format", "filterbench-results"},
           {"version", results_version},
           {"scenario", results.plan.resolved},
@@ -71,6 +78,7 @@ Json manifest(const Results& results) {
           {"threads", results.threads},
           {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(results.started))},
           {"wall_seconds", results.wall_seconds},
+          {"policies", policies},
           {"failures", failures(results)},
           {"expectations", verdicts}};
 }

@@ -86,6 +86,10 @@ std::string describe(const Parameter& parameter) {
       return "a gain";
     case Type::measure:
       return "a measure";
+    case Type::filter:
+      return "a filter";
+    case Type::system:
+      return "a system";
   }
   return "";
 }

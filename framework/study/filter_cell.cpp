@@ -70,25 +70,27 @@ class FilterWorker final : public Worker {
 
 }  // namespace
 
-FilterCell::FilterCell(std::shared_ptr<const Stage> stage, Recipe filter, std::optional<Recipe> controller)
-    : stage_(std::move(stage)), filter_(std::move(filter)), controller_(std::move(controller)) {
+FilterCell::FilterCell(std::shared_ptr<const Stage> stage, Recipe filter, std::optional<Recipe> controller,
+                       std::shared_ptr<const Lesson> lesson)
+    : stage_(std::move(stage)),
+      filter_(std::move(filter)),
+      controller_(std::move(controller)),
+      lesson_(std::move(lesson)) {
   labels = {stage_->setting.label, filter_.label, controller_ ? controller_->label : "recorded"};
   states = stage_->system->description().states.names;
 }
 
 std::unique_ptr<Worker> FilterCell::worker() const {
-  const System& system = *stage_->system;
   const Setting& setting = stage_->setting;
-  const Streams streams(stage_->seed, Phase::evaluation);
-  std::unique_ptr<World> world;
-  if (stage_->recording != nullptr) {
-    world = std::make_unique<Replay>(system, *stage_->recording);
-  } else {
-    world = std::make_unique<Simulation>(system, streams);
+  auto filter = filter_.build<Filter>(setting);
+  auto controller = controller_ ? controller_->build<Controller>(setting) : nullptr;
+  if (lesson_) {
+    if (lesson_->source == Lesson::Source::none_yet) throw std::runtime_error(lesson_->error);
+    prepare(*controller->learner(), stage_->steps, *filter);
+    controller->learner()->use(lesson_->policy.weights, {});
   }
-  ClosedLoop loop(system, std::move(world), streams, filter_.build<Filter>(setting),
-                  controller_ ? controller_->build<Controller>(setting) : nullptr,
-                  stage_->referee ? stage_->referee->build<Filter>(setting) : nullptr);
+  ClosedLoop loop = stage_->loop(Phase::evaluation, std::move(filter), std::move(controller),
+                                 stage_->referee ? stage_->referee->build<Filter>(setting) : nullptr);
   return std::make_unique<FilterWorker>(*stage_, std::move(loop), batch);
 }
 

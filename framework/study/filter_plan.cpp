@@ -3,6 +3,7 @@
 
 #include "filter_cell.hpp"
 #include "plan.hpp"
+#include "syllabus.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -45,8 +46,10 @@ class FilterPlanner {
  public:
   FilterPlanner(const Scenario& scenario, const Registry& registry, Plan& plan, Faults& faults)
       : scenario_(scenario),
+        registry_(registry),
         plan_(plan),
         faults_(faults),
+        syllabus_(scenario.folder, plan.lessons, faults),
         systems_(plan.enlist("systems", registry, Kind::system, scenario.systems, faults)),
         filters_(plan.enlist("filters", registry, Kind::filter, scenario.filters, faults)),
         controllers_(plan.enlist("controllers", registry, Kind::controller, scenario.controllers, faults)),
@@ -59,21 +62,41 @@ class FilterPlanner {
   }
 
   void add_cells() {
+    std::vector<std::shared_ptr<Stage>> stages;
     for (const Recipe& system : systems_) {
-      if (const auto stage = set_stage(system)) add_cells(stage);
+      if (auto stage = set_stage(system)) stages.push_back(std::move(stage));
+    }
+    const auto knows_truth = [](const auto& stage) {
+      return std::ssize(stage->setting.states_with_truth) == stage->setting.dimension;
+    };
+    if (!stages.empty() && std::ranges::all_of(stages, knows_truth)) add_companions(stages[0]->setting);
+    for (const auto& stage : stages) {
+      stage->measures = measures_;
+      add_cells(stage);
     }
   }
 
  private:
-  std::shared_ptr<const Stage> set_stage(const Recipe& recipe) {
-    auto stage = std::make_shared<Stage>();
-    stage->system = recipe.try_build<System>({}, faults_);
-    if (!stage->system) return nullptr;
+  /// Adds the measures that others ask to have beside them, unless the scenario lists them already.
+  void add_companions(const Setting& setting) {
+    std::vector<Choice> choices = scenario_.measures;
+    for (const Recipe& recipe : measures_) {
+      const auto measure = recipe.try_build<Measure>(setting, faults_);
+      for (const std::string& name : measure ? measure->traits().companions : std::vector<std::string>()) {
+        const auto is_it = [&](const Choice& choice) { return choice.type == name || choice.label == name; };
+        if (std::ranges::none_of(choices, is_it))
+          choices.push_back({name, name, Json::object(), recipe.place});
+      }
+    }
+    measures_ = plan_.enlist("measures", registry_, Kind::measure, choices, faults_);
+  }
+
+  std::shared_ptr<Stage> set_stage(const Recipe& recipe) {
+    auto stage = Stage::of(recipe, scenario_.seed, faults_);
+    if (!stage) return nullptr;
     const Description& system = stage->system->description();
-    stage->setting = {stage->system.get(), recipe.label, system.states.size(), indices(system.states.size())};
-    stage->seed = scenario_.seed;
-    stage->steps = scenario_.steps.value_or(system.steps);
-    stage->burn_in = scenario_.burn_in.value_or(system.burn_in);
+    stage->steps = scenario_.steps.value_or(stage->steps);
+    stage->burn_in = scenario_.burn_in.value_or(stage->burn_in);
     if (scenario_.recording) {
       stage->recording = &*scenario_.recording;
       stage->steps = stage->recording->rows - 1;
@@ -83,7 +106,6 @@ class FilterPlanner {
       faults_.add(Place() / "burn_in", fmt::format("of {} leaves none of the {} steps of {}; lower it",
                                                    stage->burn_in, stage->steps, recipe.label));
     }
-    stage->measures = measures_;
     stage->referee = referee_;
     return stage;
   }
@@ -125,9 +147,10 @@ class FilterPlanner {
 
   void add_cells(const std::shared_ptr<const Stage>& stage) {
     const std::vector<Reported> measures = check_measures(stage->setting);
-    std::vector<std::optional<Recipe>> controllers(scenario_.recorded ? 1 : 0);
+    std::vector<std::pair<std::optional<Recipe>, bool>> controllers(scenario_.recorded ? 1 : 0);
     for (const Recipe& recipe : controllers_) {
-      if (recipe.try_build<Controller>(stage->setting, faults_)) controllers.emplace_back(recipe);
+      if (const auto built = recipe.try_build<Controller>(stage->setting, faults_))
+        controllers.emplace_back(recipe, built->learner() != nullptr);
     }
     // A batch keeps its scores at every step, and the referee shares its cache.
     int widest = std::max(max_lanes, padded((1 << 20) / (stage->steps + 1)));
@@ -137,8 +160,10 @@ class FilterPlanner {
     for (const Recipe& filter : filters_) {
       const auto traits = check_filter(filter, stage->setting);
       if (!traits) continue;
-      for (const auto& controller : controllers) {
-        Cell& cell = *plan_.cells.emplace_back(std::make_unique<FilterCell>(stage, filter, controller));
+      for (const auto& [controller, learns] : controllers) {
+        const auto lesson = learns ? syllabus_.lesson_for(stage, filter, *controller) : nullptr;
+        Cell& cell =
+            *plan_.cells.emplace_back(std::make_unique<FilterCell>(stage, filter, controller, lesson));
         cell.measures = measures;
         cell.episodes = scenario_.episodes;
         cell.batch = std::clamp(traits->batch, 1, widest);
@@ -147,8 +172,10 @@ class FilterPlanner {
   }
 
   const Scenario& scenario_;
+  const Registry& registry_;
   Plan& plan_;
   Faults& faults_;
+  Syllabus syllabus_;
   std::vector<Recipe> systems_, filters_, controllers_, measures_;
   std::optional<Recipe> referee_;
   std::string needs_likelihood_;

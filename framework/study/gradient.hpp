@@ -7,15 +7,9 @@
 #pragma once
 
 #include "closed_loop.hpp"
+#include "filterbench/learner.hpp"
 
 namespace filterbench::host {
-
-/// The cost adds up `weight` times each measure, at the last step or at every step.
-struct CostTerm {
-  std::unique_ptr<Measure> measure;
-  double weight = 1;
-  bool every_step = false;
-};
 
 class BackwardPass {
  public:
@@ -41,7 +35,7 @@ class BackwardPass {
   };
 
   [[nodiscard]] bool counts(const CostTerm& term, int step) const {
-    return term.every_step || step == steps_;
+    return step == steps_ ? term.at_end : term.on_the_way;
   }
   [[nodiscard]] Mixture as_mixture(Block data) const {
     return {data, system_.description().states.size(), padded(episodes_)};

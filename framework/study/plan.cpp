@@ -16,6 +16,7 @@ std::vector<Recipe> Plan::enlist(const std::string& key, const Registry& registr
                                  const std::vector<Choice>& choices, Faults& faults) {
   std::vector<Recipe> recipes = resolve(registry, kind, choices, faults);
   if (!choices.empty()) resolved[key] = Json::array();
+
   for (const Recipe& recipe : recipes) {
     resolved[key].push_back(recipe.resolved());
     note_plugins(recipe, plugins);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cell.hpp"
-#include "registry/recipe.hpp"
+#include "lesson.hpp"
 #include "scenario/scenario.hpp"
 
 namespace filterbench::host {
@@ -15,7 +15,8 @@ struct Plan {
   std::vector<std::string> parts;  ///< among which the time is divided
   bool recorded = false;
   std::vector<std::unique_ptr<Cell>> cells;
-  Json resolved;  ///< the scenario with every default written out
+  std::vector<std::shared_ptr<Lesson>> lessons;  ///< policies to train before the cells run
+  Json resolved;                                 ///< the scenario with every default written out
   std::vector<const Entry*> plugins;
 
   /// Resolves the plugins listed under `key`, and records them.

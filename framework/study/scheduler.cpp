@@ -73,7 +73,8 @@ class Scheduler {
     } catch (const std::bad_alloc&) {
       job.outcome.error = "it ran out of memory";
     } catch (const std::exception& error) {
-      job.outcome.error = std::string("it threw an exception: ") + error.what();
+      job.outcome.error = error.what();
+      if (job.outcome.error.empty()) job.outcome.error = "it threw an exception";
     } catch (...) {
       job.outcome.error = "it threw something that is not a std::exception";
     }
@@ -112,10 +113,14 @@ void discard(const Plan& plan, const Cell& cell, Outcome& outcome) {
 
 }  // namespace
 
-std::vector<Outcome> run_plan(const Plan& plan, int threads, const Listener& listener) {
+void with_threads(int threads, const std::function<void()>& work) {
   if (threads == 0) threads = tbb::info::default_concurrency();
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  auto outcomes = tbb::task_arena(threads).execute([&] { return Scheduler(plan, listener).run(threads); });
+  tbb::task_arena(threads).execute(work);
+}
+
+std::vector<Outcome> run_plan(const Plan& plan, const Listener& listener) {
+  auto outcomes = Scheduler(plan, listener).run(tbb::this_task_arena::max_concurrency());
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     if (!outcomes[i].error.empty()) discard(plan, *plan.cells[i], outcomes[i]);
     outcomes[i].part_seconds.resize(plan.parts.size());

@@ -11,7 +11,10 @@ namespace filterbench::host {
 /// Told, from one thread at a time, which cell is running and what fraction of it is done.
 using Listener = std::function<void(std::size_t cell, double fraction)>;
 
-/// An outcome for each cell. One that throws fails alone. With 0 `threads`, every core is used.
-std::vector<Outcome> run_plan(const Plan& plan, int threads, const Listener& listener = {});
+/// Calls `work` so that whatever it runs in parallel uses this many threads; with 0, every core.
+void with_threads(int threads, const std::function<void()>& work);
+
+/// An outcome for each cell. One that throws fails alone.
+std::vector<Outcome> run_plan(const Plan& plan, const Listener& listener = {});
 
 }  // namespace filterbench::host

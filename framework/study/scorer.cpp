@@ -58,7 +58,8 @@ void Scorer::start(int episodes) {
 void Scorer::score(int step, Scene scene) {
   if (plan_.simulated) truth_.check(step, scene.truth, padded(episodes_));
   belief_.check(step, scene.belief);
-  if (needs_density_) scene.belief = density_.attach(scene.belief, plan_.periods);
+  if (needs_density_ && scene.belief.form == Form::particles)
+    scene.belief = density_.attach(scene.belief, plan_.periods);
   for (Slot& slot : slots_) {
     const auto is_missing = [&](int state) { return std::isnan(scene.truth(state, 0)); };
     if (!plan_.simulated && std::ranges::any_of(slot.traits.truth, is_missing)) continue;

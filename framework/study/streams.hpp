@@ -9,7 +9,7 @@ namespace filterbench::host {
 enum class Phase : std::uint8_t { evaluation, training, validation };
 
 struct Streams {
-  Random initial, process, observation, known, filter, referee, controller;
+  Random initial, process, observation, known, filter, referee, controller, weights;
 
   Streams(std::uint64_t seed, Phase phase) : Streams(Random(seed).fork(static_cast<std::uint64_t>(phase))) {}
 
@@ -21,7 +21,8 @@ struct Streams {
         known(root.fork(3)),
         filter(root.fork(4)),
         referee(root.fork(5)),
-        controller(root.fork(6)) {}
+        controller(root.fork(6)),
+        weights(root.fork(7)) {}
 };
 
 }  // namespace filterbench::host

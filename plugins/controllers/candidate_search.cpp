@@ -60,6 +60,7 @@ void CandidateSearch::decide(const Step& step, const Belief& belief, Random rand
   const Block cost = cost_.shape(1, controls.columns), lowest = lowest_.shape(1, controls.columns);
   fill(controls, 0);
   fill(lowest, infinity);
+  prepare(belief, random);
   Step tried = step;
   tried.controls = trial;
   for (const auto& candidate : candidates_) {

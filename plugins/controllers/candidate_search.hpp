@@ -14,6 +14,9 @@ class CandidateSearch : public Controller {
   static Parameter candidates_parameter();
   explicit CandidateSearch(const Arguments& arguments);
 
+  /// Called once per decision, before the candidates are assessed.
+  virtual void prepare(const Belief& /*belief*/, Random /*random*/) {}
+
   /// Fills `cost` for each episode if `step.controls` were applied. The lowest wins, and the first wins a
   /// tie.
   virtual void assess(const Step& step, const Belief& belief, Random random, Block cost) = 0;

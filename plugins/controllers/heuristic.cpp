@@ -21,14 +21,8 @@ class Heuristic : public CandidateSearch {
       : CandidateSearch(arguments),
         system_(arguments.system()),
         periods_(system_.description().channels.periods),
-        noises_(system_) {
-    const Gaussians noise = system_.observation_noise(system_.description().dt);
-    noise_variances_.resize(periods_.size());
-    for (const Gaussian& term : noise) {
-      for (int c = 0; c < term.covariance.rows; ++c)
-        noise_variances_[c] += term.weight * term.covariance(c, c);
-    }
-  }
+        noises_(system_, Noises::collapsed),
+        noise_(collapse(system_.observation_noise(system_.description().dt), periods_).covariance) {}
 
  private:
   void assess(const Step& step, const Belief& belief, Random /*random*/, Block cost) override {
@@ -39,7 +33,7 @@ class Heuristic : public CandidateSearch {
       const Points seen{predict_observations(inputs_.select(step, e), points.x, false), points.weights};
       for (int c = 0; c < seen.x.rows; ++c) {
         const double mean = mean_of(seen, c, periods_[c]);
-        cost(0, e) -= covariance_of(seen, c, c, [&](int) { return mean; }, periods_) / noise_variances_[c];
+        cost(0, e) -= covariance_of(seen, c, c, [&](int) { return mean; }, periods_) / noise_(c, c);
       }
     }
   }
@@ -49,15 +43,15 @@ class Heuristic : public CandidateSearch {
     const int n = x.rows, m = static_cast<int>(periods_.size());
     const Block moved = moved_.shape(n, x.columns), seen = seen_.shape(m, x.columns);
     system_.transition().evaluate(step, x, moved, f_.shape(linearise ? n * n : 0, x.columns));
-    const Step next{step.index + 1, step.time + step.dt, step.dt, {}, step.known};
-    system_.observation().evaluate(next, moved, seen, h_.shape(linearise ? m * n : 0, x.columns));
+
+    system_.observation().evaluate(step.arrival(), moved, seen, h_.shape(linearise ? m * n : 0, x.columns));
     return seen;
   }
 
   /// The spread between the components' predictions, plus H (F P F' + Q) H' within each.
   void of_mixture(const Step& step, const Mixture& mixture, Block cost) {
     const ConstBlock seen = predict_observations(step, mixture.means(), true), f = f_.block(), h = h_.block();
-    const auto noise = noises_.process(step.dt);
+    const Term& noise = noises_.process(step.dt).front();
     const Block weights = weights_.shape(1, mixture.data.columns), sums = sums_.shape(4, mixture.width);
     sweep(weights.columns, [&](Cursor at) { at.store(weights, 0, exp(at.load(mixture.log_weights(), 0))); });
     enum Sum : std::uint8_t { heaviest, anchor, first_moment, second_moment };
@@ -77,14 +71,14 @@ class Heuristic : public CandidateSearch {
             for (int j = 0; j < n; ++j) earlier[j] += slope[i] * at.load(f, i * n + j);
           }
           Pack variance = variance_along(n, load_rows(at, mixture.factors(), triangle(n)), earlier);
-          for (const Term& term : noise) variance += term.weight * variance_along(n, term.factors, slope);
+          variance += variance_along(n, noise.factors, slope);
           const Pack gap = wrap(at.load(seen, c) - episode.load(sums, anchor), periods_[c]);
           episode.add(sums, first_moment, at.load(weights, 0) * gap);
           episode.add(sums, second_moment, at.load(weights, 0) * (square(gap) + variance));
         });
         sweep(mixture.width, [&](Cursor at) {
           at.add(cost, 0,
-                 (square(at.load(sums, first_moment)) - at.load(sums, second_moment)) / noise_variances_[c]);
+                 (square(at.load(sums, first_moment)) - at.load(sums, second_moment)) / noise_(c, c));
         });
       }
     });
@@ -92,8 +86,8 @@ class Heuristic : public CandidateSearch {
 
   const System& system_;
   Periods periods_;
-  std::vector<double> noise_variances_;
   Noises noises_;
+  Matrix noise_;
   EpisodeInputs inputs_;
   Buffer moved_, seen_, f_, h_, weights_, sums_;
 };

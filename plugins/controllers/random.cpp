@@ -1,5 +1,6 @@
 #include "controllers.hpp"
 #include "filterbench/controller.hpp"
+#include "uniform_controls.hpp"
 
 namespace filterbench {
 namespace {
@@ -10,32 +11,14 @@ class RandomControl : public Controller {
     return {"random", "Controls drawn uniformly within the bound", citations::active_estimation};
   }
 
-  explicit RandomControl(const Arguments& arguments) : bound_(arguments.system().description().bound) {}
+  explicit RandomControl(const Arguments& arguments) : controls_(arguments.system().description().bound) {}
 
   void decide(const Step& /*step*/, const Belief& /*belief*/, Random random, Block controls) override {
-    const int p = controls.rows;
-    if (bound_.shape == ControlBound::box) {
-      random.uniform(controls);
-      sweep(controls.columns, [&](Cursor at) {
-        for (int i = 0; i < p; ++i)
-          at.store(controls, i, bound_.limits[i] * (2.0 * at.load(controls, i) - 1.0));
-      });
-      return;
-    }
-    // Any p coordinates of a uniform point on the sphere in p + 2 dimensions are uniform in the ball.
-    const Block normal = normal_.shape(p + 2, controls.columns);
-    random.normal(normal);
-    sweep(controls.columns, [&](Cursor at) {
-      Pack squares = 0.0;
-      for (int i = 0; i < normal.rows; ++i) squares += square(at.load(normal, i));
-      for (int i = 0; i < p; ++i)
-        at.store(controls, i, bound_.limits[i] * at.load(normal, i) * inverse_sqrt(squares));
-    });
+    controls_.draw(random, controls);
   }
 
  private:
-  const ControlBound& bound_;
-  Buffer normal_;
+  UniformControls controls_;
 };
 
 }  // namespace

@@ -1,19 +1,22 @@
 #include "filters.hpp"
 #include "gaussian_sum/gaussian_sum.hpp"
-#include "gaussian_sum/priors.hpp"
 
 namespace filterbench {
 namespace {
 
 struct Ekf : GaussianSum {
   static Declaration declare() {
-    return {"ekf", "Extended Kalman filter, started from the prior's mean and covariance",
+    return {"ekf",
+            "Extended Kalman filter, which takes the mean and covariance of the prior and of each noise",
             "Anderson and Moore (1979), Optimal Filtering"};
   }
 
   explicit Ekf(const Arguments& arguments)
-      : GaussianSum(arguments.system(), {collapse(arguments.system().description().prior,
-                                                  arguments.system().description().states.periods)}) {}
+      : GaussianSum(arguments.system(), options(arguments.system().description())) {}
+
+  static Options options(const Description& system) {
+    return {{collapse(system.prior, system.states.periods)}, Noises::collapsed};
+  }
 };
 
 }  // namespace

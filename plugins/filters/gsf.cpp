@@ -8,26 +8,49 @@ namespace {
 class Gsf : public GaussianSum {
  public:
   static Declaration declare() {
-    return {"gsf",
-            "Gaussian sum filter: a weighted bank of extended Kalman filters",
-            "Alspach and Sorenson (1972), Nonlinear Bayesian estimation using Gaussian sum approximations",
-            {{"components", Type::integer, optional,
-              "Number of components; if left out, as many as the prior has, or 24 for a uniform angle",
-              between(1, 100000)}}};
+    return {
+        "gsf",
+        "Gaussian sum filter: a weighted bank of extended Kalman filters",
+        "Alspach and Sorenson (1972), Nonlinear Bayesian estimation using Gaussian sum approximations",
+        {{"components", Type::integer, optional,
+          "Components fitted to the prior; if left out, the prior stays as it is, or a uniform angle gets 24",
+          between(1, 100000)},
+         {"budget", Type::integer, optional,
+          "Most components kept after an update; if left out, as many as at the start, and at least 16 where "
+          "they multiply unless components is given",
+          between(1, 100000)},
+         {"split_sd", Type::numbers, optional,
+          "Split a component whose standard deviation exceeds this; one limit, or one per state", positive()},
+         {"prune", Type::number, optional,
+          "Drop components lighter than this fraction of the heaviest; if left out, 1e-12 and only when over "
+          "the budget",
+          between(1e-300, 1)}}};
   }
 
-  explicit Gsf(const Arguments& arguments) : GaussianSum(arguments.system(), prior(arguments)) {}
+  explicit Gsf(const Arguments& arguments) : GaussianSum(arguments.system(), options(arguments)) {}
 
  private:
-  static Gaussians prior(const Arguments& arguments) {
-    const Description& system = arguments.system().description();
-    const bool given = arguments.has("components");
-    if (system.uniform_prior)
-      return cover_circle(system.states.periods[0], given ? arguments.integer("components") : 24);
-    arguments.require(
-        !given || arguments.integer("components") == std::ssize(system.prior), "components",
-        "must equal the prior's " + std::to_string(system.prior.size()) + " components, or be left out");
-    return system.prior;
+  static Options options(const Arguments& arguments) {
+    const System& system = arguments.system();
+    const Description& description = system.description();
+    const int n = description.states.size();
+    const int usual = description.uniform_prior ? 24 : static_cast<int>(description.prior.size());
+    const int components = arguments.has("components") ? arguments.integer("components") : usual;
+    Options options{.prior = fit_prior(description, components),
+                    .budget = components,
+                    .always_prune = arguments.has("prune")};
+    options.prune = arguments.given("prune").value_or(options.prune);
+
+    if (arguments.has("split_sd")) options.split_sd = arguments.numbers("split_sd");
+    if (options.split_sd.size() == 1) options.split_sd.resize(n, options.split_sd[0]);
+    arguments.require(options.split_sd.empty() || std::ssize(options.split_sd) == n, "split_sd",
+                      "must be one limit, or one for each of the " + std::to_string(n) + " states");
+
+    const bool multiplies = !options.split_sd.empty() || system.process_noise(description.dt).size() > 1 ||
+                            system.observation_noise(description.dt).size() > 1;
+    if (multiplies && !arguments.has("components")) options.budget = std::max(components, 16);
+    if (arguments.has("budget")) options.budget = arguments.integer("budget");
+    return options;
   }
 };
 

@@ -1,6 +1,7 @@
 #include "filterbench/measure.hpp"
-#include "filterbench/system.hpp"
+
 #include "measures.hpp"
+#include "quadratic_form.hpp"
 
 namespace filterbench {
 namespace {
@@ -14,34 +15,18 @@ class ControlCost : public Measure {
             {{"gamma", Type::matrix, optional, "The weights Gamma; the identity if left out"}}};
   }
 
-  explicit ControlCost(const Arguments& arguments) {
-    const int p = arguments.system().description().controls.size();
-    gamma_ = arguments.has("gamma") ? arguments.matrix("gamma") : Matrix::diagonal(std::vector(p, 1.0));
-    arguments.require(
-        gamma_.rows == p && gamma_.columns == p, "gamma",
-        "must have a row and a column for each of the system's " + std::to_string(p) + " controls");
-  }
+  explicit ControlCost(const Arguments& arguments)
+      : form_(arguments, "gamma", arguments.system().description().controls, "controls") {}
 
   [[nodiscard]] MeasureTraits traits() const override {
     return {.of_belief = false, .cumulative = true, .differentiable = true};
   }
 
-  void score(const Scene& scene, Block out) override { quadratic<forward>(scene.controls, out); }
-  void pull_back(const Scene& scene, Block out) override { quadratic<backward>(scene.controls, out); }
+  void score(const Scene& scene, Block out) override { form_.apply<forward>(scene.controls, out); }
+  void pull_back(const Scene& scene, Block out) override { form_.apply<backward>(scene.controls, out); }
 
  private:
-  template <Pass pass>
-  void quadratic(ConstBlock u, Block out) const {
-    sweep<pass>(out.columns, [&](auto at) {
-      NumberOf<decltype(at)> total = 0.0;
-      for (int i = 0; i < u.rows; ++i) {
-        for (int j = 0; j < u.rows; ++j) total += gamma_(i, j) * at.load(u, i) * at.load(u, j);
-      }
-      at.store(out, 0, total);
-    });
-  }
-
-  Matrix gamma_;
+  QuadraticForm form_;
 };
 
 }  // namespace

@@ -1,19 +1,28 @@
 #pragma once
 
 #include "citations.hpp"
+#include "filterbench/measure.hpp"
 #include "filterbench/plugin.hpp"
 
 namespace filterbench {
 
 Plugin renyi2_measure();
+Plugin renyi_measure();
 Plugin shannon_measure();
 Plugin covariance_trace_measure();
 Plugin mse_measure();
 Plugin rmse_measure();
 Plugin nll_measure();
 Plugin nees_measure();
+Plugin lost_measure();
 Plugin log_likelihood_measure();
 Plugin control_cost_measure();
+Plugin state_cost_measure();
 Plugin gain_error_measure();
+
+/// A filter that has lost the truth can still claim a low entropy, so no entropy is reported alone.
+inline MeasureTraits entropy_traits() {
+  return {.unit = "bits", .needs_density = true, .differentiable = true, .companions = {"nll", "lost"}};
+}
 
 }  // namespace filterbench

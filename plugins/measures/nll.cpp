@@ -45,11 +45,7 @@ class Nll : public Measure {
 
  private:
   static double on_grid(const Points& grid, ConstBlock truth, int episode) {
-    const double floor = largest(grid.weights) * std::exp(-grid_depth);
-    const auto place = grid.lattice.locate(truth(0, episode), truth(truth.rows - 1, episode));
-    const auto log_weight = [&](int node) { return std::log(std::max(grid.weights(0, node), floor)); };
-    return grid.lattice.interpolate(place, std::log(floor), log_weight) -
-           std::log(grid.lattice.cell_volume());
+    return log_weight_at(grid, truth, episode) - std::log(grid.lattice.cell_volume());
   }
 
   Periods periods_;

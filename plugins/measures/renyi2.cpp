@@ -16,9 +16,7 @@ class Renyi2 : public Measure {
 
   explicit Renyi2(const Arguments& arguments) : periods_(arguments.system().description().states.periods) {}
 
-  [[nodiscard]] MeasureTraits traits() const override {
-    return {.unit = "bits", .needs_density = true, .differentiable = true};
-  }
+  [[nodiscard]] MeasureTraits traits() const override { return entropy_traits(); }
 
   void score(const Scene& scene, Block out) override {
     if (scene.belief.form != Form::grid) return of_mixture<forward>(scene.belief, out);
@@ -73,23 +71,26 @@ class Renyi2 : public Measure {
     images_.for_each(n, [&](const auto& shift, ConstBlock counted) {
       for (int i = 0; i < components; ++i) {
         const Mixture first = terms.component(i);
-        sweep<pass, n.fixed == 1 ? 48 : dynamic>(i + 1, max_lanes, [&](auto at, auto episode) {
-          auto gap = load_rows(at, terms.means(), n);
-          auto factors = load_rows(at, terms.factors(), triangle(n));
-          for (int k = 0; k < n; ++k)
-            gap[k] = wrap(gap[k] - episode.load(first.means(), k), periods_[k]) + shift[k];
-          for (int k = 0; k < triangle(n); ++k) factors[k] += episode.load(first.factors(), k);
-          factorise(n, factors);
-          decorrelate(n, factors, gap);
-          auto exponent = at.load(terms.log_weights(), 0) + episode.load(first.log_weights(), 0);
-          NumberOf<decltype(at)> height = episode.constant(counted, 0) * (at.column < i * max_lanes ? 2 : 1);
-          for (int k = 0; k < n; ++k) {
-            const auto scale = inverse_sqrt(factors[lower(k, k)]);
-            exponent -= 0.5 * square(gap[k] * scale);
-            height *= scale;
-          }
-          episode.add(total, 0, height * exp(exponent));
-        });
+        sweep<pass, n.fixed == dynamic ? dynamic : 40 * n.fixed>(
+            i + 1, max_lanes, [&](auto at, auto episode) {
+              auto gap = load_rows(at, terms.means(), n);
+              auto factors = load_rows(at, terms.factors(), triangle(n));
+              repeat(n, [&](int k) {
+                gap[k] = wrap(gap[k] - episode.load(first.means(), k), periods_[k]) + shift[k];
+              });
+              repeat(triangle(n), [&](int k) { factors[k] += episode.load(first.factors(), k); });
+              factorise(n, factors);
+              decorrelate(n, factors, gap);
+              auto exponent = at.load(terms.log_weights(), 0) + episode.load(first.log_weights(), 0);
+              NumberOf<decltype(at)> height =
+                  episode.constant(counted, 0) * (at.column < i * max_lanes ? 2 : 1);
+              repeat(n, [&](int k) {
+                const auto scale = inverse_sqrt(factors[lower(k, k)]);
+                exponent -= 0.5 * square(gap[k] * scale);
+                height *= scale;
+              });
+              episode.add(total, 0, height * exp(exponent));
+            });
       }
     });
   }

@@ -34,6 +34,8 @@ class BearingOnly : public Model<BearingOnly> {
                .controls = {{"move_x", "move_y"}},
                .bound = {std::vector(2, arguments.number("max_control")), ControlBound::ball},
                .known = {"target_vx", "target_vy"},
+               .features = {"log_range", "log_sd_along", "log_sd_across", "correlation", "velocity_along",
+                            "velocity_across"},
                .prior = prior(arguments),
                .process_noise = white_noise(std::vector(2, arguments.number("process_sd"))),
                .observation_noise = white_noise({arguments.number("observation_sd")}),
@@ -49,6 +51,27 @@ class BearingOnly : public Model<BearingOnly> {
   template <class T>
   void observe(const Point<T>& at, std::span<T> y) const {
     y[0] = atan2(at.x[1], at.x[0]);
+  }
+
+  /// Along and across the line of sight, so that a policy need not learn each bearing separately.
+  template <class T>
+  void features(const Point<T>& at, std::span<T> out) const {
+    const auto [c, s] = line_of_sight(at);
+    const T &xx = at.x[2], &xy = at.x[3], &yy = at.x[4];
+    const T along = c * c * xx + 2.0 * c * s * xy + s * s * yy, across = xx + yy - along;
+    out[0] = log(c * at.x[0] + s * at.x[1]);
+    out[1] = 0.5 * log(along);
+    out[2] = 0.5 * log(across);
+    out[3] = (c * s * (yy - xx) + (c * c - s * s) * xy) * inverse_sqrt(along * across);
+    out[4] = (c * at.known(0) + s * at.known(1)) * inverse_speed_;
+    out[5] = (c * at.known(1) - s * at.known(0)) * inverse_speed_;
+  }
+
+  template <class T>
+  void frame(const Point<T>& at, std::span<T> u) const {
+    const auto [c, s] = line_of_sight(at);
+    u[0] = c * at.u[0] - s * at.u[1];
+    u[1] = s * at.u[0] + c * at.u[1];
   }
 
   void known_inputs(int step, Random& random, Block velocity) const override {
@@ -73,6 +96,12 @@ class BearingOnly : public Model<BearingOnly> {
   }
 
  private:
+  template <class T>
+  static std::array<T, 2> line_of_sight(const Point<T>& at) {
+    const T scale = inverse_sqrt(square(at.x[0]) + square(at.x[1]));
+    return {at.x[0] * scale, at.x[1] * scale};
+  }
+
   static Gaussians prior(const Arguments& arguments) {
     if (arguments.has("prior")) {
       Gaussians given = arguments.mixture("prior");
@@ -93,6 +122,7 @@ class BearingOnly : public Model<BearingOnly> {
   }
 
   double speed_, turn_rate_;
+  double inverse_speed_ = inverse_or_zero(speed_);
 };
 
 }  // namespace

@@ -82,7 +82,7 @@ TEST_CASE("a failed cell or a missed expectation exits with 1, and the other cel
       R"({"systems": ["linear-gaussian"], "filters": ["thrower", {"type": "ekf", "label": "=1+1, \"x\""}], "episodes": 50, "measures": ["mse"]})");
   const Execution run = execute(scratch, "run s.json --out out --plugins '" BINARY_DIR "/lib/test_plugins'");
   CHECK(run.status == 1);
-  CHECK_CONTAINS(run.errors, "thrower / zero failed: it threw an exception: not today");
+  CHECK_CONTAINS(run.errors, "thrower / zero failed: not today");
   CHECK_CONTAINS(bytes_of(scratch.path("out/summary.csv")), "thrower,zero,mse,final,,,,0,50\n");
   CHECK_CONTAINS(bytes_of(scratch.path("out/summary.csv")), R"("'=1+1, ""x""",zero,mse,final,0.)");
   CHECK_CONTAINS(bytes_of(scratch.path("out/run.json")), "not today");

@@ -36,7 +36,7 @@ double control_gradient_error(const Json& system, const Json& filter, const Json
   controller.gradient.resize(controller.script.size());
 
   const host::Streams streams(7, host::Phase::training);
-  std::vector<host::CostTerm> terms;
+  std::vector<CostTerm> terms;
   terms.push_back({rig.build<Measure>(host::Kind::measure, measure), 0.7, every_step});
   host::BackwardPass pass(*rig.system,
                           {*rig.system, std::make_unique<host::Simulation>(*rig.system, streams), streams,

@@ -48,7 +48,10 @@ Run::Run(Json document, const std::string& log, int threads) {
   plan = host::plan_study(scenario, registry(), faults);
   judge(scenario.expectations, outline(plan), plan.columns, faults);
   faults.raise("test");
-  outcomes = host::run_plan(plan, threads);
+  host::with_threads(threads, [&] {
+    for (const auto& lesson : plan.lessons) train(*lesson, {});
+    outcomes = host::run_plan(plan);
+  });
   summary = summarise(plan, outcomes);
 }
 

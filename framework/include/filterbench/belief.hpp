@@ -34,6 +34,16 @@ struct Mixture {
   [[nodiscard]] Block factors() const { return data.row_range(1 + dimension, triangle(dimension)); }
 };
 
+/// Stores the point of a component whose standard normal coordinates are `z(0)`, `z(1)`, ...
+void place(auto at, const Mixture& component, auto z, Block x) {
+  const auto offset = [&](int i) { return z(i) * sqrt(at.load(component.factors(), lower(i, i))); };
+  for (int i = 0; i < component.dimension; ++i) {
+    auto total = at.load(component.means(), i) + offset(i);
+    for (int j = 0; j < i; ++j) total += at.load(component.factors(), lower(i, j)) * offset(j);
+    at.store(x, i, total);
+  }
+}
+
 /// One episode's particles or grid nodes, a column each.
 struct Points {
   ConstBlock x{};

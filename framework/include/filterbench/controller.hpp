@@ -9,6 +9,8 @@
 
 namespace filterbench {
 
+class Learner;
+
 class Controller {
  public:
   virtual ~Controller() = default;
@@ -16,7 +18,11 @@ class Controller {
   /// Fills a column of `controls` per episode; the host then enforces the bound. `step` has no controls yet.
   virtual void decide(const Step& step, const Belief& belief, Random random, Block controls) = 0;
 
-  /// Reads the adjoints of `controls`, and adds to those of the belief and to the gradient of any weights.
+  /// Not null for a controller that the host must train first (learner.hpp).
+  [[nodiscard]] virtual Learner* learner() { return nullptr; }
+
+  /// For each step of the batch just decided, last first: reads the adjoints of `controls`, and adds to those
+  /// of the belief and to the gradient of any weights.
   virtual void pull_back(const Step& /*step*/, const Mixture& /*belief*/, Block /*controls*/) {
     throw std::logic_error("this controller is not differentiable");
   }

@@ -22,7 +22,8 @@ struct FilterTraits {
   Form form = Form::mixture;
   int batch = 32;  ///< the most episodes whose working set still fits the cache
   bool gives_likelihood = true;
-  /// The belief is a mixture that holds the filter's whole state, and the `pull_back` methods exist.
+  /// The belief is a mixture that holds the filter's whole state, and `adopt` and the `pull_back` methods
+  /// exist.
   bool differentiable = false;
 };
 
@@ -38,6 +39,11 @@ class Filter {
   virtual void update(const Step& step, const Observation& y, Random random, Block log_likelihood) = 0;
   /// Valid until the next call of another method.
   [[nodiscard]] virtual Belief belief() = 0;
+
+  /// In place of `start`: continues from another filter's mixture.
+  virtual void adopt(const Belief& /*belief*/) {
+    throw std::logic_error("this filter cannot adopt a belief");
+  }
 
   /// The vector-Jacobian products of one stage, which took the belief `before` to `after`. They read the
   /// adjoints of `after`, which they may overwrite, and add to those of `before` and of the controls or `y`.

@@ -1,16 +1,11 @@
 // The likelihood of one episode's observation at each of its particles or grid nodes.
 #pragma once
 
+#include "filterbench/belief/weights.hpp"
 #include "filterbench/filter.hpp"
 #include "filterbench/noise.hpp"
 
 namespace filterbench {
-
-/// log(e^a + e^b).
-inline Pack log_sum(Pack a, Pack b) {
-  const Pack top = max(a, b);
-  return select(top == -infinity, top, top + log(1.0 + exp(-abs(a - b))));
-}
 
 class Likelihood {
  public:

@@ -28,6 +28,8 @@ struct MeasureTraits {
   bool needs_density = false;
   bool needs_likelihood = false;
   bool differentiable = false;
+  /// Measures to report beside this one whenever the truth is known, because this one alone can mislead.
+  std::vector<std::string> companions{};
 };
 
 class Measure {

@@ -11,6 +11,9 @@
 //     void observe(const Point<T>& at, std::span<T> y) const { y[0] = sin(at.x[0]); }
 //   };
 //
+// A model may also define `features` and `frame` in the same way, for `System::feature_map` and
+// `control_frame`.
+//
 // A T holds several points at once, so branch with `select(plain(a) < 0.0, b, c)` instead of `if`.
 #pragma once
 
@@ -39,75 +42,83 @@ struct Point {
 };
 
 /// The `Map` of a generic `Formula(point, outputs)`.
-template <class Formula, int States, int Controls, int Outputs>
+template <class Formula, int States, int Controls, int Outputs, bool has_jacobian = true>
 class DerivedMap final : public Map {
  public:
   explicit DerivedMap(Formula formula) : formula_(formula) {}
 
   void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override {
-    if (jacobian.empty()) {
-      const auto constant = [](Pack number, int /*input*/) { return number; };
-      run<Pack>(step, x, value.rows, constant, [&](Cursor at, Cursor, const auto& out) {
-        store_rows(at, value, Size<Outputs>{value.rows}, out);
-      });
+    if (!jacobian.empty()) {
+      if constexpr (has_jacobian) linearise(step, x, value, jacobian);
       return;
     }
-    using Number = Dual<Pack, state_chunk>;
-    const Size<States> n{x.rows};
-    for (int first = 0; first < n; first += state_chunk) {
-      const auto variable = [&](Pack number, int input) {
-        return Number(number, input < n ? input - first : -1);
-      };
-      run<Number>(step, x, value.rows, variable, [&](Cursor at, Cursor, const auto& out) {
-        for (int i = 0; i < std::ssize(out); ++i) {
-          at.store(value, i, out[i].value);
-          for (int j = 0; j < state_chunk && first + j < n; ++j)
-            at.store(jacobian, i * n + first + j, out[i].slope[j]);
-        }
-      });
-    }
+    const auto constant = [](Pack number, int /*input*/) { return number; };
+    run<Pack>(step, x, value.rows, constant, [&](Cursor at, Cursor, const auto& out) {
+      store_rows(at, value, Size<Outputs>{value.rows}, out);
+    });
   }
 
   void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const override {
-    const int inputs = Size<States>{x.rows} + Size<Controls>{step.controls.rows};
-    for (int first = 0; first < inputs; first += input_chunk) {
-      pull_back_inputs(step, x, value, jacobian, first);
+    for (int first = 0; first < x.rows + Size<Controls>{step.controls.rows}; first += input_chunk) {
+      if (jacobian.empty()) pull_back_part<0>(step, x, value, jacobian, first, 0);
+      for (int first_state = 0; first_state < x.rows && !jacobian.empty(); first_state += state_chunk) {
+        if constexpr (has_jacobian) pull_back_part<state_chunk>(step, x, value, jacobian, first, first_state);
+      }
     }
   }
 
  private:
   // How many directions one evaluation differentiates along.
-  static constexpr bool is_small = States != dynamic && Controls != dynamic && States <= 6;
+  static constexpr bool is_small = has_jacobian && States != dynamic && Controls != dynamic && States <= 6;
   static constexpr int state_chunk = is_small ? States : 4, input_chunk = is_small ? States + Controls : 2;
   using Sensitive = Dual<Pack, input_chunk>;
 
-  /// Differentiates sum(adjoint * output) over both outputs, along the inputs from `first` on.
-  void pull_back_inputs(const Step& step, ConstBlock x, Block value, Block jacobian, int first) const {
-    using Number = Dual<Sensitive, state_chunk>;
+  void linearise(const Step& step, ConstBlock x, Block value, Block jacobian) const {
+    using Number = Dual<Pack, state_chunk>;
     const Size<States> n{x.rows};
-    const Size<Controls> controls{step.controls.rows};
-    for (int first_state = 0; first_state < (jacobian.empty() ? 1 : n); first_state += state_chunk) {
-      const int from = is_small ? 0 : first, from_state = is_small ? 0 : first_state;
+    for (int chunk = 0; chunk < n; chunk += state_chunk) {
+      const auto first = [&] { return is_small ? 0 : chunk; };  // a constant lets the compiler fold the seeds
       const auto variable = [&](Pack number, int input) {
-        return Number(Sensitive(number, input - from), input < n ? input - from_state : -1);
+        return Number(number, input < n ? input - first() : -1);
       };
-      run<Number>(step, x, value.rows, variable, [&](Cursor at, Cursor input, const auto& out) {
-        Sensitive total = 0.0;
+      run<Number>(step, x, value.rows, variable, [&](Cursor at, Cursor, const auto& out) {
         for (int i = 0; i < std::ssize(out); ++i) {
-          if (from_state == 0) total += out[i].value * at.load(value.adjoints(), i);
-          for (int j = 0; j < state_chunk && from_state + j < n && !jacobian.empty(); ++j) {
-            total += out[i].slope[j] * at.load(jacobian.adjoints(), i * n + from_state + j);
-          }
-        }
-        for (int k = 0; k < input_chunk && from + k < n + controls; ++k) {
-          if (from + k < n) {
-            at.add(x.adjoints(), from + k, total.slope[k]);
-          } else if (step.controls.adjoint != nullptr) {
-            input.add(step.controls.adjoints(), from + k - n, total.slope[k]);
-          }
+          at.store(value, i, out[i].value);
+          for (int j = 0; j < state_chunk && first() + j < n; ++j)
+            at.store(jacobian, i * n + first() + j, out[i].slope[j]);
         }
       });
     }
+  }
+
+  /// Differentiates sum(adjoint * output) along one chunk of the inputs. The outputs are `Columns` of the
+  /// Jacobian's columns and, with the first of them, the value.
+  template <int Columns>
+  void pull_back_part(const Step& step, ConstBlock x, Block value, Block jacobian, int first_input,
+                      int first_column) const {
+    using Number = Dual<Sensitive, Columns>;
+    const Size<States> n{x.rows};
+    const Size<Controls> controls{step.controls.rows};
+    const auto from = [&] { return is_small ? 0 : first_input; };
+    const auto column = [&] { return is_small ? 0 : first_column; };
+    const auto variable = [&](Pack number, int input) {
+      return Number(Sensitive(number, input - from()), input < n ? input - column() : -1);
+    };
+    run<Number>(step, x, value.rows, variable, [&](Cursor at, Cursor input, const auto& out) {
+      Sensitive total = 0.0;
+      for (int i = 0; i < std::ssize(out); ++i) {
+        if (column() == 0) total += out[i].value * at.load(value.adjoints(), i);
+        for (int j = 0; j < Columns && column() + j < n; ++j)
+          total += out[i].slope[j] * at.load(jacobian.adjoints(), i * n + column() + j);
+      }
+      for (int k = 0; k < input_chunk && from() + k < n + controls; ++k) {
+        if (from() + k < n) {
+          at.add(x.adjoints(), from() + k, total.slope[k]);
+        } else if (step.controls.adjoint != nullptr) {
+          input.add(step.controls.adjoints(), from() + k - n, total.slope[k]);
+        }
+      }
+    });
   }
 
   /// Evaluates the formula on every pack of columns. `lift(number, input)` makes a T of each input.
@@ -139,6 +150,8 @@ class Model : public System {
 
   [[nodiscard]] const Map& transition() const final { return *transition_; }
   [[nodiscard]] const Map& observation() const final { return *observation_; }
+  [[nodiscard]] const Map* feature_map() const final { return features_.get(); }
+  [[nodiscard]] const Map* control_frame() const final { return frame_.get(); }
 
  protected:
   explicit Model(Description description) : System(std::move(description)) {
@@ -150,10 +163,23 @@ class Model : public System {
     transition_ =
         std::make_unique<DerivedMap<decltype(next), fixed.states, fixed.controls, fixed.states>>(next);
     observation_ = std::make_unique<DerivedMap<decltype(observe), fixed.states, 0, fixed.channels>>(observe);
+
+    constexpr int moments = fixed.states == dynamic ? dynamic : fixed.states + triangle(fixed.states);
+    if constexpr (requires { &Derived::template features<Pack>; }) {
+      const auto features = [this](const auto& at, auto out) {
+        static_cast<const Derived*>(this)->features(at, out);
+      };
+      features_ = std::make_unique<DerivedMap<decltype(features), moments, 0, dynamic, false>>(features);
+    }
+    if constexpr (requires { &Derived::template frame<Pack>; }) {
+      const auto frame = [this](const auto& at, auto u) { static_cast<const Derived*>(this)->frame(at, u); };
+      frame_ = std::make_unique<DerivedMap<decltype(frame), moments, fixed.controls, fixed.controls, false>>(
+          frame);
+    }
   }
 
  private:
-  std::unique_ptr<const Map> transition_, observation_;
+  std::unique_ptr<const Map> transition_, observation_, features_, frame_;
 };
 
 }  // namespace filterbench

@@ -51,6 +51,27 @@ inline std::vector<Term> terms_of(const Gaussians& mixture) {
   return terms_of(mixture, indices(static_cast<int>(mixture.front().mean.size())));
 }
 
+/// The one Gaussian with a mixture's mean and covariance.
+inline Gaussian collapse(const Gaussians& mixture, Periods periods) {
+  const int n = mixture[0].covariance.rows;
+  const std::vector<double>& anchor = std::ranges::max_element(mixture, {}, &Gaussian::weight)->mean;
+  Gaussian whole{1, anchor, Matrix(n, n)};
+  const auto gap = [&](const Gaussian& term, const std::vector<double>& from, int i) {
+    return wrap(term.mean[i] - from[i], periods[i]);
+  };
+  for (const Gaussian& term : mixture) {
+    for (int i = 0; i < n; ++i) whole.mean[i] += term.weight * gap(term, anchor, i);
+  }
+  for (const Gaussian& term : mixture) {
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < n; ++j)
+        whole.covariance(i, j) +=
+            term.weight * (term.covariance(i, j) + gap(term, whole.mean, i) * gap(term, whole.mean, j));
+    }
+  }
+  return whole;
+}
+
 /// Whether every term has a density.
 inline bool is_definite(const Gaussians& mixture) {
   return std::ranges::all_of(terms_of(mixture), [](const Term& term) {
@@ -111,23 +132,33 @@ class Sampler {
 /// Factorises a system's noises again only when the interval or the channels change.
 class Noises {
  public:
-  explicit Noises(const System& system) : system_(system) {}
+  /// `collapsed` replaces a mixture by the Gaussian with its moments.
+  enum Shape : bool { as_given, collapsed };
+
+  explicit Noises(const System& system, Shape shape = as_given) : system_(system), shape_(shape) {}
 
   std::span<const Term> process(double dt) {
-    if (dt != process_dt_) process_ = terms_of(system_.process_noise(process_dt_ = dt));
+    if (dt != process_dt_)
+      process_ = terms_of(shaped(system_.process_noise(process_dt_ = dt), system_.description().states));
     return process_;
   }
 
   std::span<const Term> observation(double dt, std::span<const int> channels) {
     if (dt != observation_dt_ || !std::ranges::equal(channels, channels_)) {
       channels_.assign(channels.begin(), channels.end());
-      observation_ = terms_of(system_.observation_noise(observation_dt_ = dt), channels);
+      observation_ = terms_of(
+          shaped(system_.observation_noise(observation_dt_ = dt), system_.description().channels), channels);
     }
     return observation_;
   }
 
  private:
+  [[nodiscard]] Gaussians shaped(const Gaussians& noise, const Space& space) const {
+    return shape_ == collapsed ? Gaussians{collapse(noise, space.periods)} : noise;
+  }
+
   const System& system_;
+  Shape shape_;
   double process_dt_ = not_a_number, observation_dt_ = not_a_number;
   std::vector<int> channels_;
   std::vector<Term> process_, observation_;

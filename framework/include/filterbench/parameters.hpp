@@ -25,6 +25,8 @@ enum class Type : std::uint8_t {
   mixture,  ///< a covariance matrix, {"mean", "covariance"} or {"weights", "means", "covariances"}
   gain,     ///< another plugin, which the host builds
   measure,
+  filter,
+  system,
 };
 
 /// The values allowed for a number, or for each number of a list; or the words allowed for a text.
@@ -59,6 +61,7 @@ struct Declaration {
   std::string version = "1";
 };
 
+class Filter;
 class Gain;
 class Measure;
 class System;
@@ -83,6 +86,7 @@ class Arguments {
   [[nodiscard]] virtual Gaussians mixture(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Gain> gain(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Measure> measure(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Filter> filter(const std::string& name) const = 0;
 
   /// False for systems themselves and throughout a gain study.
   [[nodiscard]] virtual bool has_system() const = 0;

@@ -16,7 +16,7 @@ namespace filterbench {
 inline constexpr int sdk_version = 1;
 
 class Controller;
-class Filter;
+
 class GainMeasure;
 class Problem;
 

@@ -48,6 +48,8 @@ struct Description {
   ControlBound bound{};
   /// Inputs that vary by episode and step and that the filter and the controller are told.
   std::vector<std::string> known{};
+  /// The outputs of `System::feature_map`.
+  std::vector<std::string> features{};
 
   Gaussians prior{};
   /// The only state is an angle, uniform over its period. `prior` then holds its mean and variance.
@@ -70,6 +72,9 @@ struct Step {
   double dt = 1;          ///< to the next step in a transition, from the previous one in an observation
   ConstBlock controls{};  ///< empty in an observation
   ConstBlock known{};
+
+  /// The observation that this transition leads to, as well as it can be foreseen.
+  [[nodiscard]] Step arrival() const { return {index + 1, time + dt, dt, {}, known}; }
 };
 
 /// f or h, on a block of points. Thread-safe.
@@ -109,6 +114,12 @@ class System {
   [[nodiscard]] virtual Gaussians observation_noise(double /*dt*/) const {
     return description_.observation_noise;
   }
+
+  /// For learning controllers. Both take a belief's mean followed by its packed covariance. The first gives
+  /// features of order 1 that free a policy from the problem's symmetries. The second turns controls chosen
+  /// in the same frame into the system's own. Neither gives a Jacobian, and either may be null.
+  [[nodiscard]] virtual const Map* feature_map() const { return nullptr; }
+  [[nodiscard]] virtual const Map* control_frame() const { return nullptr; }
 
   /// The known inputs of one step, a column per episode. `random` gives the same draws at every step.
   virtual void known_inputs(int /*step*/, Random& /*random*/, Block /*out*/) const {}

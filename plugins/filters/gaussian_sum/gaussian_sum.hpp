@@ -1,19 +1,33 @@
 // The Gaussian sum filter (Baglietto et al., section III-A): an extended Kalman filter per component,
 // weighted by how well it predicted. The EKF is its one-component case.
+//
+// Noise that is a mixture, and splitting, multiply the components. They are reduced to the budget once the
+// observation has shown which of them matter.
 #pragma once
 
 #include "filterbench/filter.hpp"
 #include "filterbench/noise.hpp"
 #include "kalman.hpp"
+#include "reduction.hpp"
 
 namespace filterbench {
 
 class GaussianSum : public Filter {
  public:
-  GaussianSum(const System& system, const Gaussians& prior);
+  struct Options {
+    Gaussians prior;
+    Noises::Shape noise = Noises::as_given;
+    int budget = 1;
+    double prune = 1e-12;
+    bool always_prune = false;
+    std::vector<double> split_sd{};  ///< a limit for each state, or empty
+  };
+
+  GaussianSum(const System& system, Options options);
 
   [[nodiscard]] FilterTraits traits() const override;
   void start(int episodes, Random random) override;
+  void adopt(const Belief& belief) override;
   void predict(const Step& step, Random random) override;
   void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override;
   [[nodiscard]] Belief belief() override { return {Form::mixture, episodes_, mixture_}; }
@@ -23,19 +37,40 @@ class GaussianSum : public Filter {
                         const Mixture& after) override;
 
  private:
+  enum class Stage : std::uint8_t { propagate, split, condition, reduce };
+
+  /// The stages of one prediction or update, each with the number of components that it leaves.
+  struct Schedule {
+    const Step* step = nullptr;
+    const Observation* y = nullptr;
+    Block log_likelihood;
+    std::vector<std::pair<Stage, int>> stages;
+  };
+
+  void schedule_predict(const Step& step, int components);
+  void schedule_update(const Step& step, const Observation& y, int components, Block log_likelihood);
+  void run_forward();
+  void run_backward(const Mixture& before, const Mixture& after);
+
   template <Pass pass>
-  kalman::Linearised linearise(const Map& map, int outputs, const Step& step, const Mixture& mixture);
+  void run(Stage stage, const Mixture& before, const Mixture& after);
   template <Pass pass>
-  void propagate(const Step& step, const Mixture& before, const Mixture& after);
+  kalman::Linearised linearise(const Map& map, int outputs, const Mixture& mixture);
   template <Pass pass>
-  void condition(const Step& step, const Observation& y, const Mixture& before, const Mixture& after);
+  void propagate(const Mixture& before, const Mixture& after);
+  template <Pass pass>
+  void condition(const Mixture& before, const Mixture& after);
 
   const System& system_;
+  Options options_;
   std::vector<Term> prior_;
   Noises noises_;
-  int episodes_ = 0;
+  Reduction reduction_;
+  Schedule schedule_;
+  int episodes_ = 0, budget_ = 0;
   Mixture mixture_;
-  Buffer storage_, values_, jacobians_;
+  Buffer storage_, spare_, values_, jacobians_, unused_likelihood_;
+  std::array<Buffer, 2> between_stages_;
 };
 
 }  // namespace filterbench

@@ -5,10 +5,8 @@
 
 namespace filterbench {
 
-/// The one Gaussian with a mixture's mean and covariance.
-Gaussian collapse(const Gaussians& mixture, Periods periods);
-
-/// Equal components that cover a circle evenly.
-Gaussians cover_circle(double period, int components);
+/// A mixture of `components` narrower Gaussians with nearly the prior's density and exactly its mean and
+/// covariance. A prior that has as many components already, or more, is returned as it is.
+Gaussians fit_prior(const Description& system, int components);
 
 }  // namespace filterbench

@@ -61,10 +61,9 @@ void repeat(Size<N> /*bound*/, int first, int end, auto body) {
   }
 }
 
-template <int N>
-void repeat(Size<N> count, auto body) {
-  repeat(count, 0, count, body);
-}
+void repeat(int bound, int first, int end, auto body) { repeat(Size<dynamic>{bound}, first, end, body); }
+
+void repeat(auto count, auto body) { repeat(count, 0, count, body); }
 
 /// Recycles the temporaries of dynamic size, so that kernels stop allocating after their first call.
 inline std::pmr::memory_resource* scratch_memory() {
@@ -105,16 +104,18 @@ inline double inverse_or_zero(double x) { return x <= 0 ? 0 : 1 / x; }
 
 /// Turns a packed covariance into its factors, in place. Pivots that round-off made negative become 0.
 void factorise(auto n, auto& matrix) {
-  for (int j = 0; j < n; ++j) {
+  repeat(n, [&](int j) {
     auto& pivot = matrix[lower(j, j)];
-    const auto inverse = inverse_or_zero(pivot);
     if (j > 0) pivot = 0.5 * (pivot + abs(pivot));
-    for (int i = n - 1; i > j; --i) {
+    if (j + 1 == n) return;
+    const auto inverse = inverse_or_zero(pivot);
+    repeat(n, 1, n - j, [&](int from_end) {
+      const int i = n - from_end;
       const auto ratio = matrix[lower(i, j)] * inverse;
-      for (int k = j + 1; k <= i; ++k) matrix[lower(i, k)] -= ratio * matrix[lower(k, j)];
+      repeat(n, j + 1, i + 1, [&](int k) { matrix[lower(i, k)] -= ratio * matrix[lower(k, j)]; });
       matrix[lower(i, j)] = ratio;
-    }
-  }
+    });
+  });
 }
 
 /// Turns factors into the packed covariance, in place.
@@ -130,16 +131,7 @@ void multiply_out(auto n, auto& matrix) {
 
 /// Replaces `x` by L^-1 x, whose entries are independent with variances D.
 void decorrelate(auto n, const auto& factors, auto& x) {
-  for (int i = 1; i < n; ++i) {
-    for (int j = 0; j < i; ++j) x[i] -= factors[lower(i, j)] * x[j];
-  }
-}
-
-/// Replaces `x` by L x.
-void correlate(auto n, const auto& factors, auto& x) {
-  for (int i = n - 1; i > 0; --i) {
-    for (int j = 0; j < i; ++j) x[i] += factors[lower(i, j)] * x[j];
-  }
+  repeat(n, [&](int i) { repeat(n, 0, i, [&](int j) { x[i] -= factors[lower(i, j)] * x[j]; }); });
 }
 
 /// x' P^-1 x. Overwrites `x`.

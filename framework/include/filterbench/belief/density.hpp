@@ -1,10 +1,18 @@
-// The density of a mixture, wrapped round the circle in every angle.
+// A belief's density at a point. A mixture's is wrapped round the circle in every angle.
 #pragma once
 
 #include "filterbench/belief/moments.hpp"
 #include "filterbench/belief/weights.hpp"
 
 namespace filterbench {
+
+/// The log weight that a grid's node would have at one column of `x`.
+inline double log_weight_at(const Points& grid, ConstBlock x, int column) {
+  const double floor = largest(grid.weights) * std::exp(-grid_depth);
+  const auto log_weight = [&](int node) { return std::log(std::max(grid.weights(0, node), floor)); };
+  return grid.lattice.interpolate(grid.lattice.locate(x(0, column), x(x.rows - 1, column)), std::log(floor),
+                                  log_weight);
+}
 
 /// The copies of a mixture, whole periods apart, that its wrapped density sums over. Nearly always the
 /// nearest is enough. Each episode counts only those that it needs, so it does not depend on its neighbours.

@@ -211,11 +211,11 @@ class MixtureFit {
   Buffer shares_, own_, whitened_;
 };
 
-/// Gives a particle belief its `mixture`, and leaves other forms as they are.
+/// Gives particles or a grid a `mixture`, which lasts until the next call.
 class DensityEstimate {
  public:
   Belief attach(Belief belief, Periods periods) {
-    if (belief.form != Form::particles) return belief;
+    if (belief.form == Form::mixture) return belief;
     const int n = static_cast<int>(periods.size());
     const Mixture all = Mixture::in(storage_, n, MixtureFit::most_components, padded(belief.episodes));
     fill(all.data, 1);

@@ -31,39 +31,49 @@ double covariance_of(const Points& points, int i, int j, auto mean, Periods peri
   });
 }
 
-/// Entry (i, j), j <= i, of a component's covariance.
-auto covariance_entry(auto at, ConstBlock factors, int i, int j) {
-  auto total = at.load(factors, lower(j, j));
-  if (i > j) total *= at.load(factors, lower(i, j));
-  for (int k = 0; k < j; ++k) {
-    total += at.load(factors, lower(i, k)) * at.load(factors, lower(j, k)) * at.load(factors, lower(k, k));
-  }
+/// Entry (i, j), j <= i, of the covariance whose packed factors are `factor(0)`, `factor(1)`, ...
+auto entry_of(auto n, auto factor, int i, int j) {
+  auto total = i == j ? factor(lower(j, j)) : factor(lower(j, j)) * factor(lower(i, j));
+  repeat(n, 0, j, [&](int k) { total += factor(lower(i, k)) * factor(lower(j, k)) * factor(lower(k, k)); });
   return total;
+}
+
+auto covariance_entry(auto at, ConstBlock factors, int i, int j) {
+  return entry_of(Size<dynamic>{}, [&](int k) { return at.load(factors, k); }, i, j);
+}
+
+template <Pass pass>
+void circular_mean(const Mixture& mixture, int i, Period period, Block out) {
+  const double rate = 2 * pi / period;
+  sweep<pass>(mixture.width, [&](auto at) {
+    NumberOf<decltype(at)> along = 0.0, across = 0.0;
+    for (int c = 0; c < mixture.components(); ++c) {
+      const Mixture term = mixture.component(c);
+      const auto length = exp(at.load(term.log_weights(), 0) -
+                              0.5 * rate * rate * covariance_entry(at, term.factors(), i, i));
+      const auto [sine, cosine] = sincos(rate * at.load(term.means(), i));
+      along += length * cosine;
+      across += length * sine;
+    }
+    at.store(out, i, atan2(across, along) / rate);
+  });
 }
 
 template <Pass pass = forward>
 void means(const Mixture& mixture, Periods periods, Block out) {
   const int components = mixture.components();
   for (int i = 0; i < mixture.dimension; ++i) {
-    sweep<pass>(mixture.width, [&](auto at) {
-      if (components == 1) return at.store(out, i, wrap(at.load(mixture.means(), i), periods[i]));
-      const double rate = periods[i] == 0 ? 0 : 2 * pi / periods[i];
-      NumberOf<decltype(at)> along = 0.0, across = 0.0;
-      for (int c = 0; c < components; ++c) {
-        const Mixture term = mixture.component(c);
-        const auto log_weight = at.load(term.log_weights(), 0), mean = at.load(term.means(), i);
-        if (rate == 0) {
-          along += exp(log_weight) * mean;
-        } else {
-          const auto length =
-              exp(log_weight - 0.5 * rate * rate * covariance_entry(at, term.factors(), i, i));
-          const auto [sine, cosine] = sincos(rate * mean);
-          along += length * cosine;
-          across += length * sine;
-        }
-      }
-      at.store(out, i, rate == 0 ? along : atan2(across, along) / rate);
-    });
+    if (components == 1) {
+      sweep<pass, 4>(mixture.width,
+                     [&](auto at) { at.store(out, i, wrap(at.load(mixture.means(), i), periods[i])); });
+    } else if (periods[i] != 0) {
+      circular_mean<pass>(mixture, i, periods[i], out);
+    } else {
+      if constexpr (pass == forward) fill(out.row_range(i, 1), 0);
+      sweep<pass, 4>(components, mixture.width, [&](auto at, auto episode) {
+        episode.add(out, i, exp(at.load(mixture.log_weights(), 0)) * at.load(mixture.means(), i));
+      });
+    }
   }
 }
 
@@ -79,20 +89,23 @@ void for_each_entry(int dimension, Entries entries, auto visit) {
 
 template <Pass pass = forward>
 void covariances(const Mixture& mixture, Periods periods, ConstBlock mean, Entries entries, Block out) {
-  const int components = mixture.components();
-  for_each_entry(mixture.dimension, entries, [&](int row, int i, int j) {
-    sweep<pass>(mixture.width, [&](auto at) {
-      if (components == 1) return at.store(out, row, covariance_entry(at, mixture.factors(), i, j));
-      const auto mean_i = at.load(mean, i), mean_j = at.load(mean, j);
-      NumberOf<decltype(at)> total = 0.0;
-      for (int c = 0; c < components; ++c) {
-        const Mixture term = mixture.component(c);
-        const auto spread = wrap(at.load(term.means(), i) - mean_i, periods[i]) *
-                            wrap(at.load(term.means(), j) - mean_j, periods[j]);
-        total += exp(at.load(term.log_weights(), 0)) * (covariance_entry(at, term.factors(), i, j) + spread);
-      }
-      at.store(out, row, total);
-    });
+  if constexpr (pass == forward) fill(out, 0);
+  with_size<2>(mixture.dimension, [&](auto n) {
+    sweep<pass, n.fixed == dynamic ? dynamic : 20 * n.fixed>(
+        mixture.components(), mixture.width, [&](auto at, auto episode) {
+          const auto weight = exp(at.load(mixture.log_weights(), 0));
+          const auto factors = load_rows(at, mixture.factors(), triangle(n));
+          auto gap = load_rows(at, mixture.means(), n);
+          repeat(n, [&](int i) {
+            gap[i] = wrap(gap[i] - episode.load(mean, i), periods[i]);
+            repeat(n, n.fixed == dynamic && entries == Entries::variances ? i : 0, i + 1, [&](int j) {
+              const auto share =
+                  weight * (entry_of(n, [&](int k) { return factors[k]; }, i, j) + gap[i] * gap[j]);
+              if (entries == Entries::all || i == j)
+                episode.add(out, entries == Entries::all ? lower(i, j) : i, share);
+            });
+          });
+        });
   });
 }
 

@@ -5,6 +5,12 @@
 
 namespace filterbench {
 
+/// log(e^a + e^b).
+inline Pack log_sum(Pack a, Pack b) {
+  const Pack top = max(a, b);
+  return select(top == -infinity, top, top + log(1.0 + exp(-abs(a - b))));
+}
+
 /// The largest of one row's entries.
 inline double largest(ConstBlock row) {
   Pack top = -infinity;

@@ -1,0 +1,85 @@
+// A controller with weights, which the host has it train before any cell that uses it runs.
+//
+// The learner owns the method: what the cost is, and how the weights improve. The host owns the episodes. It
+// computes costs and gradients on its threads, with an instance of the controller on each, and it saves and
+// reuses the result.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "filterbench/controller.hpp"
+#include "filterbench/measure.hpp"
+#include "filterbench/parameters.hpp"
+
+namespace filterbench {
+
+/// An episode's cost adds up `weight` times each measure.
+struct CostTerm {
+  std::unique_ptr<Measure> measure;
+  double weight = 1;
+  bool on_the_way = false;  ///< at every step before the last
+  bool at_end = true;
+};
+
+/// The host's side of training. Thread-safe, and its results do not depend on the number of threads. None of
+/// its episodes is ever evaluated.
+class Gym {
+ public:
+  virtual ~Gym() = default;
+
+  /// The mean cost of some training episodes and its gradient. Groups of episodes that fail are left out.
+  virtual double gradient(std::span<const double> weights, int first_episode, int episodes,
+                          std::span<double> gradient) = 0;
+  /// The mean cost of the first validation episodes. So that one lost episode cannot decide a comparison,
+  /// each cost is capped far out in the tail, and an episode that fails counts as that cap.
+  virtual double validate(std::span<const double> weights, int episodes) = 0;
+  /// Runs some training episodes under another controller.
+  virtual void rehearse(std::unique_ptr<Controller> controller, int episodes) = 0;
+  virtual void in_parallel(int count, const std::function<void(int)>& body) = 0;
+  virtual void report_progress(double fraction) = 0;
+};
+
+struct CurvePoint {
+  int restart = 0;
+  int episodes = 0;  ///< that this restart has trained on
+  double training_cost = 0, validation_cost = 0;
+};
+
+struct Policy {
+  std::vector<double> weights;
+  std::vector<CurvePoint> curve;
+};
+
+/// What the weights mean, such as {"steps", "18"}. A policy fits wherever this is the same.
+struct PolicyShape {
+  std::map<std::string, std::string> properties;
+  std::size_t weights = 0;
+};
+
+class Learner {
+ public:
+  virtual ~Learner() = default;
+
+  /// The parameters that the host reads. Every learner declares them.
+  static std::vector<Parameter> common_parameters() {
+    return {{"policy", Type::text, optional, "A saved policy to use instead of training"},
+            {"train_system", Type::system, optional, "The system to train on; if left out, the cell's"},
+            {"train_filter", Type::filter, optional,
+             "The filter to train through; if left out, the cell's, which must be differentiable"}};
+  }
+
+  /// Called first, with the horizon and the filter's prior.
+  virtual PolicyShape prepare(int steps, const Belief& prior) = 0;
+  /// Called at most once. The measures must be differentiable.
+  virtual std::vector<CostTerm> take_cost() = 0;
+  virtual Policy train(Gym& gym, Random random) = 0;
+  /// Decides by these weights from now on. `Controller::pull_back` adds to `gradient`.
+  virtual void use(std::span<const double> weights, std::span<double> gradient) = 0;
+};
+
+}  // namespace filterbench

@@ -1,0 +1,32 @@
+// One policy that some cells need: what it is trained on, and the result.
+#pragma once
+
+#include "filterbench/learner.hpp"
+#include "stage.hpp"
+
+namespace filterbench::host {
+
+struct Lesson {
+  std::shared_ptr<const Stage> stage;
+  Recipe filter, controller;
+  PolicyShape shape;
+  Json setup;        ///< everything that the weights depend on
+  std::string name;  ///< of its file
+
+  enum class Source : std::uint8_t { none_yet, loaded, reused, trained };
+  Source source = Source::none_yet;
+  Policy policy;
+  std::string error;  ///< why training failed
+  double wall_seconds = 0;
+};
+
+/// Tells a learner its horizon and the form of the filter's belief.
+inline PolicyShape prepare(Learner& learner, int steps, Filter& filter) {
+  filter.start(1, Random(0));
+  return learner.prepare(steps, filter.belief());
+}
+
+/// Fills in the lesson's policy, or its error, on the current task arena. `progress` gets the fraction done.
+void train(Lesson& lesson, const std::function<void(double)>& progress);
+
+}  // namespace filterbench::host

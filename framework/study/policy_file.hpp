@@ -1,0 +1,22 @@
+// Saved policies, whose format docs/results.md describes.
+#pragma once
+
+#include "lesson.hpp"
+
+namespace filterbench::host {
+
+struct PolicyFile {
+  Json setup;
+  PolicyShape shape;
+  Policy policy;
+};
+
+/// Throws `BadInput`.
+PolicyFile read_policy(const std::filesystem::path& file);
+
+void write_policy(const Lesson& lesson, std::ostream& out);
+
+/// Why weights made for one shape cannot be used with another; empty if they can.
+std::string misfit(const PolicyShape& made_for, const PolicyShape& needed);
+
+}  // namespace filterbench::host

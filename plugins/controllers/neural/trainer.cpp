@@ -1,0 +1,140 @@
+#include "trainer.hpp"
+
+#include <numeric>
+
+namespace filterbench::neural {
+namespace {
+
+/// Kingma and Ba (2015), on a gradient clipped to length 1 so that one lost episode cannot throw the weights
+/// far.
+class Adam {
+ public:
+  explicit Adam(std::size_t size) : mean_(size), square_(size) {}
+
+  void step(std::span<const double> gradient, double rate, std::span<double> weights) {
+    constexpr double first = 0.9, second = 0.999;
+    const double clip = 1 / std::max(1.0, std::sqrt(std::transform_reduce(gradient.begin(), gradient.end(),
+                                                                          gradient.begin(), 0.0)));
+    ++steps_;
+    const double length = rate * std::sqrt(1 - std::pow(second, steps_)) / (1 - std::pow(first, steps_));
+    for (std::size_t i = 0; i < gradient.size(); ++i) {
+      mean_[i] = first * mean_[i] + (1 - first) * clip * gradient[i];
+      square_[i] = second * square_[i] + (1 - second) * square(clip * gradient[i]);
+      weights[i] -= length * mean_[i] / (std::sqrt(square_[i]) + 1e-10);
+    }
+  }
+
+ private:
+  std::vector<double> mean_, square_;
+  int steps_ = 0;
+};
+
+}  // namespace
+
+std::vector<double> Trainer::initial_weights(std::span<const double> standardisation, Random random,
+                                             bool coarse) const {
+  // Competing starts are bold, so that they differ; a single one starts gently.
+  const double size = coarse ? 2 : 0.5;
+  Buffer draws(1, static_cast<int>(layout_.per_step()));
+  random.normal(draws.block());
+  std::vector<double> weights(standardisation.begin(), standardisation.end());
+  const auto used = coarse ? std::ranges::count(features_, false, &Feature::fine) : layout_.inputs;
+  for (int step = 0; step < layout_.steps; ++step) {
+    for (std::size_t i = 0; i < layout_.per_step(); ++i) {
+      const bool first_layer = layout_.first_layer(0) + i < layout_.second_layer(0);
+      weights.push_back(draws.block().data[i] * size / std::sqrt(first_layer ? used + 1 : layout_.hidden));
+    }
+  }
+  if (coarse) drop_fine_features(weights);
+  return weights;
+}
+
+void Trainer::drop_fine_features(std::vector<double>& values) const {
+  for (int i = 0; i < layout_.inputs; ++i) {
+    for (int step = 0; step < layout_.steps && features_[i].fine; ++step) {
+      for (int unit = 0; unit < layout_.hidden; ++unit)
+        values[layout_.first_layer(step) + unit * (layout_.inputs + 1) + i] = 0;
+    }
+  }
+}
+
+void Trainer::sum_over_steps(std::vector<double>& values) const {
+  const auto of_step = [&](int step) {
+    return std::span(values).subspan(layout_.first_layer(step), layout_.per_step());
+  };
+  for (int step = 1; step < layout_.steps; ++step)
+    std::ranges::transform(of_step(0), of_step(step), of_step(0).begin(), std::plus());
+  for (int step = 1; step < layout_.steps; ++step) std::ranges::copy(of_step(0), of_step(step).begin());
+}
+
+void Trainer::optimise(Candidate& candidate, const Phase& phase) {
+  std::vector<double> weights = candidate.weights, gradient(weights.size());
+  Adam adam(weights.size());
+  const int batches = std::max(1, phase.episodes / method_.batch);
+  double recent_cost = 0, recent_batches = 0;
+  candidate.cost = gym_.validate(weights, phase.validation_episodes);
+  for (int batch = 0; batch < batches; ++batch) {
+    const double cost = gym_.gradient(weights, candidate.episodes, method_.batch, gradient);
+    candidate.episodes += method_.batch;
+    if (std::isfinite(cost)) recent_cost += cost, ++recent_batches;
+    if (phase.scouting) {
+      drop_fine_features(gradient);
+      sum_over_steps(gradient);
+    }
+    if (method_.adam) {
+      adam.step(gradient,
+                method_.rate *
+                    std::lerp(phase.last_rate, phase.first_rate, 0.5 + 0.5 * std::cos(pi * batch / batches)),
+                weights);
+    } else {
+      for (std::size_t i = 0; i < weights.size(); ++i)
+        weights[i] -= method_.rate / (1 + 4.0 * batch / batches) * gradient[i];
+    }
+    gym_.report_progress(std::min(1.0, static_cast<double>(done_ += method_.batch) / method_.episodes));
+
+    const auto checkpoint = [&](long after) { return after * phase.checkpoints / batches; };
+    if (checkpoint(batch + 1) == checkpoint(batch)) continue;
+    const double validation = gym_.validate(weights, phase.validation_episodes);
+    candidate.curve.push_back(
+        {candidate.restart, candidate.episodes, recent_cost / recent_batches, validation});
+    recent_cost = recent_batches = 0;
+    if (validation < candidate.cost) candidate.cost = validation, candidate.weights = weights;
+  }
+}
+
+void Trainer::compete(std::vector<Candidate>& candidates, const Phase& phase, std::size_t survivors) {
+  Phase each = phase;
+  each.episodes /= static_cast<int>(candidates.size());
+  gym_.in_parallel(static_cast<int>(candidates.size()), [&](int i) { optimise(candidates[i], each); });
+  for (Candidate& candidate : candidates)
+    std::ranges::copy(std::exchange(candidate.curve, {}), std::back_inserter(curve_));
+  std::ranges::stable_sort(candidates, {}, &Candidate::cost);
+  candidates.resize(std::min(survivors, candidates.size()));
+}
+
+Policy Trainer::train(std::span<const double> standardisation, Random random) {
+  const bool searches = method_.restarts > 1;
+  std::vector<Candidate> candidates(method_.restarts);
+  for (int i = 0; i < method_.restarts; ++i) {
+    candidates[i].restart = i;
+    candidates[i].weights = initial_weights(standardisation, random.of_episode(i), searches);
+  }
+  const auto share = [&](double fraction) { return static_cast<int>(fraction * method_.episodes); };
+  if (searches) {
+    compete(candidates,
+            {.episodes = share(0.25),
+             .scouting = true,
+             .first_rate = 2,
+             .last_rate = 0.3,
+             .validation_episodes = 1024},
+            4);
+    compete(candidates, {.episodes = share(0.35), .first_rate = 1, .last_rate = 0.1, .checkpoints = 2}, 2);
+    compete(candidates, {.episodes = share(0.4), .first_rate = 0.4, .checkpoints = 4}, 1);
+  } else {
+    compete(candidates, {.episodes = method_.episodes, .checkpoints = 10}, 1);
+  }
+  if (candidates[0].cost == infinity) throw std::runtime_error("no validation episode has a finite cost");
+  return {std::move(candidates[0].weights), std::move(curve_)};
+}
+
+}  // namespace filterbench::neural

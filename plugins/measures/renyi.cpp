@@ -1,0 +1,134 @@
+#include "filterbench/belief/density.hpp"
+#include "filterbench/quadrature.hpp"
+#include "live_components.hpp"
+#include "measures.hpp"
+
+namespace filterbench {
+namespace {
+
+/// log2(integral of p^r) / (1 - r), and Shannon's entropy at r = 1.
+///
+/// A mixture has no closed form, so p^(r - 1) or log p is integrated under each component in turn. The nodes
+/// are drawn in by sqrt(r), to where the integrand lies, which makes the rule exact for components that do
+/// not overlap.
+class EntropyOfOrder : public Measure {
+ public:
+  EntropyOfOrder(const Arguments& arguments, double order)
+      : periods_(arguments.system().description().states.periods), order_(order) {
+    const int n = arguments.dimension();
+    rule_ = n > 3 ? cubature(n) : gauss_hermite(n, std::array{15, 5, 3}[n - 1]);
+    for (QuadratureNode& node : rule_) {
+      double squares = 0;
+      for (double& x : node.x) squares += square(x /= std::sqrt(order));
+      log_node_weights_.push_back(std::log(node.weight) +
+                                  0.5 * ((order - 1) * squares - n * std::log(order)));
+    }
+  }
+
+  [[nodiscard]] MeasureTraits traits() const override { return entropy_traits(); }
+
+  void score(const Scene& scene, Block out) override {
+    if (scene.belief.form != Form::grid) return of_mixture<forward>(scene.belief, out);
+    for (int e = 0; e < scene.belief.episodes; ++e) out(0, e) = of_grid(scene.belief.points[e]);
+  }
+
+  void pull_back(const Scene& scene, Block out) override { of_mixture<backward>(scene.belief, out); }
+
+ private:
+  [[nodiscard]] double of_grid(const Points& grid) const {
+    const double peak = largest(grid.weights);
+    const double sum = sum_columns(grid.x.columns, [&](int c) {
+      const Pack weight = Cursor{c}.load(grid.weights, 0), log_ratio = log(weight / peak);
+      return select(log_ratio > -700.0, order_ == 1 ? -weight * log_ratio : peak * exp(order_ * log_ratio),
+                    0.0);
+    });
+    return bits_per_nat * (order_ == 1 ? sum : std::log(sum) / (1 - order_)) +
+           std::log2(grid.lattice.cell_volume() / peak);
+  }
+
+  template <Pass pass>
+  void of_mixture(const Belief& belief, Block out) {
+    live_.score<pass>(belief.mixture, belief.episodes, out, [&](const Mixture& group, Block scores) {
+      density_.of(group, periods_);
+      Block total = total_.shape(1, group.width);
+      fill(total, order_ == 1 ? 0 : -infinity);
+      integrate<forward>(group, total);
+      if constexpr (pass == backward) total = total_.tracked();
+      sweep<pass>(group.width, [&](auto at) {
+        at.store(scores, 0, at.load(total, 0) * (order_ == 1 ? -bits_per_nat : bits_per_nat / (1 - order_)));
+      });
+      if constexpr (pass == backward) integrate<backward>(group, total);
+    });
+  }
+
+  /// `total` becomes the mean of log p, or for other orders the log of the mean of p^(r - 1).
+  template <Pass pass>
+  void integrate(const Mixture& mixture, Block total) {
+    for (int c = 0; c < mixture.components(); ++c) {
+      const Mixture term = mixture.component(c);
+      for (std::size_t k = 0; k < rule_.size(); ++k) {
+        const auto node = [&](int i) { return rule_[k].x[i]; };
+        Block x = x_.shape(mixture.dimension, mixture.width),
+              log_density = log_density_.shape(1, mixture.width);
+        sweep(mixture.width, [&](Cursor at) { place(at, term, node, x); });
+        density_.log_at(x, log_density);
+        if constexpr (pass == backward) x = x_.tracked(), log_density = log_density_.tracked();
+        sweep<pass>(mixture.width,
+                    [&](auto at) { accumulate<pass>(at, term, log_node_weights_[k], log_density, total); });
+        if constexpr (pass == backward) {
+          density_.log_at<backward>(x, log_density);
+          sweep<backward>(mixture.width, [&](auto at) { place(at, term, node, x); });
+        }
+      }
+    }
+  }
+
+  template <Pass pass>
+  void accumulate(auto at, const Mixture& term, double log_node_weight, ConstBlock log_density,
+                  Block total) const {
+    const auto log_weight = at.load(term.log_weights(), 0) + log_node_weight, log_p = at.load(log_density, 0);
+    if (order_ == 1) return at.add(total, 0, exp(log_weight) * log_p);
+    const auto log_term = log_weight + (order_ - 1) * log_p;
+    if constexpr (pass == forward) {
+      at.store(total, 0, log_sum(at.load(total, 0), log_term));
+    } else {  // a term's share of the sum is the derivative of its log
+      at.add(total, 0, exp(log_term - at.constant(total, 0)));
+    }
+  }
+
+  Periods periods_;
+  double order_;
+  Quadrature rule_;
+  std::vector<double> log_node_weights_;
+  LiveComponents live_;
+  Density density_;
+  Buffer x_, log_density_, total_;
+};
+
+struct Shannon : EntropyOfOrder {
+  static Declaration declare() {
+    return {"shannon", "Differential entropy of the belief, in bits",
+            "Cover and Thomas (1991), Elements of Information Theory"};
+  }
+
+  explicit Shannon(const Arguments& arguments) : EntropyOfOrder(arguments, 1) {}
+};
+
+struct Renyi : EntropyOfOrder {
+  static Declaration declare() {
+    return {"renyi",
+            "Renyi entropy of any order, in bits, by quadrature; renyi2 is exact and faster",
+            citations::active_estimation,
+            {{"order", Type::number, "2", "1 gives Shannon's entropy; higher orders look at the peaks",
+              between(0.05, 1000)}}};
+  }
+
+  explicit Renyi(const Arguments& arguments) : EntropyOfOrder(arguments, arguments.number("order")) {}
+};
+
+}  // namespace
+
+Plugin shannon_measure() { return plugin<Shannon>(); }
+Plugin renyi_measure() { return plugin<Renyi>(); }
+
+}  // namespace filterbench
