@@ -11,6 +11,7 @@ namespace {
 const std::map<Type, Kind> kind_of_parameter{{Type::gain, Kind::gain},
                                              {Type::measure, Kind::measure},
                                              {Type::filter, Kind::filter},
+                                             {Type::controller, Kind::controller},
                                              {Type::system, Kind::system}};
 
 /// Leaves a plugin's constructor once its faults are on record.
@@ -42,6 +43,9 @@ class RecipeArguments final : public Arguments {
 
   [[nodiscard]] std::unique_ptr<Filter> filter(const std::string& name) const override {
     return nested<Filter>(name);
+  }
+  [[nodiscard]] std::unique_ptr<Controller> controller(const std::string& name) const override {
+    return nested<Controller>(name);
   }
 
   [[nodiscard]] bool has_system() const override { return setting_.system != nullptr; }

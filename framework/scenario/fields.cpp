@@ -88,6 +88,8 @@ std::string describe(const Parameter& parameter) {
       return "a measure";
     case Type::filter:
       return "a filter";
+    case Type::controller:
+      return "a controller";
     case Type::system:
       return "a system";
   }

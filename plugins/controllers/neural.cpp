@@ -1,43 +1,11 @@
 #include "controllers.hpp"
+#include "neural/rehearsals.hpp"
 #include "neural/trainer.hpp"
-#include "uniform_controls.hpp"
 
 namespace filterbench {
 namespace {
 
 using neural::Features;
-
-/// Steers at random, and notes the mean and spread of each feature.
-class Survey : public Controller {
- public:
-  struct Sums {
-    double count = 0, mean = 0, squares = 0;
-  };
-
-  Survey(Features& features, const ControlBound& bound, std::vector<Sums>& sums)
-      : features_(features), controls_(bound), sums_(sums) {}
-
-  void decide(const Step& step, const Belief& belief, Random random, Block controls) override {
-    const Block values = values_.shape(static_cast<int>(sums_.size()), belief.episodes);
-    features_.compute(step, belief, values);
-    for (int i = 0; i < values.rows; ++i) {
-      for (const double value : std::span(values.row(i), values.columns)) {
-        if (!std::isfinite(value)) continue;
-        Sums& sums = sums_[i];
-        const double gap = value - sums.mean;
-        sums.mean += gap / ++sums.count;
-        sums.squares += gap * (value - sums.mean);
-      }
-    }
-    controls_.draw(random, controls);
-  }
-
- private:
-  Features& features_;
-  UniformControls controls_;
-  std::vector<Sums>& sums_;
-  Buffer values_;
-};
 
 /// Minimises rho (process cost) + (1 - rho) (final uncertainty) over a network per step (Baglietto et al.,
 /// section IV).
@@ -69,7 +37,9 @@ class Neural : public Controller, public Learner {
          {"optimizer", Type::text, optional, "adam [sgd]", one_of({"adam", "sgd"})},
          {"learning_rate", Type::number, optional, "0.01 [0.01]", positive()},
          {"batch", Type::integer, optional, "Episodes per gradient: 64 [1]", between(1, 65536)},
-         {"restarts", Type::integer, optional, "Random starts that compete: 32 [1]", between(1, 1000)},
+         {"restarts", Type::integer, optional, "Starts that compete: 32 [1]", between(1, 1000)},
+         {"teacher", Type::controller, R"("heuristic")",
+          "With restarts, one of them begins by imitating this controller"},
          {"episodes", Type::integer, optional, "Training episodes, over all restarts: 800000 [50000]",
           between(1, 1e9)}}};
     std::ranges::copy(common_parameters(), std::back_inserter(declared.parameters));
@@ -98,6 +68,10 @@ class Neural : public Controller, public Learner {
                     "cannot be \"declared\", because the system declares none");
     arguments.check(system_.description().controls.size() > 0, "", "needs a system with controls");
 
+    if (method_.restarts > 1) teacher_ = arguments.controller("teacher");
+    arguments.check(!teacher_ || teacher_->learner() == nullptr, "teacher",
+                    "must be a controller that needs no training");
+
     const auto add_cost = [&](const std::string& name, double weight, bool on_the_way, bool at_end) {
       if (!arguments.has(name) || weight == 0) return;
       cost_.push_back({arguments.measure(name), weight, on_the_way, at_end});
@@ -121,7 +95,7 @@ class Neural : public Controller, public Learner {
     if (static_cast<double>(steps) * hidden_ * (layout_.inputs + layout_.outputs + 1) > most_weights) {
       throw std::length_error("it would have over 20 million weights; lower hidden or steps");
     }
-    stations_ = std::vector(1, Station{features, {layout_, system.bound}});
+    laws_ = std::vector(1, neural::ControlLaw{features, {layout_, system.bound}});
     std::string controls = system.bound.shape == ControlBound::ball ? "a ball of" : "a box of";
     for (const std::string& name : system.controls.names) controls += " " + name;
     if (features.has_frame()) controls += ", in the system's frame";
@@ -136,55 +110,32 @@ class Neural : public Controller, public Learner {
   std::vector<CostTerm> take_cost() override { return std::move(cost_); }
 
   void use(std::span<const double> weights, std::span<double> gradient) override {
-    while (!gradient.empty() && std::ssize(stations_) < layout_.steps) stations_.push_back(stations_[0]);
-    for (Station& station : stations_) station.network.use(weights, gradient);
+    while (!gradient.empty() && std::ssize(laws_) < layout_.steps) laws_.push_back(laws_[0]);
+    for (neural::ControlLaw& law : laws_) law.network.use(weights, gradient);
   }
 
   Policy train(Gym& gym, Random random) override {
-    return neural::Trainer(gym, method_, layout_, stations_[0].features.list())
-        .train(standardisation(gym), random);
+    const ControlBound& bound = system_.description().bound;
+    std::vector<double> standardisation(layout_.scales(), 0);
+    standardisation.resize(2 * layout_.scales(), 1);
+    if (kind_ != Features::Kind::raw) standardisation = survey(gym, laws_[0].features, bound);
+    return neural::Trainer(gym, method_, layout_, laws_[0].features.list())
+        .train(standardisation, random, [&](std::vector<double>& weights) {
+          imitate(gym, *teacher_, laws_[0], layout_, bound, weights);
+        });
   }
 
   void decide(const Step& step, const Belief& belief, Random /*random*/, Block controls) override {
-    auto& [features, network, inputs, chosen] = stations_[step.index % stations_.size()];
-    features.compute(step, belief, inputs.shape(layout_.inputs, belief.episodes));
-    network.evaluate(step.index, inputs.block(), chosen.shape(layout_.outputs, belief.episodes));
-    features.to_system_frame(step, chosen.block(), controls);
+    laws_[step.index % laws_.size()].decide(step, step.index, belief, controls);
   }
 
   void pull_back(const Step& step, const Mixture& belief, Block controls) override {
-    Station& station = stations_[step.index];
-    const Block inputs = station.inputs.tracked(), chosen = station.chosen.tracked();
-    station.features.pull_back_frame(step, chosen, controls);
-    station.network.pull_back(step.index, inputs, chosen);
-    station.features.pull_back(step, belief, inputs);
+    neural::ControlLaw& law = laws_[step.index];
+    law.features.pull_back(step, belief, law.pull_back_to_inputs(step, step.index, controls));
   }
 
  private:
   static constexpr double most_weights = 2e7;
-
-  /// What one decision computes. In training each step has its own, which the backward pass reads.
-  struct Station {
-    Features features;
-    neural::Network network;
-    Buffer inputs{}, chosen{};
-  };
-
-  /// Centres the features and scales those with units, so that training does not depend on the units of the
-  /// state.
-  std::vector<double> standardisation(Gym& gym) {
-    std::vector<Survey::Sums> sums(layout_.inputs);
-    if (kind_ != Features::Kind::raw)
-      gym.rehearse(std::make_unique<Survey>(stations_[0].features, system_.description().bound, sums), 512);
-    std::vector<double> values(2 * layout_.scales());
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      const double spread = std::sqrt(sums[i].squares / sums[i].count);
-      values[i] = sums[i].mean;
-      values[layout_.scales() + i] =
-          stations_[0].features.list()[i].has_units && spread > 1e-9 * abs(sums[i].mean) ? 1 / spread : 1;
-    }
-    return values;
-  }
 
   const System& system_;
   int hidden_;
@@ -192,7 +143,9 @@ class Neural : public Controller, public Learner {
   neural::Method method_{};
   std::vector<CostTerm> cost_;
   neural::Layout layout_;
-  std::vector<Station> stations_;
+  std::unique_ptr<Controller> teacher_;
+  /// In training each step has its own, whose values the backward pass reads.
+  std::vector<neural::ControlLaw> laws_;
 };
 
 }  // namespace

@@ -16,8 +16,12 @@ TEST_CASE("result files have the same bytes on one thread and on two") {
     for (const std::string& file : files)
       CHECK((bytes_of(scratch.path("1/" + file)) == bytes_of(scratch.path("2/" + file))));
   };
-  compare("localization.json --set /episodes=700 --set /filters/-=bootstrap",
-          {"summary.csv", "steps.csv", "scores.npy", "traces.jsonl"});
+  compare(
+      "localization.json --set /episodes=700 --set /filters/-=bootstrap --set /controllers/3/episodes=20000 "
+      "--set /controllers/3/restarts=5"
+      " --set /controllers/3/train_filter=gsf",
+      {"summary.csv", "steps.csv", "scores.npy", "traces.jsonl",
+       "policies/circle-localization_gsf_neural.json"});
   compare("gains.json --set /trials=9 --set /particles=[50,70]", {"summary.csv", "gains.csv", "scores.npy"});
   CHECK_FALSE(std::filesystem::exists(scratch.path("1/steps.csv")));  // the earlier run's files are gone
 }

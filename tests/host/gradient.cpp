@@ -1,5 +1,6 @@
 #include "study/gradient.hpp"
 
+#include "study/lesson.hpp"
 #include "support/checks.hpp"
 
 namespace filterbench::testing {
@@ -22,51 +23,104 @@ struct Scripted : Controller {
   }
 };
 
-/// The relative difference between the backward pass and central differences.
-double control_gradient_error(const Json& system, const Json& filter, const Json& measure,
-                              bool every_step = false) {
-  constexpr int steps = 6, episodes = 19;
-  const Rig rig(system);
-  const ControlBound& bound = rig.system->description().bound;
-  auto owner = std::make_unique<Scripted>();
-  Scripted& controller = *owner;
-  // Some of these lie beyond the bound.
-  for (std::size_t i = 0; i < steps * bound.limits.size(); ++i)
-    controller.script.push_back(1.1 * bound.limits[0] * std::sin(1.0 + 2.0 * static_cast<double>(i)));
-  controller.gradient.resize(controller.script.size());
+constexpr int short_horizon = 6;
 
+/// The relative difference between the backward pass and central differences, over every `stride`-th
+/// parameter.
+double gradient_error(const Rig& rig, std::unique_ptr<Filter> filter, std::unique_ptr<Controller> controller,
+                      std::vector<CostTerm> terms, std::span<double> parameters,
+                      std::span<const double> gradient, std::size_t stride = 1) {
   const host::Streams streams(7, host::Phase::training);
-  std::vector<CostTerm> terms;
-  terms.push_back({rig.build<Measure>(host::Kind::measure, measure), 0.7, every_step});
   host::BackwardPass pass(*rig.system,
                           {*rig.system, std::make_unique<host::Simulation>(*rig.system, streams), streams,
-                           rig.build<Filter>(host::Kind::filter, filter), std::move(owner), nullptr},
-                          steps, std::move(terms));
+                           std::move(filter), std::move(controller), nullptr},
+                          short_horizon, std::move(terms));
   const auto cost = [&] {
-    const auto costs = row_of(pass.run_forward(0, episodes), 0);
+    const auto costs = row_of(pass.run_forward(0, 19), 0);
     return std::reduce(costs.begin(), costs.end());
   };
   cost();
   pass.run_backward();
 
-  std::vector<double> differences;
-  for (double& control : controller.script) {
+  std::vector<double> found, differences;
+  for (std::size_t i = 0; i < parameters.size(); i += stride) {
     constexpr double h = 1e-6;
-    const double middle = std::exchange(control, control + h), above = cost();
-    control = middle - h;
+    const double middle = std::exchange(parameters[i], parameters[i] + h), above = cost();
+    parameters[i] = middle - h;
     differences.push_back((above - cost()) / (2 * h));
-    control = middle;
+    parameters[i] = middle;
+    found.push_back(gradient[i]);
   }
-  return largest_gap(controller.gradient, differences) /
-         largest_gap(differences, std::vector<double>(differences.size()));
+  return largest_gap(found, differences) / largest_gap(differences, std::vector<double>(differences.size()));
+}
+
+double control_gradient_error(const Json& system, const Json& filter, const Json& measure,
+                              bool every_step = false) {
+  const Rig rig(system);
+  const ControlBound& bound = rig.system->description().bound;
+  auto owner = std::make_unique<Scripted>();
+  Scripted& controller = *owner;
+  // Some of these lie beyond the bound.
+  for (std::size_t i = 0; i < short_horizon * bound.limits.size(); ++i)
+    controller.script.push_back(1.1 * bound.limits[0] * std::sin(1.0 + 2.0 * static_cast<double>(i)));
+  controller.gradient.resize(controller.script.size());
+  std::vector<CostTerm> terms;
+  terms.push_back({rig.build<Measure>(host::Kind::measure, measure), 0.7, every_step});
+  return gradient_error(rig, rig.build<Filter>(host::Kind::filter, filter), std::move(owner),
+                        std::move(terms), controller.script, controller.gradient);
+}
+
+double weight_gradient_error(const Json& system, const Json& filter_choice, Json neural) {
+  const Rig rig(system);
+  neural.update({{"type", "neural"}, {"hidden", 5}});
+  auto filter = rig.build<Filter>(host::Kind::filter, filter_choice);
+  auto controller = rig.build<Controller>(host::Kind::controller, neural);
+  Learner& learner = *controller->learner();
+  const std::size_t size = host::prepare(learner, short_horizon, *filter).weights;
+  std::vector<double> weights(size), gradient(size);
+  for (std::size_t i = 0; i < size; ++i) weights[i] = 0.4 * std::sin(static_cast<double>(i * i));
+  learner.use(weights, gradient);
+  // The first of the weights standardise the inputs, and are not trained.
+  const std::size_t fixed = size / 8;
+  return gradient_error(rig, std::move(filter), std::move(controller), learner.take_cost(),
+                        std::span(weights).subspan(fixed), std::span(gradient).subspan(fixed),
+                        1 + size / 150);
 }
 
 TEST_CASE("the gradient with respect to the controls matches central differences, across three libraries") {
   for (const std::string system : {"circle-localization", "bearing-only", "compass"}) {
     for (const std::string filter : {"ekf", "gsf"}) {
-      for (const std::string measure : {"renyi2", "nll", "covariance-trace", "rmse", "nees"}) {
+      for (const std::string measure :
+           {"renyi2", "shannon", "renyi", "nll", "covariance-trace", "rmse", "nees"}) {
         INFO(system, " ", filter, " ", measure);
         CHECK(control_gradient_error(system, filter, measure) < 1e-6);
+      }
+    }
+  }
+}
+
+TEST_CASE("so does that through splitting, merging, pruning and mixture noise") {
+  const Json noisy = R"({"type": "linear-gaussian", "F": [[1, 0.3], [0, 0.9]], "B": [[0], [1]], "H": [[1, 0]],
+      "Q": {"weights": [0.7, 0.3], "means": [[0, 0.1], [0.2, -0.4]], "covariances": [[[0.1, 0], [0, 0.1]], [[1, 0.5], [0.5, 1]]]},
+      "R": {"weights": [0.8, 0.2], "means": [0, 1], "covariances": [0.2, 4]}})"_j;
+  CHECK(weight_gradient_error(noisy, R"({"type": "gsf", "budget": 5})"_j,
+                              R"({"state_cost": "state-cost"})"_j) < 1e-6);
+  CHECK(control_gradient_error("bearing-only",
+                               R"({"type": "gsf", "components": 7, "split_sd": 0.9, "prune": 1e-3})"_j,
+                               "nll") < 1e-6);
+  CHECK(control_gradient_error("circle-localization",
+                               R"({"type": "gsf", "components": 6, "budget": 9, "split_sd": 0.2})"_j,
+                               "renyi2") < 1e-6);
+}
+
+TEST_CASE("the gradient with respect to a network's weights matches central differences") {
+  for (const std::string system : {"circle-localization", "bearing-only", "compass"}) {
+    for (const std::string filter : {"ekf", "gsf"}) {
+      for (const char* options :
+           {"{}", R"({"recipe": "paper"})",
+            R"({"features": "moments", "rho": 0.3, "state_cost": "state-cost", "terminal_cost": "mse"})"}) {
+        INFO(system, " ", filter, " ", std::string(options));
+        CHECK(weight_gradient_error(system, filter, Json::parse(options)) < 1e-6);
       }
     }
   }

@@ -6,7 +6,8 @@ namespace {
 TEST_CASE("an episode's scores do not depend on its block, its neighbours or the other cells") {
   const Json scenario =
       R"({"episodes": 75, "steps": 6, "systems": ["circle-localization", "bearing-only"], "controllers": ["random", "heuristic"],
-      "filters": ["ekf", "gsf", {"type": "grid", "points": 32}, {"type": "bootstrap", "particles": 100}],
+      "filters": ["ekf", "gsf", {"type": "gsf", "label": "split", "components": 5, "split_sd": 0.3},
+                  {"type": "grid", "points": 32}, {"type": "bootstrap", "particles": 100}],
       "measures": ["renyi2", "shannon", "nll", "nees", "log-likelihood"]})"_j;
   Json other = scenario;
   other["episodes"] = 21;
@@ -64,10 +65,25 @@ TEST_CASE("a NaN fails its own episode, which is counted, and leaves the others 
       reported += cause.starts_with("the ") ? failure.episodes : 0;
     CHECK(failed > 10);
     CHECK(reported == failed);
-    CHECK(run.summary[4 * cell].failed == failed);
-    CHECK(run.summary[4 * cell].count == 200 - failed);
+    CHECK(run.summary[8 * cell].failed == failed);
+    CHECK(run.summary[8 * cell].count == 200 - failed);
   }
   CHECK(run.row("bootstrap", "mse").failed > run.row("ekf", "mse").failed);  // one particle is enough
+}
+
+TEST_CASE("an entropy brings nll and lost with it wherever the truth is known") {
+  const auto names = [](const Run& run) {
+    std::vector<std::string> all;
+    for (const host::Reported& measure : run.plan.cells[0]->measures) all.push_back(measure.name);
+    return all;
+  };
+  Json scenario =
+      R"({"episodes": 2, "systems": ["linear-gaussian"], "filters": ["ekf"], "measures": ["shannon", "nll", "renyi2"]})"_j;
+  CHECK(names(Run(scenario)) == std::vector<std::string>{"shannon", "nll", "renyi2", "lost"});
+  scenario.update(R"({"measures": ["renyi2"], "data": {"observations": ["y"]}})"_j);
+  CHECK(names(Run(scenario, "y,x\n1,1")) == std::vector<std::string>{"renyi2"});
+  scenario["data"]["truth"]["x1"] = "x";
+  CHECK(names(Run(scenario, "y,x\n1,1")) == std::vector<std::string>{"renyi2", "nll", "lost"});
 }
 
 TEST_CASE("bearing-only traces keep both paths") {

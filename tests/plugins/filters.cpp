@@ -197,7 +197,7 @@ TEST_CASE(
     const auto& scores = run.outcome("fpf[gain=" + gain + "]").measures;
     double total = 0;
     for (std::size_t e = 0; e < 32; ++e)
-      total += abs(scores[measure].final[e] - scores[measure + 3].final[e]) / 32;
+      total += abs(scores[measure].final[e] - scores[measure + scores.size() / 2].final[e]) / 32;
     return total;
   };
   for (const std::string gain : {"galerkin", "kernel", "rkhs"}) {

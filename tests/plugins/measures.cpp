@@ -89,6 +89,48 @@ TEST_CASE("every measure of a correlated Gaussian has its closed form") {
              4, 1e-12);
 }
 
+TEST_CASE("Renyi entropy of any order, for mixtures and grids") {
+  const Json scenario = R"({"episodes": 1, "steps": 0, "filters": ["gsf", "grid"],
+      "measures": [{"type": "renyi", "order": {"sweep": [0.5, 1, 2, 7]}}],
+      "systems": [{"type": "linear-gaussian", "label": "Gaussian", "observed_at_start": false, "F": [[1, 0], [0, 1]], "prior": [[2, 1], [1, 5]]},
+                  {"type": "linear-gaussian", "label": "overlapping", "observed_at_start": false,
+                   "prior": {"weights": [0.3, 0.7], "means": [0, 2], "covariances": [1, 0.5]}}]})"_j;
+  const Run run(scenario);
+  const std::array orders{0.5, 1.0, 2.0, 7.0};
+  for (std::size_t m = 0; m < orders.size(); ++m) {
+    const auto score = [&](std::size_t cell) { return run.outcomes[cell].measures[m].final[0]; };
+    const double exact =
+        std::log2(2 * pi * 3) + (orders[m] == 1 ? bits_per_nat : std::log2(orders[m]) / (orders[m] - 1));
+    CHECK_NEAR(score(0), exact, 1e-12);
+    CHECK_NEAR(score(1), exact, 1e-4);
+    CHECK_NEAR(score(2), score(3), 0.02);
+  }
+}
+
+TEST_CASE("lost needs the truth to be far from every component that has any weight, in any units") {
+  const Rig rig(plain_system(1));
+  const auto lost = rig.build<Measure>(Kind::measure, "lost");
+  for (const double unit : {1.0, 1e-6}) {
+    const HandMadeBelief made({scalar_term(0.999, 0, unit * unit), scalar_term(0.001, 20 * unit, unit * unit),
+                               scalar_term(1e-9, 40 * unit, unit * unit)});
+    for (const auto& [truth, expected] : {std::pair{4.9, 0}, {5.1, 1}, {24.9, 0}, {40, 1}})
+      CHECK(score_of(*lost, made.belief, {truth * unit}) == expected);
+  }
+  const Run run(
+      R"({"systems": ["linear-gaussian"], "filters": ["ekf", "grid", "bootstrap"], "measures": ["lost"],
+                    "data": {"observations": ["y"], "truth": {"x1": "x"}}})"_j,
+      "y,x\n0,3.2\n0,4.5");  // at 4.5 and 5.8 deviations
+  for (const host::Outcome& outcome : run.outcomes)
+    CHECK(std::pair(outcome.measures[0].steps[0].mean, outcome.measures[0].steps[1].mean) ==
+          std::pair(0.0, 1.0));
+  CHECK(Run({{"episodes", 50},
+             {"steps", 1},
+             {"systems", {plain_system(60)}},
+             {"filters", {"ekf"}},
+             {"measures", {"lost"}}})
+            .mean("ekf", "lost") == 0);
+}
+
 TEST_CASE("moments of an angle wrap across the cut") {
   const Rig rig("circle-localization");
   const Gaussians split{scalar_term(0.5, pi - 0.1, 0.01), scalar_term(0.5, -pi + 0.1, 0.01)};

@@ -4,6 +4,7 @@ import csv
 import json
 import pathlib
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -35,8 +36,15 @@ def localization_rates(out):
     scenario = here / "localization.json"
     episodes = json.loads(scenario.read_text())["episodes"]
     peer = json.loads(output_of(sys.executable, here / "peers" / "jax_active.py"))
-    return {"localization, random control": (episodes / run(scenario, out),
-                                             peer["eval_random"]["episodes_per_cpu_second"])}
+    trained = 600000
+    training = json.dumps([{"type": "neural", "restarts": 1, "episodes": trained}])
+    policy = json.dumps([{"type": "neural", "policy": f"{out}/policies/circle-localization_gsf_neural.json"}])
+    shutil.rmtree(f"{out}/policies", ignore_errors=True)
+    ours = {("localization, random control", "eval_random"): episodes / run(scenario, out),
+            ("training, batch 64", "gradient"): trained / run(scenario, out, f"/controllers={training}", "/episodes=1"),
+            ("localization, neural control", "eval_neural_untrained"):
+                episodes / run(scenario, out, f"/controllers={policy}")}
+    return {job: (rate, peer[key]["episodes_per_cpu_second"]) for (job, key), rate in ours.items()}
 
 
 def gain_rates(out):

@@ -17,6 +17,9 @@ void study(benchmark::State& state, const char* scenario) {
 // clang-format off
 BENCHMARK_CAPTURE(study, localization_gsf, R"({"episodes": 8192, "systems": ["circle-localization"], "filters": ["gsf"], "controllers": ["random"], "measures": ["renyi2"]})");
 BENCHMARK_CAPTURE(study, localization_heuristic, R"({"episodes": 8192, "systems": ["circle-localization"], "filters": ["gsf"], "controllers": ["heuristic"], "measures": ["rmse"]})");
+BENCHMARK_CAPTURE(study, localization_training, R"({"episodes": 8192, "systems": ["circle-localization"], "filters": ["gsf"], "controllers": [{"type": "neural", "restarts": 1, "episodes": 65536}], "measures": ["rmse"]})");
+BENCHMARK_CAPTURE(study, localization_greedy, R"({"episodes": 512, "systems": ["circle-localization"], "filters": ["gsf"], "controllers": ["greedy-entropy"], "measures": ["rmse"]})");
+BENCHMARK_CAPTURE(study, localization_splitting, R"({"episodes": 512, "systems": ["circle-localization"], "filters": [{"type": "gsf", "split_sd": 0.05}], "measures": ["rmse"]})");
 BENCHMARK_CAPTURE(study, localization_shannon, R"({"episodes": 512, "systems": ["circle-localization"], "filters": ["gsf"], "measures": ["shannon"]})");
 BENCHMARK_CAPTURE(study, localization_grid, R"({"episodes": 256, "systems": ["circle-localization"], "filters": ["grid"], "controllers": ["random"]})");
 BENCHMARK_CAPTURE(study, localization_bootstrap, R"({"episodes": 256, "systems": ["circle-localization"], "filters": ["bootstrap"], "measures": ["rmse"]})");

@@ -26,6 +26,7 @@ enum class Type : std::uint8_t {
   gain,     ///< another plugin, which the host builds
   measure,
   filter,
+  controller,
   system,
 };
 
@@ -61,6 +62,7 @@ struct Declaration {
   std::string version = "1";
 };
 
+class Controller;
 class Filter;
 class Gain;
 class Measure;
@@ -87,6 +89,7 @@ class Arguments {
   [[nodiscard]] virtual std::unique_ptr<Gain> gain(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Measure> measure(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Filter> filter(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Controller> controller(const std::string& name) const = 0;
 
   /// False for systems themselves and throughout a gain study.
   [[nodiscard]] virtual bool has_system() const = 0;

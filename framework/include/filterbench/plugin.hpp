@@ -15,8 +15,6 @@ namespace filterbench {
 /// Raised with every change to a type that crosses the boundary.
 inline constexpr int sdk_version = 1;
 
-class Controller;
-
 class GainMeasure;
 class Problem;
 

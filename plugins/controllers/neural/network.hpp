@@ -18,6 +18,11 @@ struct Layout {
   [[nodiscard]] std::size_t first_layer(int step) const { return 2 * scales() + step * per_step(); }
   [[nodiscard]] std::size_t second_layer(int step) const { return first_layer(step) + hidden * (inputs + 1); }
   [[nodiscard]] std::size_t size() const { return first_layer(steps); }
+
+  void copy_first_step(std::span<double> weights) const {
+    for (int step = 1; step < steps; ++step)
+      std::copy_n(&weights[first_layer(0)], per_step(), &weights[first_layer(step)]);
+  }
 };
 
 class Network {

@@ -1,35 +1,8 @@
 #include "trainer.hpp"
 
-#include <numeric>
+#include "adam.hpp"
 
 namespace filterbench::neural {
-namespace {
-
-/// Kingma and Ba (2015), on a gradient clipped to length 1 so that one lost episode cannot throw the weights
-/// far.
-class Adam {
- public:
-  explicit Adam(std::size_t size) : mean_(size), square_(size) {}
-
-  void step(std::span<const double> gradient, double rate, std::span<double> weights) {
-    constexpr double first = 0.9, second = 0.999;
-    const double clip = 1 / std::max(1.0, std::sqrt(std::transform_reduce(gradient.begin(), gradient.end(),
-                                                                          gradient.begin(), 0.0)));
-    ++steps_;
-    const double length = rate * std::sqrt(1 - std::pow(second, steps_)) / (1 - std::pow(first, steps_));
-    for (std::size_t i = 0; i < gradient.size(); ++i) {
-      mean_[i] = first * mean_[i] + (1 - first) * clip * gradient[i];
-      square_[i] = second * square_[i] + (1 - second) * square(clip * gradient[i]);
-      weights[i] -= length * mean_[i] / (std::sqrt(square_[i]) + 1e-10);
-    }
-  }
-
- private:
-  std::vector<double> mean_, square_;
-  int steps_ = 0;
-};
-
-}  // namespace
 
 std::vector<double> Trainer::initial_weights(std::span<const double> standardisation, Random random,
                                              bool coarse) const {
@@ -64,7 +37,7 @@ void Trainer::sum_over_steps(std::vector<double>& values) const {
   };
   for (int step = 1; step < layout_.steps; ++step)
     std::ranges::transform(of_step(0), of_step(step), of_step(0).begin(), std::plus());
-  for (int step = 1; step < layout_.steps; ++step) std::ranges::copy(of_step(0), of_step(step).begin());
+  layout_.copy_first_step(values);
 }
 
 void Trainer::optimise(Candidate& candidate, const Phase& phase) {
@@ -77,15 +50,13 @@ void Trainer::optimise(Candidate& candidate, const Phase& phase) {
     const double cost = gym_.gradient(weights, candidate.episodes, method_.batch, gradient);
     candidate.episodes += method_.batch;
     if (std::isfinite(cost)) recent_cost += cost, ++recent_batches;
-    if (phase.scouting) {
-      drop_fine_features(gradient);
-      sum_over_steps(gradient);
-    }
+    if (phase.coarse) drop_fine_features(gradient);
+    if (phase.tied) sum_over_steps(gradient);
     if (method_.adam) {
-      adam.step(gradient,
-                method_.rate *
-                    std::lerp(phase.last_rate, phase.first_rate, 0.5 + 0.5 * std::cos(pi * batch / batches)),
-                weights);
+      adam.step(
+          gradient,
+          method_.rate * std::lerp(phase.last_rate, phase.first_rate, cosine_decay(1.0 * batch / batches)),
+          weights);
     } else {
       for (std::size_t i = 0; i < weights.size(); ++i)
         weights[i] -= method_.rate / (1 + 4.0 * batch / batches) * gradient[i];
@@ -108,27 +79,32 @@ void Trainer::compete(std::vector<Candidate>& candidates, const Phase& phase, st
   gym_.in_parallel(static_cast<int>(candidates.size()), [&](int i) { optimise(candidates[i], each); });
   for (Candidate& candidate : candidates)
     std::ranges::copy(std::exchange(candidate.curve, {}), std::back_inserter(curve_));
-  std::ranges::stable_sort(candidates, {}, &Candidate::cost);
+  // The teacher's pupil, which is first, may need a network per step to show its worth.
+  std::ranges::stable_sort(std::span(candidates).subspan(phase.tied ? 1 : 0), {}, &Candidate::cost);
   candidates.resize(std::min(survivors, candidates.size()));
 }
 
-Policy Trainer::train(std::span<const double> standardisation, Random random) {
+Policy Trainer::train(std::span<const double> standardisation, Random random, const Coach& coach) {
   const bool searches = method_.restarts > 1;
   std::vector<Candidate> candidates(method_.restarts);
   for (int i = 0; i < method_.restarts; ++i) {
     candidates[i].restart = i;
-    candidates[i].weights = initial_weights(standardisation, random.of_episode(i), searches);
+    candidates[i].weights = initial_weights(standardisation, random.of_episode(i), searches && i > 0);
   }
   const auto share = [&](double fraction) { return static_cast<int>(fraction * method_.episodes); };
   if (searches) {
+    coach(candidates[0].weights);
     compete(candidates,
-            {.episodes = share(0.25),
-             .scouting = true,
+            {.episodes = share(0.2),
+             .tied = true,
+             .coarse = true,
              .first_rate = 2,
              .last_rate = 0.3,
              .validation_episodes = 1024},
+            6);
+    compete(candidates, {.episodes = share(0.1), .tied = true, .last_rate = 0.1, .validation_episodes = 2048},
             4);
-    compete(candidates, {.episodes = share(0.35), .first_rate = 1, .last_rate = 0.1, .checkpoints = 2}, 2);
+    compete(candidates, {.episodes = share(0.3), .last_rate = 0.1, .checkpoints = 2}, 2);
     compete(candidates, {.episodes = share(0.4), .first_rate = 0.4, .checkpoints = 4}, 1);
   } else {
     compete(candidates, {.episodes = method_.episodes, .checkpoints = 10}, 1);

@@ -1,8 +1,8 @@
 // Finds a network's weights by stochastic gradient descent.
 //
-// The cost has local optima, so several random starts compete. They first train one network for all steps, on
-// the coarse features only, which shows quickly where each is heading. The best on validation episodes go on
-// to train in full, and the best of their checkpoints is kept.
+// The cost has local optima, so several starts compete: one that has imitated a teacher, and random ones.
+// They first train one network for all steps, on the coarse features only, which shows quickly where each is
+// heading. The best on validation episodes go on to train in full, and the best of their checkpoints is kept.
 #pragma once
 
 #include <atomic>
@@ -25,8 +25,11 @@ class Trainer {
   Trainer(Gym& gym, Method method, Layout layout, const std::vector<Feature>& features)
       : gym_(gym), method_(method), layout_(layout), features_(features) {}
 
+  /// Improves the first of several starts.
+  using Coach = std::function<void(std::vector<double>& weights)>;
+
   /// `standardisation` is the weights' fixed start: the inputs' offsets, then their scales.
-  Policy train(std::span<const double> standardisation, Random random);
+  Policy train(std::span<const double> standardisation, Random random, const Coach& coach);
 
  private:
   struct Candidate {
@@ -38,7 +41,8 @@ class Trainer {
 
   struct Phase {
     int episodes;
-    bool scouting = false;                 ///< one network for all steps, on the coarse features
+    bool tied = false;                     ///< one network for all steps
+    bool coarse = false;                   ///< without the fine features
     double first_rate = 1, last_rate = 0;  ///< relative to the method's
     int checkpoints = 1, validation_episodes = 8192;
   };

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "filterbench/algebra/maths.hpp"
+
+namespace filterbench::neural {
+
+/// Kingma and Ba (2015), on a gradient clipped to length 1 so that one lost episode cannot throw the weights
+/// far.
+class Adam {
+ public:
+  explicit Adam(std::size_t size) : mean_(size), square_(size) {}
+
+  void step(std::span<const double> gradient, double rate, std::span<double> weights) {
+    constexpr double first = 0.9, second = 0.999;
+    const double clip = 1 / std::max(1.0, std::sqrt(std::transform_reduce(gradient.begin(), gradient.end(),
+                                                                          gradient.begin(), 0.0)));
+    ++steps_;
+    const double length = rate * std::sqrt(1 - std::pow(second, steps_)) / (1 - std::pow(first, steps_));
+    for (std::size_t i = 0; i < gradient.size(); ++i) {
+      mean_[i] = first * mean_[i] + (1 - first) * clip * gradient[i];
+      square_[i] = second * square_[i] + (1 - second) * square(clip * gradient[i]);
+      weights[i] -= length * mean_[i] / (std::sqrt(square_[i]) + 1e-10);
+    }
+  }
+
+ private:
+  std::vector<double> mean_, square_;
+  int steps_ = 0;
+};
+
+/// From 1 at the start to 0 at the end.
+inline double cosine_decay(double fraction) { return 0.5 + 0.5 * std::cos(pi * fraction); }
+
+}  // namespace filterbench::neural
