@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <malloc.h>
+
 #include <cstdio>
 #include <map>
 
@@ -34,6 +36,10 @@ int dispatch(const Words& words) {
 }  // namespace filterbench::host
 
 int main(int argc, char** argv) {
+  // Solvers free and reallocate megabytes at every step. Returning them to the system costs more than the
+  // solve.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 128 << 20);
   try {
     return filterbench::host::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {

@@ -126,6 +126,7 @@ int run_command(const Words& words) {
   ResultFolder folder(line->options["out"].as<std::string>());
   const Results results = execute(scenario, plan, folder, threads);
   fmt::print("{}", format_summary(results.summary, plan.columns));
+  if (results.summary.empty()) print_cells(plan);
   std::fflush(stdout);
   write_results(results, folder);
   return account_for(results) ? 0 : 1;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "scenario/csv.hpp"
 #include "scenario/distributions.hpp"
 #include "scenario/fields.hpp"
 
@@ -48,11 +49,35 @@ class RecipeArguments final : public Arguments {
     return nested<Controller>(name);
   }
 
+  [[nodiscard]] Matrix table(const std::string& name,
+                             const std::vector<std::string>& columns) const override {
+    std::vector<CsvColumn> wanted;
+    for (const std::string& column : columns) wanted.push_back({column, false});
+    CsvTable read;
+    try {
+      read = read_csv(setting_.folder / text(name), wanted,
+                      recipe_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0');
+    } catch (const BadInput& error) {
+      require(false, name, error.what());
+    }
+    Matrix matrix(static_cast<int>(columns.size()), static_cast<int>(read.lines.size()));
+    for (int c = 0; c < matrix.rows; ++c) {
+      for (int row = 0; row < matrix.columns; ++row) {
+        if (std::isnan(matrix(c, row) = read.columns[c][row]))
+          require(false, name,
+                  fmt::format("{}, line {}: column '{}' is empty; fill it or delete the row", text(name),
+                              read.lines[row], columns[c]));
+      }
+    }
+    return matrix;
+  }
+
   [[nodiscard]] bool has_system() const override { return setting_.system != nullptr; }
   [[nodiscard]] const System& system() const override {
     require(has_system(), "", "needs a system, and there is none here");
     return *setting_.system;
   }
+  [[nodiscard]] const Problem* problem() const override { return setting_.problem; }
   [[nodiscard]] int dimension() const override { return setting_.dimension; }
   [[nodiscard]] std::vector<int> states_with_truth() const override { return setting_.states_with_truth; }
 

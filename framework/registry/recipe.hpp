@@ -18,6 +18,8 @@ struct Setting {
   std::string label{};  ///< of the system or problem, for messages
   int dimension = 0;
   std::vector<int> states_with_truth{};
+  const Problem* problem = nullptr;
+  std::filesystem::path folder{};  ///< relative paths start here
 };
 
 struct Recipe {

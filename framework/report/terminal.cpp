@@ -46,6 +46,7 @@ Table tabulate(const Summary& summary, const Labels& columns, const std::string&
     if (rows.size() == 2)
       rows[0].push_back(row.unit.empty() ? row.measure : fmt::format("{} ({})", row.measure, row.unit));
     rows.back().push_back(format_estimate(row));
+    if (!row.advantage.empty()) rows.back()[1] = row.labels[1] + " *";
   }
   return rows;
 }
@@ -99,8 +100,10 @@ std::string format_summary(const Summary& summary, const Labels& columns) {
     return fmt::format("{}{}\n\n{}", title, episodes > 1 ? ": " + spread : "",
                        format_in_panels(tabulate(summary, columns, over), columns.size()));
   };
-  return has_time ? section("At the last step", "final") + section("Averaged over the steps", "time")
-                  : section("Gains", "final");
+  if (has_time) return section("At the last step", "final") + section("Averaged over the steps", "time");
+  const auto marked =
+      std::ranges::find_if(summary, [](const SummaryRow& row) { return !row.advantage.empty(); });
+  return section("Gains", "final") + (marked == summary.end() ? "" : "* " + marked->advantage + "\n\n");
 }
 
 }  // namespace filterbench::host

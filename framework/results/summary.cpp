@@ -25,7 +25,7 @@ Summary outline(const Plan& plan) {
   for (const auto& cell : plan.cells) {
     for (const Reported& measure : cell->measures) {
       for (const std::string& over : plan.overs)
-        rows.push_back({cell->labels, measure.name, measure.unit, over});
+        rows.push_back({cell->labels, measure.name, measure.unit, over, cell->advantage});
     }
   }
   return rows;

@@ -7,7 +7,7 @@ namespace filterbench::host {
 
 struct SummaryRow {
   Labels labels;
-  std::string measure, unit, over;
+  std::string measure, unit, over, advantage;
   double mean = not_a_number, standard_error = not_a_number, median = not_a_number;
   int count = 0, failed = 0;
 };

@@ -77,6 +77,7 @@ void read_gain_study(Scenario& scenario, Faults& faults) {
 Scenario read_scenario(Json document, const std::filesystem::path& folder, Faults& faults) {
   Scenario scenario;
   scenario.folder = folder;
+  scenario.lists_measures = document.contains("measures");
   if (!document.contains("study") && document.contains("gains")) document["study"] = "gain";
   const Json study = document.value("study", Json());
   scenario.study =

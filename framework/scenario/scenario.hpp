@@ -20,6 +20,7 @@ struct Scenario {
   std::uint64_t seed = 1;
   int episodes = 1;  ///< or trials
   std::vector<Choice> measures;
+  bool lists_measures = false;  ///< or they are the default
   std::vector<Expectation> expectations;
 
   std::vector<Choice> systems, filters, controllers;

@@ -28,6 +28,7 @@ class Cell {
   Labels labels;
   std::vector<Reported> measures;
   std::vector<std::string> states;
+  std::string advantage;  ///< what it knows that other cells do not
   int episodes = 0;
   int batch = 1;  ///< a block is a whole number of batches
 };

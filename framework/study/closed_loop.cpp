@@ -59,7 +59,8 @@ void ClosedLoop::act() {
 
 Scene ClosedLoop::scene(Role role) const {
   const Follower& follower = followers_[static_cast<std::size_t>(role)];
-  return {follower.filter->belief(), world_->truth(), controls_.block(), follower.log_likelihood.block()};
+  return {follower.filter->belief(), world_->truth(), controls_.block(), follower.log_likelihood.block(),
+          followers_.size() > 1 ? followers_[1].filter->belief() : Belief{}};
 }
 
 }  // namespace filterbench::host

@@ -125,6 +125,9 @@ class FilterPlanner {
                     fmt::format("{} needs the truth of state {}; name its column in /data/truth",
                                 recipe.label, setting.system->description().states.names[state]));
       }
+      if (traits.needs_referee && !scenario_.referee)
+        faults_.add(recipe.place,
+                    recipe.label + R"( is a distance to the referee; add one, as in "referee": "grid")");
       if (traits.needs_likelihood) needs_likelihood_ = recipe.label;
       own.push_back({recipe.label, traits.unit});
       if (referee_ && traits.of_belief) referees.push_back({"referee-" + recipe.label, traits.unit});

@@ -76,24 +76,43 @@ void plan_gain_study(const Scenario& scenario, const Registry& registry, Plan& p
   const auto problems = plan.enlist("problems", registry, Kind::problem, scenario.problems, faults);
   const auto gains = plan.enlist("gains", registry, Kind::gain, scenario.gains, faults);
   GainCell cell;
-  cell.measure_recipes = plan.enlist("measures", registry, Kind::measure, scenario.measures, faults);
-  cell.episodes = scenario.episodes;
   cell.seed = scenario.seed;
+  std::vector<std::shared_ptr<const Problem>> built;
+  for (const Recipe& problem : problems)
+    built.emplace_back(problem.try_build<Problem>({.folder = scenario.folder}, faults));
+  const auto given = std::ranges::count_if(
+      built, [](const auto& problem) { return problem && problem->fixed_particles() > 0; });
+  if (given > 0 &&
+      given < std::ranges::count_if(built, [](const auto& problem) { return problem != nullptr; })) {
+    faults.add(Place() / "problems",
+               "mixes given particles with problems that are sampled; use two scenarios");
+  }
+  cell.episodes = given > 0 ? 1 : scenario.episodes;
+  if (given > 0 && !scenario.lists_measures) {
+    plan.resolved.erase("measures");
+  } else {
+    cell.measure_recipes = plan.enlist("measures", registry, Kind::measure, scenario.measures, faults);
+  }
   for (const Recipe& measure : cell.measure_recipes) cell.measures.push_back({measure.label, ""});
 
-  for (const Recipe& problem : problems) {
-    cell.problem = problem.try_build<Problem>({}, faults);
+  for (std::size_t p = 0; p < problems.size(); ++p) {
+    const Recipe& problem = problems[p];
+    cell.problem = built[p];
     if (!cell.problem) continue;
-    cell.setting = {nullptr, problem.label, cell.problem->dimension(), {}};
+    cell.setting = {
+        .label = problem.label, .dimension = cell.problem->dimension(), .problem = cell.problem.get()};
     for (const Recipe& measure : cell.measure_recipes) {
       if (measure.try_build<GainMeasure>(cell.setting, faults) && cell.problem->exact() == nullptr) {
         faults.add(measure.place, "needs the exact gain, which " + problem.label + " does not have");
       }
     }
     for (const Recipe& gain : gains) {
-      if (!gain.try_build<Gain>(cell.setting, faults)) continue;
+      const auto solver = gain.try_build<Gain>(cell.setting, faults);
+      if (!solver) continue;
+      cell.advantage = solver->traits().knows_density ? "uses the true density" : "";
       cell.gain = gain;
-      for (const int particles : scenario.particles) {
+      for (const int particles :
+           given > 0 ? std::vector{cell.problem->fixed_particles()} : scenario.particles) {
         cell.particles = particles;
         cell.labels = {problem.label, gain.label, std::to_string(particles)};
         plan.cells.push_back(std::make_unique<GainCell>(cell));

@@ -35,6 +35,7 @@ class GreedyEntropy : public CandidateSearch {
         horizon_(arguments.integer("horizon")),
         noises_(system_),
         channels_(indices(system_.description().channels.size())) {
+    arguments.check(!measure_->traits().needs_referee, "measure", "must not need a referee");
     arguments.require(filter_->traits().differentiable, "filter",
                       "must be able to continue from a mixture, as gsf can");
   }

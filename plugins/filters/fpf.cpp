@@ -1,16 +1,18 @@
-#include "filterbench/belief/moments.hpp"
 #include "filterbench/belief/weights.hpp"
 #include "filterbench/gain.hpp"
 #include "filters.hpp"
+#include "particles/flow.hpp"
 #include "particles/particle_filter.hpp"
 
 namespace filterbench {
 namespace {
 
-/// dX = K(X) o (dZ - (c(X) + mean c) dt / 2), with the Stratonovich product.
-///
+/// For a continuous observation, dX = K(X) o (dZ - (c(X) + mean c) dt / 2), with the Stratonovich product.
 /// Each step solves for the gain once and then follows that *function* while the particles move. Evaluating
 /// it only where they started (Euler), or solving again half way, converges to the wrong posterior.
+///
+/// For a discrete one, the likelihood is raised to a power that goes from 0 to 1, and the particles follow
+/// the gain whose forcing is its logarithm.
 class Fpf : public ParticleFilter {
  public:
   static Declaration declare() {
@@ -18,124 +20,138 @@ class Fpf : public ParticleFilter {
             "Feedback particle filter: unweighted particles, steered by a gain function",
             "Yang, Mehta and Meyn (2013), Feedback particle filter",
             {{"particles", Type::integer, "500", "Number of particles", between(2, 1e8)},
-             {"gain", Type::gain, R"("kernel")", "How Poisson's equation is solved"},
-             {"max_move", Type::number, "0.25", "Longest substep, in standard deviations of the cloud",
-              positive()}}};
+             {"gain", Type::gain, R"("auto")", "How Poisson's equation is solved"},
+             {"max_move", Type::number, "0.25",
+              "A particle's longest substep, in standard deviations of the cloud", positive()},
+             {"stage", Type::number, "0.4",
+              "For a discrete observation: the spread of log likelihood taken in between two solves",
+              between(0.001, 100)}}};
   }
 
   explicit Fpf(const Arguments& arguments)
       : ParticleFilter(arguments.system(), arguments.integer("particles")),
         solver_(arguments.gain("gain")),
-        max_move_(arguments.number("max_move")) {
+        stage_(arguments.number("stage")),
+        frame_(system_.description().states.periods, !solver_->traits().has_units),
+        flow_(arguments.number("max_move")),
+        gaussian_noises_(system_, Noises::collapsed) {
     const Description& system = system_.description();
-    const auto has_angle = [](const Space& space) {
-      return std::ranges::max(space.periods, {}, &Period::length) > 0;
-    };
-    arguments.require(system.continuously_observed, "", "needs a continuously observed system");
-    arguments.require(!has_angle(system.states) && !has_angle(system.channels), "", "cannot follow angles");
-    arguments.require(system_.observation_noise(system.dt).size() == 1, "",
-                      "needs Gaussian observation noise");
+    in_one_stage_ = system.continuously_observed && system_.observation_noise(system.dt).size() == 1;
+    by_innovation_ = in_one_stage_ || solver_->traits().constant;
   }
 
   void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
     for (int e = 0; e < std::ssize(clouds_); ++e) {
-      const Block x = clouds_[e].x.block(), log_weights = log_weights_.assign(clouds_[e].log_weights.block());
-      likelihood_.add(step, y, e, x, log_weights);
-      log_likelihood(0, e) = normalise(log_weights, weights_.shape(1, particles_));
-      if (std::isfinite(log_likelihood(0, e)))
-        flow({inputs_.select(step, e), y, e}, {x, clouds_[e].weights.block()}, x);
+      const Reading reading{step, y, e};
+      const Block x = clouds_[e].x.block();
+      log_likelihood(0, e) =
+          normalise(log_likelihoods(reading, x), weights_.shape(1, particles_)) - std::log(particles_);
+      if (!std::isfinite(log_likelihood(0, e))) continue;
+      if (in_one_stage_) {
+        follow(reading, solve(reading, x), x, 1);
+      } else {
+        temper(reading, x);
+      }
     }
   }
 
  private:
-  static constexpr int most_substeps = 20000;
-
   struct Reading {
-    Step step;
+    const Step& step;
     const Observation& y;
     int episode;
   };
 
-  /// h(x) - y in units of the noise, a row per channel present. The step's innovation is minus its average
-  /// with the cloud's mean.
-  Block forcing_at(const Reading& reading, ConstBlock x) {
-    const Observation& y = reading.y;
-    const Block predicted = predicted_.shape(y.values.rows, particles_);
-    system_.observation().evaluate(reading.step, x, predicted, {});
-    const Term& noise = noises_.observation(reading.step.dt, y.present).front();
-    const Size<dynamic> m{static_cast<int>(y.present.size())};
-    const Block forcing = forcing_.shape(m, particles_);
-    auto gap = small<Pack>(m);
-    sweep(particles_, [&](Cursor at) {
-      for (int c = 0; c < m; ++c)
-        gap[c] = at.load(predicted, y.present[c]) + (noise.mean[c] - y.values(y.present[c], reading.episode));
-      decorrelate(m, noise.factors, gap);
-      for (int c = 0; c < m; ++c) at.store(forcing, c, gap[c] / std::sqrt(noise.factors[lower(c, c)]));
-    });
-    return forcing;
-  }
-
-  void velocity(const Reading& reading, const GainFunction& function, ConstBlock x, Block out) {
-    const ConstBlock forcing = forcing_at(reading, x);
-    const Block gain = gain_.shape(forcing.rows * x.rows, particles_);
-    function.evaluate(x, gain);
-    fill(out, 0);
-    for (int c = 0; c < forcing.rows; ++c) {
-      for (int i = 0; i < x.rows; ++i) {
-        sweep(particles_, [&](Cursor at) {
-          at.add(out, i, -0.5 * at.load(gain, c * x.rows + i) * (at.load(forcing, c) + mean_forcing_[c]));
-        });
-      }
+  /// The midpoint rule over the power of the likelihood.
+  void temper(const Reading& reading, Block x) {
+    for (double power = 0; power < 1;) {
+      const Points values{log_likelihoods(reading, x), equal_weights()};
+      const double mean = mean_of(values, 0, 0),
+                   spread = std::sqrt(
+                       covariance_of(values, 0, 0, [&](int) { return mean; }, std::array{Period()}));
+      if (!std::isfinite(spread)) return fill(x, not_a_number);
+      // The spread falls as the power grows, unless a few stragglers hold it up.
+      const double length = std::min(1 - power, std::max(stage_ / spread, 0.5 * stage_ * power));
+      const auto first = solve(reading, x);
+      const Block midway = midway_.assign(x);
+      follow(reading, first, midway, length / 2);
+      const Block shift = shift_.assign(midway);
+      const auto second = solve(reading, midway);
+      sweep(particles_, [&](Cursor at) {  // that solve may have cut the angles elsewhere
+        for (int i = 0; i < x.rows; ++i) at.add(x, i, at.load(midway, i) - at.load(shift, i));
+      });
+      follow(reading, second, x, length);
+      power = length == 1 - power ? 1 : power + length;
     }
   }
 
-  /// Heun's method over the step, in substeps short enough for the gain's peaks between modes.
-  void flow(const Reading& reading, const Points& cloud, Block x) {
-    const ConstBlock forcing = forcing_at(reading, x);
+  /// Fits the frame to `x`. Null if the cloud is a single point.
+  std::unique_ptr<GainFunction> solve(const Reading& reading, Block x) {
+    frame_.fit(x, equal_weights());
+    if (frame_.dimension() == 0) return nullptr;
+    const ConstBlock forcing = by_innovation_ ? residuals(reading, x) : log_likelihoods(reading, x);
     mean_forcing_.resize(forcing.rows);
-    for (int c = 0; c < forcing.rows; ++c) mean_forcing_[c] = mean_of({forcing, cloud.weights}, c, 0);
-    const auto function = solver_->solve(x, forcing);
-
-    longest_moves_.resize(x.rows);
-    for (int i = 0; i < x.rows; ++i) {
-      const auto mean = [&](int k) { return mean_of(cloud, k, 0); };
-      longest_moves_[i] =
-          max_move_ * std::sqrt(covariance_of(cloud, i, i, mean, system_.description().states.periods));
-    }
-
-    const Block first = first_.shape(x.rows, particles_), second = second_.shape(x.rows, particles_),
-                trial = spare();
-    double remaining = 1;
-    for (int substep = 0; remaining > 0; ++substep) {
-      if (substep == most_substeps) return fill(x, not_a_number);
-      velocity(reading, *function, x, first);
-      double length = std::min(remaining, longest_substep(first));
-      for (int i = 0; i < x.rows; ++i) {
-        sweep(particles_, [&](Cursor at) { at.store(trial, i, at.load(x, i) + length * at.load(first, i)); });
-      }
-      velocity(reading, *function, trial, second);
-      for (int i = 0; i < x.rows; ++i) {
-        sweep(particles_,
-              [&](Cursor at) { at.add(x, i, 0.5 * length * (at.load(first, i) + at.load(second, i))); });
-      }
-      remaining -= length;
-    }
+    for (int c = 0; c < forcing.rows; ++c) mean_forcing_[c] = mean_of({forcing, equal_weights()}, c, 0);
+    frame_.to_frame(x, z_.shape(frame_.dimension(), particles_));
+    return solver_->solve(z_.block(), forcing);
   }
 
-  [[nodiscard]] double longest_substep(ConstBlock velocities) const {
-    double length = infinity;
-    for (int i = 0; i < velocities.rows; ++i) {
-      const auto [slowest, fastest] = std::ranges::minmax(std::span(velocities.row(i), particles_));
-      if (longest_moves_[i] > 0)
-        length = std::min(length, longest_moves_[i] / std::max(abs(slowest), abs(fastest)));
-    }
-    return length;
+  void follow(const Reading& reading, const std::unique_ptr<GainFunction>& function, Block x,
+              double duration) {
+    if (!function) return;
+    const int d = frame_.dimension(), channels = static_cast<int>(mean_forcing_.size());
+    flow_.advance(x, duration, frame_, [&](ConstBlock at, Block velocity) {
+      const Block gain = gain_.shape(channels * d, at.columns),
+                  drive = by_innovation_ ? residuals(reading, at) : forcing_.shape(1, at.columns);
+      frame_.to_frame(at, z_.shape(d, at.columns));
+      function->evaluate(z_.block(), gain);
+      fill(velocity, 0);
+      for (int c = 0; c < channels; ++c) {
+        sweep(at.columns, [&](Cursor lanes) {
+          lanes.store(drive, c, by_innovation_ ? -0.5 * (lanes.load(drive, c) + mean_forcing_[c]) : 1.0);
+        });
+        frame_.add_from_frame(gain.row_range(c * d, d), drive.row_range(c, 1), velocity);
+      }
+    });
   }
+
+  Block log_likelihoods(const Reading& reading, ConstBlock x) {
+    fill(forcing_.shape(1, x.columns), 0);
+    likelihood_.add(reading.step, reading.y, reading.episode, x, forcing_.block());
+    return forcing_.block();
+  }
+
+  /// h(x) - y in units of the noise, a row per channel present.
+  Block residuals(const Reading& reading, ConstBlock x) {
+    const Observation& y = reading.y;
+    const Block predicted = predicted_.shape(y.values.rows, x.columns);
+    system_.observation().evaluate(inputs_.select(reading.step, reading.episode), x, predicted, {});
+    const Term& noise = gaussian_noises_.observation(reading.step.dt, y.present).front();
+    const Size<dynamic> m{static_cast<int>(y.present.size())};
+    const Block out = forcing_.shape(m, x.columns);
+    auto gap = small<Pack>(m);
+    sweep(x.columns, [&](Cursor at) {
+      for (int c = 0; c < m; ++c) {
+        const int channel = y.present[c];
+        gap[c] = wrap(at.load(predicted, channel) + (noise.mean[c] - y.values(channel, reading.episode)),
+                      system_.description().channels.periods[channel]);
+      }
+      decorrelate(m, noise.factors, gap);
+      for (int c = 0; c < m; ++c) at.store(out, c, gap[c] / std::sqrt(noise.factors[lower(c, c)]));
+    });
+    return out;
+  }
+
+  [[nodiscard]] ConstBlock equal_weights() const { return clouds_[0].weights.block(); }
 
   std::unique_ptr<Gain> solver_;
-  double max_move_;
-  std::vector<double> mean_forcing_, longest_moves_;
-  Buffer log_weights_, weights_, predicted_, forcing_, gain_, first_, second_;
+  double stage_;
+  bool in_one_stage_, by_innovation_;
+  CloudFrame frame_;
+  Flow flow_;
+  Noises gaussian_noises_;
+  std::vector<double> mean_forcing_;
+  Buffer weights_, predicted_, forcing_, gain_, z_, midway_, shift_;
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
-#include "cloud.hpp"
-#include "filterbench/gain.hpp"
+#include "affine.hpp"
 #include "gains.hpp"
 
 namespace filterbench {
@@ -14,20 +13,11 @@ class ConstantGain : public Gain {
 
   explicit ConstantGain(const Arguments& /*arguments*/) {}
 
+  [[nodiscard]] GainTraits traits() const override { return {.constant = true}; }
+
   [[nodiscard]] std::unique_ptr<GainFunction> solve(ConstBlock particles, ConstBlock forcing) override {
-    return std::make_unique<Function>(CentredCloud(particles, forcing).mean_gain());
+    return std::make_unique<AffineGain>(CentredCloud(particles, forcing), 0);
   }
-
- private:
-  struct Function : GainFunction {
-    Eigen::MatrixXd value;
-
-    explicit Function(Eigen::MatrixXd constant) : value(std::move(constant)) {}
-
-    void evaluate(ConstBlock /*x*/, Block gain) const override {
-      for (int row = 0; row < gain.rows; ++row) fill(gain.row_range(row, 1), value(row));
-    }
-  };
 };
 
 }  // namespace

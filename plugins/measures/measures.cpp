@@ -5,4 +5,6 @@ FILTERBENCH_LIBRARY(filterbench::renyi2_measure(), filterbench::renyi_measure(),
                     filterbench::mse_measure(), filterbench::rmse_measure(), filterbench::nll_measure(),
                     filterbench::nees_measure(), filterbench::lost_measure(),
                     filterbench::log_likelihood_measure(), filterbench::control_cost_measure(),
-                    filterbench::state_cost_measure(), filterbench::gain_error_measure())
+                    filterbench::state_cost_measure(), filterbench::mode_rmse_measure(),
+                    filterbench::wasserstein_measure(), filterbench::gain_error_measure(),
+                    filterbench::variance_ratio_measure())

@@ -18,7 +18,10 @@ Plugin lost_measure();
 Plugin log_likelihood_measure();
 Plugin control_cost_measure();
 Plugin state_cost_measure();
+Plugin mode_rmse_measure();
+Plugin wasserstein_measure();
 Plugin gain_error_measure();
+Plugin variance_ratio_measure();
 
 /// A filter that has lost the truth can still claim a low entropy, so no entropy is reported alone.
 inline MeasureTraits entropy_traits() {

@@ -11,6 +11,7 @@ Plugin circle_localization_system();
 Plugin bearing_only_system();
 Plugin linear_gaussian_system();
 Plugin bimodal_parameter_system();
+Plugin ship_system();
 
 inline std::array<double, 2> plane_point(const Arguments& arguments, const std::string& name) {
   const auto values = arguments.numbers(name);

@@ -97,6 +97,21 @@ TEST_CASE("a failed cell or a missed expectation exits with 1, and the other cel
   CHECK_CONTAINS(missed.errors, "missed /expect/0: local-level / ekf / recorded: final log-likelihood is");
 }
 
+TEST_CASE("a user's own particles get their gains") {
+  const Scratch scratch;
+  scratch.write("p.csv", "X1;x2;c\n-1;0;-2\n1;0;2\n0;2,5;0\n0;-2,5;0\n");
+  scratch.write("s.json", R"({"study": "gain", "gains": ["constant", "auto"],
+                              "problems": [{"type": "samples", "file": "p.csv", "coordinates": ["x1", "x2"], "forcing": "c"}]})");
+  CHECK(execute(scratch, "run s.json --out out").status == 0);
+  CHECK(bytes_of(scratch.path("out/gains.csv"))
+            .starts_with("problem,gain,particles,index,axis,x,estimate,exact\nsamples,constant,4,0,0,-1,1,"
+                         "\nsamples,constant,4,0,1,0,0,\n"));
+  CHECK_CONTAINS(execute(scratch, R"(run s.json --out out --set '/measures=["gain-error"]')").errors,
+                 "needs the exact gain");
+  scratch.write("p.csv", "x1,x2,c\n1,2,3\n4,,6\n");
+  CHECK_CONTAINS(execute(scratch, "run s.json --out out").errors, "line 3: column 'x2' is empty");
+}
+
 TEST_CASE("list shows parameters with their defaults, and every default is valid") {
   const Scratch scratch;
   CHECK_CONTAINS(execute(scratch, "list filter bootstrap").out,
@@ -107,7 +122,8 @@ TEST_CASE("list shows parameters with their defaults, and every default is valid
   for (const Json& plugin : plugins) {
     Json choice{{"type", plugin["name"]}};
     for (const Json& parameter : plugin["parameters"])
-      choice[parameter["name"].get<std::string>()] = parameter["default"];
+      choice[parameter["name"].get<std::string>()] =
+          parameter["required"] == true ? "x" : parameter["default"];
     const auto kind = static_cast<host::Kind>(
         std::ranges::find(host::kind_names, plugin["kind"].get<std::string>()) - host::kind_names.begin());
     CHECK_NOTHROW(recipe(kind, choice));

@@ -31,7 +31,7 @@ TEST_CASE("every fault is listed, with its pointer and a remedy") {
                   {"type": "linear-gaussian", "label": "c", "prior": {"weights": [0.5, 0.2], "means": [0, 1], "covariances": [1, -1]}},
                   "bearing-only"],
       "filters": ["ekf", "ekf", {"type": "gsf", "component": 3}, {"type": "bootstrap", "particles": {"sweep": [10, 2.5]}},
-                  {"type": "fpf", "gain": {"type": "rkhs", "variant": "half"}}, {"type": "fpf", "label": "f"}, 7],
+                  {"type": "fpf", "gain": {"type": "rkhs", "variant": "half"}}, {"type": "fpf", "label": "f", "gain": "bellman"}, 7],
       "measures": [{"type": "mse", "states": ["z"]}, "gain-error"]})"_j));
   for (const char* fault :
        {"/episods: unknown key; did you mean 'episodes'?",
@@ -50,7 +50,7 @@ TEST_CASE("every fault is listed, with its pointer and a remedy") {
         "/filters/2/component: unknown key; did you mean 'components'?",
         "/filters/3/particles/sweep/1: must be an integer",
         "/filters/4/gain/variant: must be one of",
-        "/filters/5: fpf needs a continuously observed system (on bearing-only)",
+        "/filters/5/gain: bellman needs the true density",
         "/filters/6: must be a plugin's name",
         "/measures/0/states: the system has no state 'z'; its states are x, y",
         "/measures/1: gain-error belongs to the other kind of study"}) {

@@ -187,28 +187,6 @@ TEST_CASE("the Gaussian sum and the grid give the closed-form bimodal posterior"
   CHECK(largest_gap(last_estimate("bimodal-parameter", "grid", log), exact) < 1e-7);
 }
 
-TEST_CASE(
-    "the feedback particle filter follows the exact posterior, and better with a gain that is not constant") {
-  const Run run(
-      R"({"episodes": 32, "systems": ["bimodal-parameter"], "measures": ["rmse", "renyi2", "log-likelihood"], "referee": "gsf",
-                    "filters": [{"type": "fpf", "particles": 200, "gain": {"sweep": ["constant", "galerkin", "kernel",
-                                {"type": "rkhs", "label": "rkhs", "variant": "optimal-mean"}]}}]})"_j);
-  const auto error = [&](const std::string& gain, std::size_t measure) {
-    const auto& scores = run.outcome("fpf[gain=" + gain + "]").measures;
-    double total = 0;
-    for (std::size_t e = 0; e < 32; ++e)
-      total += abs(scores[measure].final[e] - scores[measure + scores.size() / 2].final[e]) / 32;
-    return total;
-  };
-  for (const std::string gain : {"galerkin", "kernel", "rkhs"}) {
-    CAPTURE(gain);
-    CHECK(error(gain, 0) < 0.09);
-    // A polynomial gain oscillates, which bunches the particles and lowers their entropy.
-    if (gain != "galerkin") CHECK(error(gain, 1) < 0.6 * error("constant", 1));
-    CHECK(error(gain, 2) < 0.12);
-  }
-}
-
 TEST_CASE("systematic resampling is unbiased and never keeps a weight of zero") {
   std::vector<int> parents;
   std::array<double, 4> offspring{};

@@ -131,6 +131,37 @@ TEST_CASE("lost needs the truth to be far from every component that has any weig
             .mean("ekf", "lost") == 0);
 }
 
+TEST_CASE("wasserstein has its closed forms on the line, on the circle and in slices") {
+  const auto distance = [](const Json& system, const Belief& belief, const Belief& referee) {
+    const Rig rig(system);
+    Buffer out(1, 1);
+    rig.build<Measure>(Kind::measure, "wasserstein")
+        ->score({.belief = belief, .referee = referee}, out.block());
+    return out.block()(0, 0);
+  };
+  const HandMadeBelief narrow({scalar_term(1, 0, 1)}), wide({scalar_term(1, 0, 9)}),
+      sampled({scalar_term(1, 0.5, 1)}, std::array{Period()}, 100000, 1);
+  CHECK_NEAR(distance(plain_system(1), narrow.belief, wide.belief), 2 * std::sqrt(2 / pi), 1e-4);
+  CHECK_NEAR(distance(plain_system(1), sampled.belief, narrow.belief), 0.5, 0.01);
+  const HandMadeBelief east({scalar_term(1, 3, 1e-4)}), west({scalar_term(1, -3, 1e-4)}),
+      uniform({scalar_term(1, 1, 100)});
+  CHECK_NEAR(distance("circle-localization", east.belief, west.belief), 2 * pi - 6, 1e-4);
+  CHECK_NEAR(distance("circle-localization", uniform.belief, west.belief), pi / 2, 0.02);
+  const HandMadeBelief here(white_noise({1, 2})), there({{1, {3, 4}, Matrix::diagonal({1, 4})}});
+  CHECK_NEAR(distance(plain_system(2), here.belief, there.belief), 5 * 2 / pi, 0.02);
+}
+
+TEST_CASE("mode-rmse finds the highest point, also where components overlap") {
+  const Rig rig(plain_system(1));
+  const auto measure = rig.build<Measure>(Kind::measure, "mode-rmse");
+  CHECK_NEAR(
+      score_of(*measure, HandMadeBelief({scalar_term(0.7, -5, 4), scalar_term(0.3, 5, 0.1)}).belief, {4}), 1,
+      1e-3);
+  CHECK_NEAR(
+      score_of(*measure, HandMadeBelief({scalar_term(0.5, -0.5, 1), scalar_term(0.5, 0.5, 1)}).belief, {2}),
+      2, 2e-3);
+}
+
 TEST_CASE("moments of an angle wrap across the cut") {
   const Rig rig("circle-localization");
   const Gaussians split{scalar_term(0.5, pi - 0.1, 0.01), scalar_term(0.5, -pi + 0.1, 0.01)};

@@ -29,6 +29,7 @@ BENCHMARK_CAPTURE(study, bearing_gsf, R"({"episodes": 8192, "systems": ["bearing
 BENCHMARK_CAPTURE(study, bearing_grid, R"({"episodes": 32, "systems": ["bearing-only"], "filters": ["grid"], "controllers": ["random"]})");
 BENCHMARK_CAPTURE(study, bimodal_fpf, R"({"episodes": 2, "systems": ["bimodal-parameter"], "filters": ["fpf"], "measures": ["rmse"]})");
 BENCHMARK_CAPTURE(study, gain_galerkin, R"({"trials": 64, "particles": [1000], "problems": ["mixture"], "gains": ["galerkin"]})");
+BENCHMARK_CAPTURE(study, gain_auto, R"({"trials": 64, "particles": [1000], "problems": ["mixture"], "gains": ["auto"]})");
 BENCHMARK_CAPTURE(study, gain_kernel, R"({"trials": 16, "particles": [1000], "problems": ["mixture"], "gains": ["kernel"]})");
 BENCHMARK_CAPTURE(study, gain_rkhs, R"({"trials": 4, "particles": [1000], "problems": ["mixture"], "gains": ["rkhs"]})");
 // clang-format on

@@ -1,5 +1,6 @@
 // Plugins for the tests, built as a stranger's would be.
 #include "filterbench/filter.hpp"
+
 #include "filterbench/model.hpp"
 #include "filterbench/plugin.hpp"
 

@@ -37,7 +37,7 @@ class Filter {
   virtual void predict(const Step& step, Random random) = 0;
   /// `log_likelihood` receives log p(y | the past) for each episode.
   virtual void update(const Step& step, const Observation& y, Random random, Block log_likelihood) = 0;
-  /// Valid until the next call of another method.
+  /// Valid until the filter next changes, however often it is called.
   [[nodiscard]] virtual Belief belief() = 0;
 
   /// In place of `start`: continues from another filter's mixture.

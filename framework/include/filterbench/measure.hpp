@@ -15,6 +15,7 @@ struct Scene {
   ConstBlock truth{};           ///< NaN where recorded data has none
   ConstBlock controls{};        ///< those that led to this step; 0 at step 0
   ConstBlock log_likelihood{};  ///< of this step's observation; 0 if there was none
+  Belief referee{};
 };
 
 struct MeasureTraits {
@@ -27,6 +28,7 @@ struct MeasureTraits {
   std::vector<int> truth{};
   bool needs_density = false;
   bool needs_likelihood = false;
+  bool needs_referee = false;
   bool differentiable = false;
   /// Measures to report beside this one whenever the truth is known, because this one alone can mislead.
   std::vector<std::string> companions{};

@@ -66,6 +66,7 @@ class Controller;
 class Filter;
 class Gain;
 class Measure;
+class Problem;
 class System;
 
 /// What a plugin is built from: its parameters, already checked against their declarations, and its setting.
@@ -91,9 +92,15 @@ class Arguments {
   [[nodiscard]] virtual std::unique_ptr<Filter> filter(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Controller> controller(const std::string& name) const = 0;
 
+  /// A row for each of these columns of the CSV file that the text parameter `name` gives. None has a gap.
+  [[nodiscard]] virtual Matrix table(const std::string& name,
+                                     const std::vector<std::string>& columns) const = 0;
+
   /// False for systems themselves and throughout a gain study.
   [[nodiscard]] virtual bool has_system() const = 0;
   [[nodiscard]] virtual const System& system() const = 0;
+  /// Null outside a gain study.
+  [[nodiscard]] virtual const Problem* problem() const = 0;
   /// The number of states, or the dimension of the gain problem.
   [[nodiscard]] virtual int dimension() const = 0;
   /// The states that have a truth: all in a simulation, those with a column in recorded data.

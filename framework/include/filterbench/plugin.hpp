@@ -16,7 +16,6 @@ namespace filterbench {
 inline constexpr int sdk_version = 1;
 
 class GainMeasure;
-class Problem;
 
 template <class Interface>
 using Factory = std::unique_ptr<Interface> (*)(const Arguments&);

@@ -67,6 +67,12 @@ struct Pack {
     *reinterpret_cast<Doubles*>(aligned + half) = high.data;
   }
 
+  void store_unaligned(double* to) const {
+    using Doubles [[gnu::vector_size(sizeof(Native)), gnu::aligned(8)]] = double;
+    *reinterpret_cast<Doubles*>(to) = low.data;
+    *reinterpret_cast<Doubles*>(to + half) = high.data;
+  }
+
   static Pack from_bits(Bits bits) {
     return {xsimd::bitwise_cast<Native>(bits.low), xsimd::bitwise_cast<Native>(bits.high)};
   }

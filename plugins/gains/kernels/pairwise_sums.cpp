@@ -1,0 +1,112 @@
+// Sums over every pair of particles. An expansion is simply its heights, followed by any slopes.
+#include "filterbench/algebra/small.hpp"
+#include "kernel_sums.hpp"
+
+namespace filterbench {
+namespace {
+
+class PairwiseSums final : public KernelSums {
+ public:
+  PairwiseSums(ConstBlock particles, double epsilon) : KernelSums(particles, epsilon) {}
+
+  void expand(ConstBlock heights, ConstBlock slopes, Buffer& expansion) const override {
+    const Block terms = expansion.shape(1 + slopes.rows, particles().columns);
+    heights.empty() ? fill(terms.row_range(0, 1), 0) : copy(heights, terms);
+    copy(slopes, terms.row_range(1, slopes.rows));
+  }
+
+  void evaluate(const Buffer& expansion, ConstBlock x, Block value, Block gradient) const override {
+    const ConstBlock terms = expansion.block();
+    if (terms.rows == 1 && x.columns <= most_stored && are_particles(x))
+      return from_gram(terms, value, gradient);
+    with_size<6>(x.rows, [&](auto d) { from_scratch(d, terms, x, value, gradient); });
+  }
+
+ private:
+  static constexpr int most_stored = 6000;  // 144 MB
+
+  /// Fills `gap` with the points minus particle j, and returns S.
+  Pack similarity(auto d, const auto& point, int j, auto& gap) const {
+    Pack squares = 0.0;
+    repeat(d, [&](int a) { squares += square(gap[a] = point[a] - particles()(a, j)); });
+    return exp(squares * (-0.25 / epsilon_));
+  }
+
+  void from_scratch(auto d, ConstBlock terms, ConstBlock x, Block value, Block gradient) const {
+    const double rate = 0.5 / epsilon_;
+    sweep(x.columns, [&](Cursor at) {
+      const auto point = load_rows(at, x, d);
+      auto gap = small<Pack>(d), slope = zeros<Pack>(d);
+      Pack total = 0.0;
+      for (int j = 0; j < terms.columns; ++j) {
+        const Pack kernel = similarity(d, point, j, gap);
+        Pack lean = 0.0;
+        if (terms.rows > 1)
+          repeat(d, [&](int a) { lean += terms(1 + a, j) * gap[a], slope[a] += kernel * terms(1 + a, j); });
+        const Pack term = kernel * (terms(0, j) + rate * lean);
+        total += term;
+        repeat(d, [&](int a) { slope[a] -= term * gap[a]; });
+      }
+      if (!value.empty()) at.store(value, 0, total);
+      if (!gradient.empty()) repeat(d, [&](int a) { at.store(gradient, a, rate * slope[a]); });
+    });
+  }
+
+  /// Row j holds S below the diagonal, padded with zeros to whole packs.
+  void store_gram() const {
+    const ConstBlock x = particles();
+    int size = 0;
+    for (int j = 0; j < x.columns; ++j) size += padded(j);
+    double* next = gram_.shape(1, size).data;
+    with_size<6>(x.rows, [&](auto d) {
+      auto gap = small<Pack>(d), point = small<Pack>(d);
+      for (int j = 0; j < x.columns; next += padded(j++)) {
+        sweep(j, [&](Cursor at) {
+          repeat(d, [&](int a) { point[a] = at.load(x, a); });
+          select(Pack::columns(at.column) < j, similarity(d, point, j, gap), 0.0).store(next + at.column);
+        });
+      }
+    });
+  }
+
+  /// The gradient is (S (h x) - x S h) / (2 epsilon), so one pass over the stored kernel gives everything.
+  void from_gram(ConstBlock heights, Block value, Block gradient) const {
+    if (gram_.block().empty()) store_gram();
+    const auto x = as_matrix(particles());
+    const RowMatrix centred = x.topRows(gradient.rows).colwise() - x.topRows(gradient.rows).rowwise().mean();
+    Buffer in_storage(1 + gradient.rows, heights.columns), out_storage;
+    const Block in = in_storage.block();
+    as_matrix(in).row(0) = as_matrix(heights);
+    as_matrix(in).bottomRows(gradient.rows) = centred.array().rowwise() * as_matrix(heights).row(0).array();
+    const Block out = out_storage.assign(in);  // the diagonal is 1
+
+    const double* kernel = gram_.block().data;
+    for (int j = 0; j < in.columns; kernel += padded(j++)) {
+      for (int row = 0; row < in.rows; ++row) {
+        const double own = in(row, j);
+        Pack total = 0.0;
+        sweep(j, [&](Cursor at) {
+          const Pack entry = Pack::load(kernel + at.column);
+          total += entry * at.load(in, row);
+          at.add(out, row, entry * own);
+        });
+        out(row, j) += sum_of_lanes(total);
+      }
+    }
+    if (!value.empty()) copy(out.row_range(0, 1), value);
+    for (int a = 0; a < gradient.rows; ++a) {
+      as_matrix(gradient).row(a) =
+          (as_matrix(out).row(1 + a) - centred.row(a).cwiseProduct(as_matrix(out).row(0))) / (2 * epsilon_);
+    }
+  }
+
+  mutable Buffer gram_;
+};
+
+}  // namespace
+
+std::unique_ptr<KernelSums> pairwise_sums(ConstBlock particles, double epsilon) {
+  return std::make_unique<PairwiseSums>(particles, epsilon);
+}
+
+}  // namespace filterbench
