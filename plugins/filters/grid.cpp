@@ -126,12 +126,13 @@ class Grid : public Filter {
   /// than half of the grid, it is computed again on a finer one.
   double reweigh(Sheet& sheet, auto add_log_likelihood) {
     const Lattice coarse = sheet.lattice;
-    const Block weights = sheet.weights.block(), log_prior = log_prior_.shape(1, weights.columns);
-    const double floor = largest(weights) * std::exp(-grid_depth), log_floor = std::log(floor);
-    sweep(weights.columns, [&](Cursor at) { at.store(log_prior, 0, log(max(at.load(weights, 0), floor))); });
-    const Block log_weights = log_weights_.assign(log_prior);
+    const Block weights = sheet.weights.block(), prior = coarse_weights_.assign(weights),
+                log_weights = log_weights_.assign(weights);
+    const double floor = largest(weights) * std::exp(-grid_depth);
     const ConstBlock nodes = sheet.nodes.block();
     for (int zoom = 0;; ++zoom) {
+      sweep(nodes.columns,
+            [&](Cursor at) { at.store(log_weights, 0, log(max(at.load(log_weights, 0), floor))); });
       add_log_likelihood(nodes, log_weights);
       const double log_total = normalise(log_weights, weights);
       const Lattice finer = grid::cover_mass(sheet.points());
@@ -145,7 +146,7 @@ class Grid : public Filter {
         const auto i = place[0].values(), j = place[1].values();
         for (int lane = 0; lane < Pack::lanes; ++lane) {
           log_weights(0, at.column + lane) =
-              coarse.interpolate({i[lane], j[lane]}, log_floor, [&](int node) { return log_prior(0, node); });
+              coarse.interpolate({i[lane], j[lane]}, 0, [&](int node) { return prior(0, node); });
         }
       });
     }
@@ -161,7 +162,7 @@ class Grid : public Filter {
   Sheet prior_, spare_;
   std::vector<Sheet> sheets_;
   std::vector<Points> points_;
-  Buffer moved_, log_prior_, log_weights_;
+  Buffer moved_, coarse_weights_, log_weights_;
 };
 
 }  // namespace

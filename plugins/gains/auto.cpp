@@ -96,7 +96,7 @@ class AutoGain : public Gain {
   }
 
   /// Over a filter's many steps noise averages out and bias adds up, so there the fit is left as it is.
-  explicit AutoGain(const Arguments& arguments) : shrinks_(!arguments.has_system()) {}
+  explicit AutoGain(const Arguments& arguments) : in_filter_(arguments.has_system()) {}
 
   [[nodiscard]] std::unique_ptr<GainFunction> solve(ConstBlock particles, ConstBlock forcing) override {
     const CentredCloud cloud(particles, forcing);
@@ -108,8 +108,14 @@ class AutoGain : public Gain {
     const IndependentAxes axes(cloud);
     const bool is_flat = !(axes.unmixing.norm() * axes.mixing.norm() < 1e7);
     if (!is_flat && axes.are_independent()) {
-      sum->terms.emplace_back(1, std::make_unique<SeparatedGain>(cloud, axes, shrinks_, rest));
-      if (as_matrix(rest).squaredNorm() <= 1e-12 * cloud.forcing.squaredNorm()) return sum;
+      sum->terms.emplace_back(1, std::make_unique<SeparatedGain>(cloud, axes, !in_filter_, rest));
+      const double unexplained = as_matrix(rest).squaredNorm() / cloud.forcing.squaredNorm();
+      if (!(unexplained > 1e-12)) return sum;
+      if (unexplained >
+          0.15) {  // the two parts would be large and opposed, and their errors would not cancel
+        sum->terms.clear();
+        copy(forcing, rest);
+      }
     }
     add_kernel_methods(particles, rest, cloud, *sum);
     return sum;
@@ -119,6 +125,12 @@ class AutoGain : public Gain {
   /// The two methods err in different ways, so their average is better than either. Their bandwidths follow
   /// the width of the density's features, which may be far below its overall spread.
   void add_kernel_methods(ConstBlock particles, ConstBlock forcing, const CentredCloud& cloud, GainSum& sum) {
+    if (in_filter_) {  // a likelihood may be far rougher than the density, and calls for each method's own,
+                       // narrower bandwidth
+      sum.terms.emplace_back(0.5, solve_diffusion_map(particles, forcing, {.shift = 1e-3}));
+      sum.terms.emplace_back(0.5, solve_rkhs(particles, forcing, {.affine_trend = true}));
+      return;
+    }
     const int d = cloud.dimension();
     Buffer weights(1, cloud.count());
     fill(weights.block(), 1.0 / cloud.count());
@@ -137,7 +149,7 @@ class AutoGain : public Gain {
                                             .affine_trend = true}));
   }
 
-  bool shrinks_;
+  bool in_filter_;
   MixtureFit mixture_;
 };
 

@@ -13,7 +13,7 @@ class KernelGain : public Gain {
             {{"epsilon", Type::number, optional, "Bandwidth; if left out, 0.5 variance N^(-1/(d + 2))",
               positive()},
              {"shift", Type::number, optional,
-              "Regularisation; if left out, 1e-9 in a gain study and 1e-3 in a filter", positive()}}};
+              "Regularisation; if left out, 1e-9 in a gain study and 1e-3 in a filter", at_least(1e-12)}}};
   }
 
   explicit KernelGain(const Arguments& arguments)

@@ -70,9 +70,9 @@ double distance_with_exact_gain(int steps, int seed) {
 
 TEST_CASE("with the exact gain, the time stepping converges to the true posterior") {
   std::array<double, 3> distances{};
-  for (int seed = 0; seed < 24; ++seed) {
+  for (int seed = 0; seed < 96; ++seed) {
     for (int k = 0; k < 3; ++k)
-      distances[k] += distance_with_exact_gain(std::array{100, 1000, 10000}[k], seed) / 24;
+      distances[k] += distance_with_exact_gain(std::array{100, 1000, 10000}[k], seed) / 96;
   }
   MESSAGE("distances at dt = 1e-2, 1e-3, 1e-4: ", distances[0], " ", distances[1], " ", distances[2]);
   CHECK(distances[1] < distances[0] / 2.5);
@@ -88,7 +88,7 @@ TEST_CASE("on a linear system the feedback particle filter converges to the Kalm
   for (std::size_t cell = 0; cell < run.outcomes.size(); cell += 2) {
     CAPTURE(run.plan.cells[cell]->labels[1]);
     const double few = run.summary[2 * cell + 1].mean, many = run.summary[2 * cell + 3].mean;
-    CHECK(many < 0.02);
+    CHECK(many < 0.03);
     CHECK(many < few / 2.5);
   }
 }

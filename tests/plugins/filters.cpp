@@ -177,6 +177,13 @@ TEST_CASE("the grid follows a curved two-dimensional belief") {
   }
 }
 
+TEST_CASE("the grid keeps the mass of two modes that a singular drift pulls apart") {
+  const Run run(
+      R"({"episodes": 8, "steps": 60, "systems": ["ship"], "filters": ["grid"], "measures": ["wasserstein"],
+                    "referee": {"type": "bootstrap", "particles": 50000}})"_j);
+  CHECK(run.mean("grid", "wasserstein") < 0.2);
+}
+
 TEST_CASE("the Gaussian sum and the grid give the closed-form bimodal posterior") {
   // After Z(1) = 0.6 the modes at -1 and 1 move to (5 m + 0.6) / 6, with odds exp(2 * 0.6 / 1.2).
   std::string log = "y\nNA";

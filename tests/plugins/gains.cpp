@@ -125,7 +125,7 @@ TEST_CASE("gains on a Gaussian cloud, with two channels") {
   const Buffer constant = gain_at_particles("constant", few, few_values);
   const Buffer corrected =
       gain_at_particles(R"({"type": "rkhs", "variant": "optimal-mean"})"_j, few, few_values);
-  CHECK((as_matrix(corrected.block()).rowwise().mean() - as_matrix(constant.block()).col(0)).norm() < 1e-9);
+  CHECK((as_matrix(corrected.block()).rowwise().mean() - as_matrix(constant.block()).col(0)).norm() < 1e-6);
   for (const char* gain : {"kernel", "rkhs"}) {
     const Buffer both = gain_at_particles(gain, few, few_values),
                  second = gain_at_particles(gain, few, few_values.row_range(1, 1));

@@ -144,7 +144,7 @@ TEST_CASE("wasserstein has its closed forms on the line, on the circle and in sl
   CHECK_NEAR(distance(plain_system(1), narrow.belief, wide.belief), 2 * std::sqrt(2 / pi), 1e-4);
   CHECK_NEAR(distance(plain_system(1), sampled.belief, narrow.belief), 0.5, 0.01);
   const HandMadeBelief east({scalar_term(1, 3, 1e-4)}), west({scalar_term(1, -3, 1e-4)}),
-      uniform({scalar_term(1, 1, 100)});
+      uniform({scalar_term(1, 1, 16)});
   CHECK_NEAR(distance("circle-localization", east.belief, west.belief), 2 * pi - 6, 1e-4);
   CHECK_NEAR(distance("circle-localization", uniform.belief, west.belief), pi / 2, 0.02);
   const HandMadeBelief here(white_noise({1, 2})), there({{1, {3, 4}, Matrix::diagonal({1, 4})}});

@@ -24,21 +24,16 @@ class DiffusionMapGain : public GainFunction {
       sums_->evaluate(expansion, sums_->particles(), out.block(), {});
       return as_matrix(out.block()).row(0).array();
     };
-    const Row q = smooth(Row::Ones(cloud.count())).rsqrt(), degree = q * smooth(q), root = degree.sqrt(),
-              scale = q / root;
+    const Row q = smooth(Row::Ones(cloud.count())).rsqrt(), degree = q * smooth(q), root = degree.sqrt();
     expand(q, denominator_);
 
-    Buffer solution(1, cloud.count());
+    Buffer solution(1, cloud.count()), scales(1, cloud.count());
+    as_matrix(scales.block()) = q / root;
     for (int c = 0; c < cloud.channels(); ++c) {
       const Row forcing = epsilon * cloud.forcing.col(c).transpose();
       as_matrix(solution.block()) = root * (forcing - (degree * forcing).sum() / degree.sum());
       // I - T, made symmetric. Without the shift an isolated particle makes it singular.
-      conjugate_gradients(
-          [&](ConstBlock v, Block image) {
-            as_matrix(image) = (1 + shift) * as_matrix(v).row(0).array() -
-                               scale * smooth(scale * as_matrix(v).row(0).array());
-          },
-          solution.block());
+      sums_->solve_for_heights(1 + shift, scales.block(), solution.block());
       expand(q * (as_matrix(solution.block()).row(0).array() / root + forcing), numerators_.emplace_back());
     }
   }

@@ -18,4 +18,16 @@ void KernelSums::solve_for_slopes(double ridge, Block right) const {
       right);
 }
 
+void KernelSums::solve_for_heights(double diagonal, ConstBlock scales, Block right) const {
+  Buffer expansion;
+  conjugate_gradients(
+      [&](ConstBlock v, Block image) {
+        as_matrix(image) = as_matrix(scales).cwiseProduct(as_matrix(v));
+        expand(image, {}, expansion);
+        evaluate(expansion, particles(), image, {});
+        as_matrix(image) = diagonal * as_matrix(v) - as_matrix(scales).cwiseProduct(as_matrix(image));
+      },
+      right);
+}
+
 }  // namespace filterbench

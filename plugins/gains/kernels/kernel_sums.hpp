@@ -26,6 +26,9 @@ class KernelSums {
   /// particles.
   virtual void solve_for_slopes(double ridge, Block right) const;
 
+  /// Solves (diagonal I - W S W) v = right, in place, where W has the row `scales` on its diagonal.
+  virtual void solve_for_heights(double diagonal, ConstBlock scales, Block right) const;
+
   [[nodiscard]] ConstBlock particles() const { return particles_.block(); }
 
  protected:

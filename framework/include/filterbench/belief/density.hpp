@@ -9,9 +9,9 @@ namespace filterbench {
 /// The log weight that a grid's node would have at one column of `x`.
 inline double log_weight_at(const Points& grid, ConstBlock x, int column) {
   const double floor = largest(grid.weights) * std::exp(-grid_depth);
-  const auto log_weight = [&](int node) { return std::log(std::max(grid.weights(0, node), floor)); };
-  return grid.lattice.interpolate(grid.lattice.locate(x(0, column), x(x.rows - 1, column)), std::log(floor),
-                                  log_weight);
+  const auto place = grid.lattice.locate(x(0, column), x(x.rows - 1, column));
+  return std::log(
+      std::max(grid.lattice.interpolate(place, 0, [&](int node) { return grid.weights(0, node); }), floor));
 }
 
 /// The copies of a mixture, whole periods apart, that its wrapped density sums over. Nearly always the

@@ -60,8 +60,7 @@ struct Lattice {
     return closed[axis] ? (index % count + count) % count : -1;
   }
 
-  /// Cubic interpolation of `value(node)` at a place given in cells. On a log density it is exact for a
-  /// Gaussian. Beyond the ends it gives `outside`.
+  /// Cubic interpolation of `value(node)` at a place given in cells. Beyond the ends it gives `outside`.
   [[nodiscard]] double interpolate(std::array<double, 2> place, double outside, auto value) const {
     std::array<int, 2> first{};
     std::array<std::array<double, 4>, 2> weights{{{1}, {1}}};
