@@ -36,8 +36,7 @@ class Fpf : public ParticleFilter {
         flow_(arguments.number("max_move")),
         gaussian_noises_(system_, Noises::collapsed) {
     const Description& system = system_.description();
-    in_one_stage_ = system.continuously_observed && system_.observation_noise(system.dt).size() == 1;
-    by_innovation_ = in_one_stage_ || solver_->traits().constant;
+    continuous_ = system.continuously_observed && system_.observation_noise(system.dt).size() == 1;
   }
 
   void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
@@ -47,7 +46,9 @@ class Fpf : public ParticleFilter {
       log_likelihood(0, e) =
           normalise(log_likelihoods(reading, x), weights_.shape(1, particles_)) - std::log(particles_);
       if (!std::isfinite(log_likelihood(0, e))) continue;
-      if (in_one_stage_) {
+      const bool in_one_stage = continuous_ && is_gentle(reading, x);
+      by_innovation_ = in_one_stage || solver_->traits().constant;
+      if (in_one_stage) {
         follow(reading, solve(reading, x), x, 1);
       } else {
         temper(reading, x);
@@ -61,6 +62,18 @@ class Fpf : public ParticleFilter {
     const Observation& y;
     int episode;
   };
+
+  /// Whether one step barely tells any two particles apart, as the continuous form assumes. If it does, a
+  /// gain that is slightly wrong throws a straggler further out at every step, so the step is taken as a
+  /// discrete observation.
+  bool is_gentle(const Reading& reading, ConstBlock x) {
+    const ConstBlock gaps = residuals(reading, x);
+    for (int c = 0; c < gaps.rows; ++c) {
+      const auto [least, most] = std::ranges::minmax(std::span(gaps.row(c), gaps.columns));
+      if (most - least > 2.5) return false;
+    }
+    return true;
+  }
 
   /// The midpoint rule over the power of the likelihood.
   void temper(const Reading& reading, Block x) {
@@ -146,7 +159,7 @@ class Fpf : public ParticleFilter {
 
   std::unique_ptr<Gain> solver_;
   double stage_;
-  bool in_one_stage_, by_innovation_;
+  bool continuous_, by_innovation_ = false;
   CloudFrame frame_;
   Flow flow_;
   Noises gaussian_noises_;

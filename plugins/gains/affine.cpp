@@ -4,10 +4,10 @@
 
 namespace filterbench {
 
-AffineGain::AffineGain(const CentredCloud& cloud, int degree)
+AffineGain::AffineGain(const CentredCloud& cloud, Trend form)
     : centre_(cloud.centre.transpose()), constant_(cloud.mean_gain()) {
-  if (degree < 0) constant_.setZero();
-  if (degree < 1) return;
+  if (form == Trend::none) constant_.setZero();
+  if (form != Trend::affine) return;
   // The symmetric slope B solves C B + B C = mean(c x x'), which the covariance's eigenvectors make diagonal.
   const auto [variances, axes] = principal_axes(cloud.x.transpose().lazyProduct(cloud.x) / cloud.count());
   const Eigen::MatrixXd rotated = cloud.x.lazyProduct(axes);

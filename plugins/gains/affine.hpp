@@ -5,11 +5,13 @@
 
 namespace filterbench {
 
-/// The best gradient that is a polynomial of `degree` 1 or 0, or with -1 the zero gain. Degree 1 is exact for
-/// a Gaussian density and a quadratic forcing.
+enum class Trend : std::uint8_t { none, constant, affine };
+
+/// The best gradient of a simple form. With a slope it is exact for a Gaussian density and a quadratic
+/// forcing.
 class AffineGain : public GainFunction {
  public:
-  AffineGain(const CentredCloud& cloud, int degree);
+  AffineGain(const CentredCloud& cloud, Trend form);
   void evaluate(ConstBlock x, Block gain) const override;
 
  private:

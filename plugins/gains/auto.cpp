@@ -101,7 +101,8 @@ class AutoGain : public Gain {
   [[nodiscard]] std::unique_ptr<GainFunction> solve(ConstBlock particles, ConstBlock forcing) override {
     const CentredCloud cloud(particles, forcing);
     if (cloud.count() < 10 * cloud.dimension() || !(cloud.mean_variance() > 0))
-      return std::make_unique<AffineGain>(cloud, cloud.count() > 4 * cloud.dimension() ? 1 : 0);
+      return std::make_unique<AffineGain>(
+          cloud, cloud.count() > 4 * cloud.dimension() ? Trend::affine : Trend::constant);
     auto sum = std::make_unique<GainSum>();
     Buffer storage;
     const Block rest = storage.assign(forcing);
@@ -128,7 +129,7 @@ class AutoGain : public Gain {
     if (in_filter_) {  // a likelihood may be far rougher than the density, and calls for each method's own,
                        // narrower bandwidth
       sum.terms.emplace_back(0.5, solve_diffusion_map(particles, forcing, {.shift = 1e-3}));
-      sum.terms.emplace_back(0.5, solve_rkhs(particles, forcing, {.affine_trend = true}));
+      sum.terms.emplace_back(0.5, solve_rkhs(particles, forcing, {.trend = Trend::affine}));
       return;
     }
     const int d = cloud.dimension();
@@ -146,7 +147,7 @@ class AutoGain : public Gain {
     sum.terms.emplace_back(0.7, solve_rkhs(particles, forcing,
                                            {.epsilon = 2.5 * d * local,
                                             .lambda = 1 / (cloud.count() * local * d),
-                                            .affine_trend = true}));
+                                            .trend = Trend::affine}));
   }
 
   bool in_filter_;

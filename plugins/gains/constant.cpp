@@ -16,7 +16,7 @@ class ConstantGain : public Gain {
   [[nodiscard]] GainTraits traits() const override { return {.constant = true}; }
 
   [[nodiscard]] std::unique_ptr<GainFunction> solve(ConstBlock particles, ConstBlock forcing) override {
-    return std::make_unique<AffineGain>(CentredCloud(particles, forcing), 0);
+    return std::make_unique<AffineGain>(CentredCloud(particles, forcing), Trend::constant);
   }
 };
 

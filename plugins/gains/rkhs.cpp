@@ -25,8 +25,8 @@ class Rkhs : public Gain {
       : options_{arguments.given("epsilon"), arguments.given("lambda")} {
     if (arguments.text("variant") == "subspace") options_.variant = RkhsOptions::Variant::subspace;
     if (arguments.text("variant") == "optimal-mean") options_.variant = RkhsOptions::Variant::optimal_mean;
-    options_.affine_trend =
-        arguments.has("affine_trend") ? arguments.flag("affine_trend") : arguments.has_system();
+    if (arguments.has("affine_trend") ? arguments.flag("affine_trend") : arguments.has_system())
+      options_.trend = Trend::affine;
   }
 
   [[nodiscard]] GainTraits traits() const override {

@@ -102,6 +102,17 @@ TEST_CASE("the affine trend is what lets the RKHS gain follow a sharp observatio
   CHECK(run.mean("without", "wasserstein") > 2 * run.mean("default", "wasserstein"));
 }
 
+TEST_CASE("no gain lets stragglers run away") {
+  const Run run(
+      R"({"episodes": 300, "systems": [{"type": "bimodal-parameter", "observation_sd": 0.3}], "measures": ["rmse"],
+                    "filters": [{"type": "fpf", "particles": 150, "gain": {"sweep": ["constant", "galerkin", "kernel", "rkhs"]}}]})"_j);
+  for (const host::SummaryRow& row : run.summary) {
+    CAPTURE(row.labels[1]);
+    CHECK(row.failed == 0);
+    CHECK(row.mean < 0.4);
+  }
+}
+
 TEST_CASE("the feedback particle filter follows angles, under a controller") {
   const Run run(
       R"({"episodes": 24, "systems": [{"type": "compass", "start": 3.1}, "circle-localization"], "controllers": ["heuristic"],

@@ -18,9 +18,9 @@ class Representer : public GainFunction {
       : sums_(KernelSums::over(particles, epsilon)),
         ridge_(lambda * cloud.count()),
         expansions_(cloud.channels()),
-        trend_(cloud, options.affine_trend                                    ? 1
-                      : options.variant == RkhsOptions::Variant::optimal_mean ? 0
-                                                                              : -1) {
+        trend_(cloud, options.variant == RkhsOptions::Variant::optimal_mean
+                          ? std::max(options.trend, Trend::constant)
+                          : options.trend) {
     Buffer trends(cloud.channels() * cloud.dimension(), cloud.count());
     trend_.evaluate(particles, trends.block());
     if (options.variant == RkhsOptions::Variant::subspace) {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "filterbench/gain.hpp"
+#include "gains/affine.hpp"
 
 namespace filterbench {
 
@@ -19,7 +19,7 @@ struct RkhsOptions {
   enum class Variant : std::uint8_t { full, subspace, optimal_mean };
   std::optional<double> epsilon{}, lambda{};
   Variant variant = Variant::full;
-  bool affine_trend = false;
+  Trend trend = Trend::none;
 };
 
 std::unique_ptr<GainFunction> solve_rkhs(ConstBlock particles, ConstBlock forcing, RkhsOptions options);
