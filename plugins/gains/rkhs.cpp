@@ -7,18 +7,19 @@ namespace {
 class Rkhs : public Gain {
  public:
   static Declaration declare() {
-    return {"rkhs",
-            "The best gradient in a reproducing kernel Hilbert space",
-            "Radhakrishnan and Meyn (2018), Feedback particle filter design using a differential-loss "
-            "reproducing kernel Hilbert space",
-            {{"epsilon", Type::number, optional, "Bandwidth; if left out, 0.1 variance d^1.5", positive()},
-             {"lambda", Type::number, optional, "Regularisation; if left out, 4 / (N variance d^1.5)",
-              positive()},
-             {"variant", Type::text, R"("full")",
-              "The whole space, the span of the kernels, or a correction to the constant gain",
-              one_of({"full", "subspace", "optimal-mean"})},
-             {"affine_trend", Type::flag, optional,
-              "Correct the best affine gain instead of starting from 0; if left out, true in a filter"}}};
+    return {
+        "rkhs",
+        "The best gradient in a reproducing kernel Hilbert space",
+        "Radhakrishnan and Meyn (2018), Feedback particle filter design using a differential-loss "
+        "reproducing kernel Hilbert space",
+        {{"epsilon", Type::number, optional, "Bandwidth; if left out, 0.1 variance d^1.5", positive()},
+         {"lambda", Type::number, optional,
+          "Regularisation; if left out, 4 / (N variance d^1.5), or four times that with a trend", positive()},
+         {"variant", Type::text, R"("full")",
+          "The whole space, the span of the kernels, or a correction to the constant gain",
+          one_of({"full", "subspace", "optimal-mean"})},
+         {"affine_trend", Type::flag, optional,
+          "Correct the best affine gain instead of starting from 0; if left out, true in a filter"}}};
   }
 
   explicit Rkhs(const Arguments& arguments)

@@ -111,9 +111,12 @@ class Representer : public GainFunction {
 std::unique_ptr<GainFunction> solve_rkhs(ConstBlock particles, ConstBlock forcing, RkhsOptions options) {
   const CentredCloud cloud(particles, forcing);
   const double variance = cloud.mean_variance(), growth = std::pow(cloud.dimension(), 1.5);
-  return std::make_unique<Representer>(particles, cloud, options.epsilon.value_or(0.1 * variance * growth),
-                                       options.lambda.value_or(4 / (cloud.count() * variance * growth)),
-                                       options);
+  // A trend leaves less to correct, and the stiffer fit keeps a lone particle from raising a large gain
+  // around itself.
+  const double stiffness = options.trend == Trend::affine ? 16 : 4;
+  return std::make_unique<Representer>(
+      particles, cloud, options.epsilon.value_or(0.1 * variance * growth),
+      options.lambda.value_or(stiffness / (cloud.count() * variance * growth)), options);
 }
 
 }  // namespace filterbench
