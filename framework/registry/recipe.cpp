@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "scenario/csv.hpp"
-#include "scenario/distributions.hpp"
+#include "arguments.hpp"
 #include "scenario/fields.hpp"
 
 namespace filterbench::host {
@@ -14,103 +13,6 @@ const std::map<Type, Kind> kind_of_parameter{{Type::gain, Kind::gain},
                                              {Type::filter, Kind::filter},
                                              {Type::controller, Kind::controller},
                                              {Type::system, Kind::system}};
-
-/// Leaves a plugin's constructor once its faults are on record.
-struct Refusal {};
-
-class RecipeArguments final : public Arguments {
- public:
-  RecipeArguments(const Recipe& recipe, const Setting& setting, Faults& faults)
-      : recipe_(recipe), setting_(setting), faults_(faults), earlier_faults_(faults.count()) {}
-
-  [[nodiscard]] bool has(const std::string& name) const override { return !value(name).is_null(); }
-  [[nodiscard]] bool flag(const std::string& name) const override { return value(name); }
-  [[nodiscard]] double number(const std::string& name) const override { return value(name); }
-  [[nodiscard]] std::vector<double> numbers(const std::string& name) const override { return value(name); }
-  [[nodiscard]] std::string text(const std::string& name) const override { return value(name); }
-  [[nodiscard]] std::vector<std::string> texts(const std::string& name) const override { return value(name); }
-  [[nodiscard]] Matrix matrix(const std::string& name) const override {
-    return read_matrix(value(name), recipe_.place / name, faults_);
-  }
-  [[nodiscard]] Gaussians mixture(const std::string& name) const override {
-    return read_mixture(value(name), recipe_.place / name, faults_);
-  }
-  [[nodiscard]] std::unique_ptr<Gain> gain(const std::string& name) const override {
-    return nested<Gain>(name);
-  }
-  [[nodiscard]] std::unique_ptr<Measure> measure(const std::string& name) const override {
-    return nested<Measure>(name);
-  }
-
-  [[nodiscard]] std::unique_ptr<Filter> filter(const std::string& name) const override {
-    return nested<Filter>(name);
-  }
-  [[nodiscard]] std::unique_ptr<Controller> controller(const std::string& name) const override {
-    return nested<Controller>(name);
-  }
-
-  [[nodiscard]] Matrix table(const std::string& name,
-                             const std::vector<std::string>& columns) const override {
-    std::vector<CsvColumn> wanted;
-    for (const std::string& column : columns) wanted.push_back({column, false});
-    CsvTable read;
-    try {
-      read = read_csv(setting_.folder / text(name), wanted,
-                      recipe_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0');
-    } catch (const BadInput& error) {
-      require(false, name, error.what());
-    }
-    Matrix matrix(static_cast<int>(columns.size()), static_cast<int>(read.lines.size()));
-    for (int c = 0; c < matrix.rows; ++c) {
-      for (int row = 0; row < matrix.columns; ++row) {
-        if (std::isnan(matrix(c, row) = read.columns[c][row]))
-          require(false, name,
-                  fmt::format("{}, line {}: column '{}' is empty; fill it or delete the row", text(name),
-                              read.lines[row], columns[c]));
-      }
-    }
-    return matrix;
-  }
-
-  [[nodiscard]] bool has_system() const override { return setting_.system != nullptr; }
-  [[nodiscard]] const System& system() const override {
-    require(has_system(), "", "needs a system, and there is none here");
-    return *setting_.system;
-  }
-  [[nodiscard]] const Problem* problem() const override { return setting_.problem; }
-  [[nodiscard]] int dimension() const override { return setting_.dimension; }
-  [[nodiscard]] std::vector<int> states_with_truth() const override { return setting_.states_with_truth; }
-
-  void check(bool holds, const std::string& name, const std::string& problem) const override {
-    if (holds) return;
-    const std::string where = setting_.label.empty() ? "" : fmt::format(" (on {})", setting_.label);
-    faults_.add(name.empty() ? recipe_.place : recipe_.place / name,
-                (name.empty() ? recipe_.entry->plugin.declaration.name + " " : "") + problem + where);
-  }
-
-  void stop_at_faults() const override {
-    if (faults_.count() > earlier_faults_) throw Refusal();
-  }
-
- private:
-  [[nodiscard]] const Json& value(const std::string& name) const {
-    if (!recipe_.parameters.contains(name))
-      throw std::logic_error("it reads the undeclared parameter " + name);
-    return recipe_.parameters[name];
-  }
-
-  template <class Interface>
-  [[nodiscard]] std::unique_ptr<Interface> nested(const std::string& name) const {
-    auto built = recipe_.nested.at(name).try_build<Interface>(setting_, faults_);
-    if (!built) throw Refusal();
-    return built;
-  }
-
-  const Recipe& recipe_;
-  const Setting& setting_;
-  Faults& faults_;
-  int earlier_faults_;
-};
 
 }  // namespace
 

@@ -9,7 +9,9 @@ struct CovarianceTrace : MomentMeasure<CovarianceTrace> {
 
   explicit CovarianceTrace(const Arguments& arguments) : MomentMeasure(arguments, Entries::variances) {}
 
-  [[nodiscard]] MeasureTraits traits() const override { return {.differentiable = true}; }
+  [[nodiscard]] MeasureTraits traits() const override {
+    return {.meaning = Meaning::claim, .differentiable = true};
+  }
 
   static auto formula(auto at, ConstBlock /*truth*/, ConstBlock /*mean*/, ConstBlock variances) {
     auto total = at.load(variances, 0);

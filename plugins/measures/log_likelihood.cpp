@@ -12,7 +12,7 @@ struct LogLikelihood : Measure {
   explicit LogLikelihood(const Arguments& /*arguments*/) {}
 
   [[nodiscard]] MeasureTraits traits() const override {
-    return {.unit = "nats", .cumulative = true, .needs_likelihood = true};
+    return {.unit = "nats", .meaning = Meaning::log_reward, .cumulative = true, .needs_likelihood = true};
   }
 
   void score(const Scene& scene, Block out) override { copy(scene.log_likelihood, out); }

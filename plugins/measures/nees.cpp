@@ -14,7 +14,9 @@ struct Nees : MomentMeasure<Nees> {
   explicit Nees(const Arguments& arguments) : MomentMeasure(arguments, Entries::all) {}
 
   [[nodiscard]] MeasureTraits traits() const override {
-    return {.truth = indices(static_cast<int>(periods_.size())), .differentiable = true};
+    return {.meaning = Meaning::ratio,
+            .truth = indices(static_cast<int>(periods_.size())),
+            .differentiable = true};
   }
 
   [[nodiscard]] auto formula(auto at, ConstBlock truth, ConstBlock mean, ConstBlock covariance) const {

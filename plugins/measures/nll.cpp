@@ -16,6 +16,7 @@ class Nll : public Measure {
 
   [[nodiscard]] MeasureTraits traits() const override {
     return {.unit = "bits",
+            .meaning = Meaning::log_loss,
             .truth = indices(static_cast<int>(periods_.size())),
             .needs_density = true,
             .differentiable = true};

@@ -18,8 +18,19 @@ struct Scene {
   Belief referee{};
 };
 
+/// What a measure's value says about a filter, which rankings, tuning and the gate need to know.
+enum class Meaning : std::uint8_t {
+  loss,        ///< lower is better
+  claim,       ///< the belief's own uncertainty: lower is better only if a log score bears it out
+  log_loss,    ///< a log score, which punishes overconfidence; lower is better
+  log_reward,  ///< the same, with higher better
+  ratio,       ///< 1 is ideal
+  reference,   ///< neither better nor worse, such as a bound
+};
+
 struct MeasureTraits {
   std::string unit{};
+  Meaning meaning = Meaning::loss;
   /// False for a measure of the episode as a whole, which is then not repeated for the referee.
   bool of_belief = true;
   /// The host reports the sum of the scores up to each step.
