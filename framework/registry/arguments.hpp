@@ -6,6 +6,7 @@
 #include "recipe.hpp"
 #include "scenario/csv.hpp"
 #include "scenario/distributions.hpp"
+#include "scenario/formulas.hpp"
 
 namespace filterbench::host {
 
@@ -29,6 +30,17 @@ class RecipeArguments final : public Arguments {
   [[nodiscard]] Gaussians mixture(const std::string& name) const override {
     return read_mixture(value(name), recipe_.place / name, faults_);
   }
+  [[nodiscard]] std::vector<Formula> formulas(const std::string& name) const override {
+    return formulas_in(value(name), name);
+  }
+  [[nodiscard]] FormulaMixture formula_mixture(
+      const std::string& name, const std::function<double(const Formula&)>& evaluate) const override {
+    const Json numbers = with_values(value(name), name, evaluate);
+    stop_at_faults();
+    Gaussians values = read_mixture(numbers, recipe_.place / name, faults_);
+    stop_at_faults();
+    return {values, mixture_entries(value(name), name, values[0].mean.size())};
+  }
   [[nodiscard]] std::unique_ptr<Gain> gain(const std::string& name) const override {
     return nested<Gain>(name);
   }
@@ -50,7 +62,7 @@ class RecipeArguments final : public Arguments {
     CsvTable read;
     try {
       read = read_csv(setting_.folder / text(name), wanted,
-                      recipe_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0');
+                      {recipe_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0'});
     } catch (const BadInput& error) {
       require(false, name, error.what());
     }
@@ -79,8 +91,9 @@ class RecipeArguments final : public Arguments {
   void check(bool holds, const std::string& name, const std::string& problem) const override {
     if (holds) return;
     const std::string where = setting_.label.empty() ? "" : fmt::format(" (on {})", setting_.label);
-    faults_.add(name.empty() ? recipe_.place : recipe_.place / name,
-                (name.empty() ? recipe_.entry->plugin.declaration.name + " " : "") + problem + where);
+    Place place = recipe_.place;
+    for (const std::filesystem::path& key : std::filesystem::path(name)) place = place / key.string();
+    faults_.add(place, (name.empty() ? recipe_.entry->plugin.declaration.name + " " : "") + problem + where);
   }
 
   void stop_at_faults() const override {

@@ -31,6 +31,7 @@ bool fits(const Json& value, const Parameter& parameter) {
   const auto is_list_of = [&](auto is_entry) {
     return value.is_array() && !value.empty() && std::all_of(value.begin(), value.end(), is_entry);
   };
+  const auto is_formula = [](const Json& entry) { return entry.is_string() || entry.is_number(); };
   switch (parameter.type) {
     case Type::flag:
       return value.is_boolean();
@@ -44,15 +45,28 @@ bool fits(const Json& value, const Parameter& parameter) {
       return is_word(value);
     case Type::texts:
       return is_list_of(is_word);
+    case Type::formulas:
+      return is_list_of(is_formula);
+    case Type::named_formulas:
+      return value.is_object() && std::all_of(value.begin(), value.end(), is_formula);
     default:
       return true;
   }
 }
 
+bool is_list(Type type) { return type == Type::numbers || type == Type::texts || type == Type::formulas; }
+
+/// Null, or an empty list, stands for an optional parameter that is left out.
+bool is_given(const Json& object, const Parameter& parameter) {
+  if (!object.contains(parameter.name)) return false;
+  const Json& value = object[parameter.name];
+  return parameter.preset != optional ||
+         !(value.is_null() || (is_list(parameter.type) && value == Json::array()));
+}
+
 Json check_value(Json value, const Place& place, const Parameter& parameter, Faults& faults) {
   const int before = faults.count();
-  if ((parameter.type == Type::numbers || parameter.type == Type::texts) && value.is_primitive())
-    value = Json::array({value});
+  if (is_list(parameter.type) && value.is_primitive()) value = Json::array({value});
   if (parameter.type == Type::matrix) read_matrix(value, place, faults);
   if (parameter.type == Type::mixture) read_mixture(value, place, faults);
   if (!fits(value, parameter))
@@ -82,6 +96,12 @@ std::string describe(const Parameter& parameter) {
       return "a matrix";
     case Type::mixture:
       return "a covariance, Gaussian or mixture";
+    case Type::formulas:
+      return "a list of formulas";
+    case Type::named_formulas:
+      return "an object of named numbers or formulas";
+    case Type::formula_mixture:
+      return "a covariance, Gaussian or mixture, of numbers or formulas";
     case Type::gain:
       return "a gain";
     case Type::measure:
@@ -104,8 +124,7 @@ Json check_fields(const Json& object, const Place& place, std::span<const Parame
   for (const Parameter& parameter : parameters) {
     known.push_back(parameter.name);
     Json& value = checked[parameter.name];
-    if (object.contains(parameter.name) &&
-        !(object[parameter.name].is_null() && parameter.preset == optional)) {
+    if (is_given(object, parameter)) {
       value = check_value(object[parameter.name], place / parameter.name, parameter, faults);
     } else if (!parameter.preset.empty()) {
       value = Json::parse(parameter.preset);

@@ -59,8 +59,13 @@ void ClosedLoop::act() {
 
 Scene ClosedLoop::scene(Role role) const {
   const Follower& follower = followers_[static_cast<std::size_t>(role)];
-  return {follower.filter->belief(), world_->truth(), controls_.block(), follower.log_likelihood.block(),
-          followers_.size() > 1 ? followers_[1].filter->belief() : Belief{}};
+  return {follower.filter->belief(),
+          world_->truth(),
+          controls_.block(),
+          follower.log_likelihood.block(),
+          followers_.size() > 1 ? followers_[1].filter->belief() : Belief{},
+          world_->arrival(),
+          observation_.present};
 }
 
 }  // namespace filterbench::host

@@ -1,5 +1,7 @@
 #include "world.hpp"
 
+#include "filterbench/sensor.hpp"
+
 namespace filterbench::host {
 
 void World::reset(int episodes) {
@@ -23,9 +25,13 @@ void Simulation::start(int first_episode, int episodes) {
 Observation Simulation::observe() {
   if (!is_observed()) return {observed_.block(), {}};
   const Step step = arrival();
-  system_.observation().evaluate(step, truth(), observed_.block(), {});
   Random random = streams_.observation.at(first_episode_, index_);
-  sampler_.add(noises_.observation(step.dt, channels_), random, observed_.block());
+  if (const Sensor* sensor = system_.sensor()) {
+    sensor->draw(step, truth(), random, observed_.block());
+  } else {
+    system_.observation().evaluate(step, truth(), observed_.block(), {});
+    sampler_.add(noises_.observation(step.dt, channels_), random, observed_.block());
+  }
   return {observed_.block(), channels_};
 }
 

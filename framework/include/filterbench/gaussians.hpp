@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace filterbench {
@@ -37,8 +38,10 @@ struct Gaussian {
 /// A mixture. Its weights sum to 1.
 using Gaussians = std::vector<Gaussian>;
 
-inline Gaussians zero_mean(const Matrix& covariance) {
-  return {{1, std::vector<double>(covariance.rows), covariance}};
+inline Gaussians zero_mean(Matrix covariance) {
+  Gaussians mixture;
+  mixture.push_back({1, std::vector<double>(covariance.rows), std::move(covariance)});
+  return mixture;
 }
 
 /// Independent noises with these standard deviations.

@@ -4,6 +4,7 @@
 #include "filterbench/belief/weights.hpp"
 #include "filterbench/filter.hpp"
 #include "filterbench/noise.hpp"
+#include "filterbench/sensor.hpp"
 
 namespace filterbench {
 
@@ -13,6 +14,8 @@ class Likelihood {
 
   /// Adds log p(y | x) to `log_weights` for every column of `x`.
   void add(const Step& step, const Observation& y, int episode, ConstBlock x, Block log_weights) {
+    if (const Sensor* sensor = system_.sensor())
+      return sensor->add_log_density(inputs_.select(step, episode), y, episode, x, log_weights);
     const Block predicted = predicted_.shape(y.values.rows, x.columns);
     system_.observation().evaluate(inputs_.select(step, episode), x, predicted, {});
     const auto terms = noises_.observation(step.dt, y.present);

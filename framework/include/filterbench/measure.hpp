@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "filterbench/belief.hpp"
+#include "filterbench/system.hpp"
 
 namespace filterbench {
 
@@ -16,6 +17,8 @@ struct Scene {
   ConstBlock controls{};        ///< those that led to this step; 0 at step 0
   ConstBlock log_likelihood{};  ///< of this step's observation; 0 if there was none
   Belief referee{};
+  Step step{};                     ///< as the observation saw it
+  std::span<const int> present{};  ///< the channels observed
 };
 
 /// What a measure's value says about a filter, which rankings, tuning and the gate need to know.

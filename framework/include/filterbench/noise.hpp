@@ -13,11 +13,18 @@ namespace filterbench {
 
 /// One term of a mixture, restricted to some of its coordinates, with its covariance as factors.
 struct Term {
-  double weight, log_weight;
+  double weight = 1, log_weight = 0;
   std::vector<double> mean{}, factors{};
 
-  Term(const Gaussian& gaussian, std::span<const int> coordinates)
-      : weight(gaussian.weight), log_weight(std::log(weight)) {
+  Term() = default;
+  Term(const Gaussian& gaussian, std::span<const int> coordinates) { assign(gaussian, coordinates); }
+
+  /// Keeps the storage, since an irregular log changes the noise at every step.
+  void assign(const Gaussian& gaussian, std::span<const int> coordinates) {
+    weight = gaussian.weight;
+    log_weight = std::log(weight);
+    mean.clear();
+    factors.clear();
     for (std::size_t i = 0; i < coordinates.size(); ++i) {
       mean.push_back(gaussian.mean[coordinates[i]]);
       for (std::size_t j = 0; j <= i; ++j)
@@ -135,32 +142,36 @@ class Noises {
   /// `collapsed` replaces a mixture by the Gaussian with its moments.
   enum Shape : bool { as_given, collapsed };
 
-  explicit Noises(const System& system, Shape shape = as_given) : system_(system), shape_(shape) {}
+  explicit Noises(const System& system, Shape shape = as_given)
+      : system_(system), shape_(shape), states_(indices(system.description().states.size())) {}
 
   std::span<const Term> process(double dt) {
     if (dt != process_dt_)
-      process_ = terms_of(shaped(system_.process_noise(process_dt_ = dt), system_.description().states));
+      refactorise(system_.process_noise(process_dt_ = dt), system_.description().states, states_, process_);
     return process_;
   }
 
   std::span<const Term> observation(double dt, std::span<const int> channels) {
     if (dt != observation_dt_ || !std::ranges::equal(channels, channels_)) {
       channels_.assign(channels.begin(), channels.end());
-      observation_ = terms_of(
-          shaped(system_.observation_noise(observation_dt_ = dt), system_.description().channels), channels);
+      refactorise(system_.observation_noise(observation_dt_ = dt), system_.description().channels, channels,
+                  observation_);
     }
     return observation_;
   }
 
  private:
-  [[nodiscard]] Gaussians shaped(const Gaussians& noise, const Space& space) const {
-    return shape_ == collapsed ? Gaussians{collapse(noise, space.periods)} : noise;
+  void refactorise(Gaussians noise, const Space& space, std::span<const int> coordinates,
+                   std::vector<Term>& terms) const {
+    if (shape_ == collapsed && noise.size() > 1) noise = {collapse(noise, space.periods)};
+    terms.resize(noise.size());
+    for (std::size_t i = 0; i < noise.size(); ++i) terms[i].assign(noise[i], coordinates);
   }
 
   const System& system_;
   Shape shape_;
   double process_dt_ = not_a_number, observation_dt_ = not_a_number;
-  std::vector<int> channels_;
+  std::vector<int> states_, channels_;
   std::vector<Term> process_, observation_;
 };
 

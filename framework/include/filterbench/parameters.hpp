@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -22,8 +23,11 @@ enum class Type : std::uint8_t {
   text,
   texts,
   matrix,
-  mixture,  ///< a covariance matrix, {"mean", "covariance"} or {"weights", "means", "covariances"}
-  gain,     ///< another plugin, which the host builds
+  mixture,          ///< a covariance matrix, {"mean", "covariance"} or {"weights", "means", "covariances"}
+  formulas,         ///< a list of numbers or of texts for the plugin to evaluate
+  named_formulas,   ///< an object of them
+  formula_mixture,  ///< a mixture whose entries may be formulas
+  gain,             ///< another plugin, which the host builds
   measure,
   filter,
   controller,
@@ -62,6 +66,18 @@ struct Declaration {
   std::string version = "1";
 };
 
+/// A number or a text, as the scenario wrote it.
+struct Formula {
+  std::string text;
+  std::string place{};  ///< such as "Q/0/1", for `Arguments::check`
+  std::string name{};   ///< its key, if it has one
+};
+
+struct FormulaMixture {
+  Gaussians values;
+  std::vector<Formula> entries;  ///< for each term its weight, its mean, and its covariance row by row
+};
+
 class Controller;
 class Filter;
 class Gain;
@@ -87,6 +103,11 @@ class Arguments {
   [[nodiscard]] virtual std::vector<std::string> texts(const std::string& name) const = 0;
   [[nodiscard]] virtual Matrix matrix(const std::string& name) const = 0;
   [[nodiscard]] virtual Gaussians mixture(const std::string& name) const = 0;
+  /// Empty if the parameter is left out.
+  [[nodiscard]] virtual std::vector<Formula> formulas(const std::string& name) const = 0;
+  /// Throws unless the values that `evaluate` gives the formulas make a valid mixture.
+  [[nodiscard]] virtual FormulaMixture formula_mixture(
+      const std::string& name, const std::function<double(const Formula&)>& evaluate) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Gain> gain(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Measure> measure(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Filter> filter(const std::string& name) const = 0;
@@ -107,6 +128,7 @@ class Arguments {
   [[nodiscard]] virtual std::vector<int> states_with_truth() const = 0;
 
   /// Unless `holds`, records a fault of the named parameter, or of the whole plugin if `name` is empty.
+  /// A name may go on to a part of the parameter, as in "Q/0/1".
   virtual void check(bool holds, const std::string& name, const std::string& problem) const = 0;
   /// Throws if any check has failed. Call it before relying on what was checked.
   virtual void stop_at_faults() const = 0;

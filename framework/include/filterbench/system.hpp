@@ -5,6 +5,7 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -92,6 +93,7 @@ class Map {
 };
 
 class Random;
+class Sensor;
 
 /// A curve in the plane, one point per step, for figures.
 struct Path {
@@ -112,8 +114,13 @@ class System {
   /// Override these where the noise depends on the interval.
   [[nodiscard]] virtual Gaussians process_noise(double /*dt*/) const { return description_.process_noise; }
   [[nodiscard]] virtual Gaussians observation_noise(double /*dt*/) const {
+    if (sensor() != nullptr)
+      throw std::logic_error("the system's observation is not h(x) plus Gaussian noise");
     return description_.observation_noise;
   }
+
+  /// In place of `observation_noise`, for an observation of any other law (sensor.hpp).
+  [[nodiscard]] virtual const Sensor* sensor() const { return nullptr; }
 
   /// For learning controllers. Both take a belief's mean followed by its packed covariance. The first gives
   /// features of order 1 that free a policy from the problem's symmetries. The second turns controls chosen

@@ -146,6 +146,16 @@ T abs(const T& x) {
   return x * select(plain(x) < 0.0, -1.0, 1.0);
 }
 
+/// sin(x) / x. Near 0 it is the Taylor series, so that the derivatives are right there too.
+template <class T>
+T sinc(const T& x) {
+  const auto near = abs(plain(x)) < 0.25;
+  const T squared = x * x, away = x + select(near, 1.0, 0.0);
+  T series = 1.0 - squared * (1.0 / (12 * 13));
+  for (int k = 10; k > 0; k -= 2) series = 1.0 - squared * series * (1.0 / (k * (k + 1)));
+  return select(near, series, sin(x) / away);
+}
+
 /// 1 / x, or 0 where x is not positive: the pseudo-inverse of a variance, with finite derivatives.
 template <class T>
 T inverse_or_zero(const T& x) {

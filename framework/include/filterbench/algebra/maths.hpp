@@ -133,6 +133,12 @@ inline Pack cos(Pack x) { return sincos(x).cos; }
 
 inline Pack inverse_sqrt(Pack x) { return 1.0 / sqrt(x); }
 
+/// Unlike std::lgamma, it writes to no global variable.
+inline double log_gamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
+
 inline double nearest_integer(double x) { return std::nearbyint(x); }
 
 /// The value of a number without any derivatives that it carries.

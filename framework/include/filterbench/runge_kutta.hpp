@@ -1,0 +1,41 @@
+// Integrates dx/dt = rate(t, x) for models in continuous time, generic in the scalar.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "filterbench/algebra/small.hpp"
+
+namespace filterbench {
+
+/// How many equal substeps cover an interval with none longer than `longest`.
+inline int substeps_in(double interval, double longest) {
+  constexpr int most = 1000000;
+  const double count = std::ceil(interval / longest - 1e-6);  // times that were rounded add no substep
+  if (!(count <= most))
+    throw std::domain_error("an interval needs over a million substeps; check the units of dt and of time");
+  return std::max(1, static_cast<int>(count));
+}
+
+/// Advances the `n` entries of `x` by `count` classical fourth-order steps of length `h`. `rate(t, x, out)`
+/// fills `out`.
+void runge_kutta(auto n, auto& x, auto time, auto h, int count, auto rate) {
+  using T = std::remove_cvref_t<decltype(x[0])>;
+  auto trial = small<T>(n), first = small<T>(n), second = small<T>(n), third = small<T>(n);
+  const auto half = 0.5 * h, sixth = h / 6.0;
+  for (int step = 0; step < count; ++step, time = time + h) {
+    rate(time, x, first);
+    for (int i = 0; i < n; ++i) trial[i] = x[i] + half * first[i];
+    rate(time + half, trial, second);
+    for (int i = 0; i < n; ++i) trial[i] = x[i] + half * second[i];
+    rate(time + half, trial, third);
+    for (int i = 0; i < n; ++i) {
+      trial[i] = x[i] + h * third[i];
+      first[i] = first[i] + 2.0 * (second[i] + third[i]);
+    }
+    rate(time + h, trial, second);
+    for (int i = 0; i < n; ++i) x[i] = x[i] + sixth * (first[i] + second[i]);
+  }
+}
+
+}  // namespace filterbench
