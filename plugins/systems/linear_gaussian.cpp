@@ -87,9 +87,7 @@ class LinearGaussian : public Model<LinearGaussian> {
                             .process_noise = distribution("Q", n, "F"),
                             .observation_noise = distribution("R", h.rows, "H"),
                             .observed_at_start = arguments.flag("observed_at_start")};
-    arguments.check(is_definite(description.observation_noise), "R",
-                    "must be positive definite; give an exact channel a tiny variance such as 1e-16");
-    arguments.stop_at_faults();
+    require_density(arguments, description.observation_noise);
     return description;
   }
 
