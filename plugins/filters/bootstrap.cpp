@@ -1,3 +1,4 @@
+#include "filterbench/belief/moments.hpp"
 #include "filterbench/belief/selection.hpp"
 #include "filterbench/belief/weights.hpp"
 #include "filters.hpp"
@@ -11,17 +12,24 @@ class Bootstrap : public ParticleFilter {
  public:
   static Declaration declare() {
     return {"bootstrap",
-            "Bootstrap particle filter with systematic resampling",
+            "Bootstrap particle filter, optionally regularised",
             "Gordon, Salmond and Smith (1993), Novel approach to nonlinear/non-Gaussian Bayesian state "
             "estimation",
             {{"particles", Type::integer, "1000", "Number of particles", between(2, 1e8)},
              {"threshold", Type::number, "0.5",
-              "Resample when the effective fraction of particles falls to this", between(0, 1)}}};
+              "Resample when the effective fraction of particles falls to this", between(0, 1)},
+             {"resampling", Type::text, R"("systematic")", "The scheme", one_of(Resampler::names())},
+             {"jitter", Type::number, "0",
+              "Regularisation: after resampling, copies are scattered by this times N^(-1/(n + 4)) times the "
+              "root of the cloud's covariance",
+              at_least(0)}}};
   }
 
   explicit Bootstrap(const Arguments& arguments)
       : ParticleFilter(arguments.system(), arguments.integer("particles")),
-        threshold_(arguments.number("threshold")) {}
+        threshold_(arguments.number("threshold")),
+        bandwidth_(arguments.number("jitter") * std::pow(particles_, -1.0 / (dimension() + 4))),
+        resampler_(arguments.text("resampling")) {}
 
   void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
     for (int e = 0; e < std::ssize(clouds_); ++e) {
@@ -38,13 +46,41 @@ class Bootstrap : public ParticleFilter {
     const double effective =
         1 / sum_columns(particles_, [&](int c) { return square(Cursor{c}.load(weights, 0)); });
     if (!(effective <= threshold_ * particles_)) return;
-    resample_systematically({weights.data, weights.data + particles_}, random.uniform(), parents_.sources);
+    resampler_.resample({weights.data, weights.data + particles_}, random, parents_.sources);
     parents_.gather(cloud.x.block(), spare());
+    if (bandwidth_ > 0) scatter_copies({cloud.x.block(), weights}, effective, random, spare());
     adopt_spare(cloud);
     equalise(cloud);
   }
 
-  double threshold_;
+  /// Each parent's first child stays where it is. The covariance is the weighted cloud's, without its bias.
+  void scatter_copies(const Points& cloud, double effective, Random& random, Block children) {
+    const int n = dimension();
+    const Periods periods = system_.description().states.periods;
+    const double scale = square(bandwidth_) * effective / std::max(effective - 1, 1e-6);
+    means_.resize(n);
+    kernel_.mean.resize(n);
+    kernel_.factors.resize(triangle(n));
+    for (int i = 0; i < n; ++i) means_[i] = mean_of(cloud, i, periods[i]);
+    for_each_entry(n, Entries::all, [&](int entry, int i, int j) {
+      kernel_.factors[entry] = scale * covariance_of(cloud, i, j, [&](int k) { return means_[k]; }, periods);
+    });
+    factorise(n, kernel_.factors);
+
+    const Block jitter = jitter_.shape(n, particles_);
+    fill(jitter, 0);
+    sampler_.add({&kernel_, 1}, random, jitter);
+    for (int child = 1; child < particles_; ++child) {
+      if (parents_.sources[child] != parents_.sources[child - 1]) continue;
+      for (int i = 0; i < n; ++i) children(i, child) += jitter(i, child);
+    }
+  }
+
+  double threshold_, bandwidth_;
+  Resampler resampler_;
+  Term kernel_;
+  std::vector<double> means_;
+  Buffer jitter_;
   Selection parents_;
 };
 

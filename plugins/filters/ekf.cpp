@@ -11,12 +11,7 @@ struct Ekf : GaussianSum {
             "Anderson and Moore (1979), Optimal Filtering"};
   }
 
-  explicit Ekf(const Arguments& arguments)
-      : GaussianSum(arguments.system(), options(arguments.system().description())) {}
-
-  static Options options(const Description& system) {
-    return {{collapse(system.prior, system.states.periods)}, Noises::collapsed};
-  }
+  explicit Ekf(const Arguments& arguments) : GaussianSum(arguments, one_gaussian(arguments)) {}
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "citations.hpp"
 #include "filterbench/plugin.hpp"
+#include "filterbench/system.hpp"
 
 namespace filterbench {
 
@@ -10,5 +11,18 @@ Plugin gsf_filter();
 Plugin grid_filter();
 Plugin bootstrap_filter();
 Plugin fpf_filter();
+Plugin ukf_filter();
+Plugin ckf_filter();
+Plugin gauss_hermite_filter();
+Plugin enkf_filter();
+Plugin etkf_filter();
+
+/// The system, for a filter of Kalman's kind.
+inline const System& with_additive_noise(const Arguments& arguments) {
+  arguments.require(arguments.system().sensor() == nullptr, "",
+                    "needs an observation that is h(x) plus Gaussian or mixture noise; for this likelihood "
+                    "use bootstrap, grid or fpf");
+  return arguments.system();
+}
 
 }  // namespace filterbench

@@ -36,7 +36,8 @@ class Fpf : public ParticleFilter {
         flow_(arguments.number("max_move")),
         gaussian_noises_(system_, Noises::collapsed) {
     const Description& system = system_.description();
-    continuous_ = system.continuously_observed && system_.observation_noise(system.dt).size() == 1;
+    continuous_ =
+        system.continuously_observed && is_additive() && system_.observation_noise(system.dt).size() == 1;
   }
 
   void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
@@ -47,7 +48,7 @@ class Fpf : public ParticleFilter {
           normalise(log_likelihoods(reading, x), weights_.shape(1, particles_)) - std::log(particles_);
       if (!std::isfinite(log_likelihood(0, e))) continue;
       const bool in_one_stage = continuous_ && is_gentle(reading, x);
-      by_innovation_ = in_one_stage || solver_->traits().constant;
+      by_innovation_ = in_one_stage || (solver_->traits().constant && is_additive());
       if (in_one_stage) {
         follow(reading, solve(reading, x), x, 1);
       } else {
@@ -155,6 +156,7 @@ class Fpf : public ParticleFilter {
     return out;
   }
 
+  [[nodiscard]] bool is_additive() const { return system_.sensor() == nullptr; }
   [[nodiscard]] ConstBlock equal_weights() const { return clouds_[0].weights.block(); }
 
   std::unique_ptr<Gain> solver_;

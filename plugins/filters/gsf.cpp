@@ -10,7 +10,7 @@ class Gsf : public GaussianSum {
   static Declaration declare() {
     return {
         "gsf",
-        "Gaussian sum filter: a weighted bank of extended Kalman filters",
+        "Gaussian sum filter: a weighted bank of Kalman filters",
         "Alspach and Sorenson (1972), Nonlinear Bayesian estimation using Gaussian sum approximations",
         {{"components", Type::integer, optional,
           "Components fitted to the prior; if left out, the prior stays as it is, or a uniform angle gets 24",
@@ -24,14 +24,15 @@ class Gsf : public GaussianSum {
          {"prune", Type::number, optional,
           "Drop components lighter than this fraction of the heaviest; if left out, 1e-12 and only when over "
           "the budget",
-          between(1e-300, 1)}}};
+          between(1e-300, 1)},
+         {"filter", Type::filter, R"("ekf")", "What each component runs: ekf, ukf, ckf or gauss-hermite"}}};
   }
 
-  explicit Gsf(const Arguments& arguments) : GaussianSum(arguments.system(), options(arguments)) {}
+  explicit Gsf(const Arguments& arguments) : GaussianSum(arguments, options(arguments)) {}
 
  private:
   static Options options(const Arguments& arguments) {
-    const System& system = arguments.system();
+    const System& system = with_additive_noise(arguments);
     const Description& description = system.description();
     const int n = description.states.size();
     const int usual = description.uniform_prior ? 24 : static_cast<int>(description.prior.size());
@@ -50,7 +51,16 @@ class Gsf : public GaussianSum {
                             system.observation_noise(description.dt).size() > 1;
     if (multiplies && !arguments.has("components")) options.budget = std::max(components, 16);
     if (arguments.has("budget")) options.budget = arguments.integer("budget");
+    options.rule = rule_of_components(arguments);
     return options;
+  }
+
+  static sigma_points::Rule rule_of_components(const Arguments& arguments) {
+    const auto filter = arguments.filter("filter");
+    const auto* gaussian = dynamic_cast<const GaussianSum*>(filter.get());
+    arguments.require(gaussian != nullptr && dynamic_cast<const Gsf*>(gaussian) == nullptr, "filter",
+                      "must be ekf, ukf, ckf or gauss-hermite");
+    return gaussian->quadrature();
   }
 };
 

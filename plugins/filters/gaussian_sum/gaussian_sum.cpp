@@ -1,24 +1,50 @@
 #include "gaussian_sum.hpp"
 
 #include "filterbench/belief/weights.hpp"
+#include "filters/filters.hpp"
 #include "splitting.hpp"
 
 namespace filterbench {
+namespace {
 
-GaussianSum::GaussianSum(const System& system, Options options)
-    : system_(system),
+constexpr double most_sigma_points = 1e8;
+
+template <Pass pass>
+Block for_pass(Buffer& buffer) {
+  return pass == backward ? buffer.tracked() : buffer.block();
+}
+
+/// Each term of a noise has its own equal part of the components that a stage leaves.
+void for_each_term(std::span<const Term> noises, const Mixture& after, auto visit) {
+  const int count = after.components() / static_cast<int>(noises.size());
+  for (int t = 0; t < std::ssize(noises); ++t) visit(noises[t], after.range(t * count, count));
+}
+
+}  // namespace
+
+GaussianSum::Options GaussianSum::one_gaussian(const Arguments& arguments, sigma_points::Rule rule) {
+  const Description& system = arguments.system().description();
+  return {.prior = {collapse(system.prior, system.states.periods)},
+          .noise = Noises::collapsed,
+          .rule = std::move(rule)};
+}
+
+GaussianSum::GaussianSum(const Arguments& arguments, Options options)
+    : system_(with_additive_noise(arguments)),
       options_(std::move(options)),
       prior_(terms_of(options_.prior)),
-      noises_(system, options_.noise),
-      reduction_(system.description().states.periods, options_.prune) {
+      noises_(system_, options_.noise),
+      reduction_(system_.description().states.periods, options_.prune) {
   Term unused = prior_[0];
   unused.log_weight = -infinity;
   prior_.resize(std::max<std::size_t>(prior_.size(), options_.budget), unused);
 }
 
 FilterTraits GaussianSum::traits() const {
-  const int numbers = static_cast<int>(prior_.size()) * Mixture::rows(system_.description().states.size());
-  return {.batch = std::clamp(padded(4096 / numbers), max_lanes, 128), .differentiable = true};
+  const int n = system_.description().states.size();
+  const int per_component = Mixture::rows(n) + 2 * n * options_.rule.size();
+  return {.batch = std::clamp(padded(4096 / static_cast<int>(prior_.size()) / per_component), max_lanes, 128),
+          .differentiable = true};
 }
 
 void GaussianSum::start(int episodes, Random /*random*/) {
@@ -119,44 +145,78 @@ void GaussianSum::run(Stage stage, const Mixture& before, const Mixture& after) 
   }
 }
 
+/// Runs `stage` on a map's value and Jacobian at each mean.
 template <Pass pass>
-kalman::Linearised GaussianSum::linearise(const Map& map, int outputs, const Mixture& mixture) {
-  map.evaluate(*schedule_.step, mixture.means(), values_.shape(outputs, mixture.data.columns),
+void GaussianSum::linearised(const Map& map, int outputs, const Mixture& mixture, auto stage) {
+  const Step& step = *schedule_.step;
+  map.evaluate(step, mixture.means(), values_.shape(outputs, mixture.data.columns),
                jacobians_.shape(outputs * mixture.dimension, mixture.data.columns));
-  if constexpr (pass == backward) return {values_.tracked(), jacobians_.tracked()};
-  return {values_.block(), jacobians_.block()};
+  const kalman::Linearised line{for_pass<pass>(values_), for_pass<pass>(jacobians_)};
+  stage(line);
+  if constexpr (pass == backward) map.pull_back(step, mixture.means(), line.value, line.jacobian);
+}
+
+/// Runs `stage` on each component's sigma points and their images under a map.
+template <Pass pass>
+void GaussianSum::sampled(const Map& map, int outputs, const Mixture& mixture, auto stage) {
+  const Step& step = *schedule_.step;
+  const int columns = mixture.data.columns;
+  if (static_cast<double>(columns) * options_.rule.size() > most_sigma_points)
+    throw std::length_error("it needs too many sigma points; lower the order or the components");
+  points_.shape(mixture.dimension, columns * options_.rule.size());
+  values_.shape(outputs, columns * options_.rule.size());
+  const sigma_points::Images images{for_pass<pass>(points_), for_pass<pass>(values_), columns};
+  sigma_points::spread<forward>(options_.rule, mixture, images);
+  map.evaluate(step, images.points, images.values, {});
+  stage(images);
+  if constexpr (pass == backward) {
+    map.pull_back(step, images.points, images.values, {});
+    sigma_points::spread<backward>(options_.rule, mixture, images);
+  }
 }
 
 template <Pass pass>
 void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
-  const Step& step = *schedule_.step;
-  const auto f = linearise<pass>(system_.transition(), before.dimension, before);
-  int first = 0;
-  for (const Term& noise : noises_.process(step.dt)) {
-    const Mixture part = after.range(std::exchange(first, first + before.components()), before.components());
-    with_size<pass == forward ? 4 : 2>(before.dimension,
-                                       [&](auto n) { kalman::predict<pass>(n, before, f, noise, part); });
+  const auto noises = noises_.process(schedule_.step->dt);
+  if (options_.rule.size() > 0) {
+    return sampled<pass>(system_.transition(), before.dimension, before, [&](const auto& f) {
+      for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
+        sigma_points::predict<pass>(options_.rule, before, f, system_.description().states.periods, noise,
+                                    part);
+      });
+    });
   }
-  if constexpr (pass == backward) system_.transition().pull_back(step, before.means(), f.value, f.jacobian);
+  linearised<pass>(system_.transition(), before.dimension, before, [&](const auto& f) {
+    for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
+      with_size<pass == forward ? 4 : 2>(before.dimension,
+                                         [&](auto n) { kalman::predict<pass>(n, before, f, noise, part); });
+    });
+  });
 }
 
 template <Pass pass>
 void GaussianSum::condition(const Mixture& before, const Mixture& after) {
-  const Step& step = *schedule_.step;
   const Observation& y = *schedule_.y;
+  const auto noises = noises_.observation(schedule_.step->dt, y.present);
+  const Periods periods = system_.description().channels.periods;
   if constexpr (pass == backward) pull_back_normalise(after);
-  const auto h = linearise<pass>(system_.observation(), y.values.rows, before);
-  int first = 0;
-  for (const Term& noise : noises_.observation(step.dt, y.present)) {
-    const Mixture part = after.range(std::exchange(first, first + before.components()), before.components());
-    with_size<pass == forward ? 4 : 2>(before.dimension, [&](auto n) {
-      with_size<1>(static_cast<int>(y.present.size()), [&](auto m) {
-        kalman::update<pass>(n, m, before, h, y, system_.description().channels.periods, noise, part);
+  if (options_.rule.size() > 0) {
+    sampled<pass>(system_.observation(), y.values.rows, before, [&](const auto& h) {
+      for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
+        sigma_points::update<pass>(options_.rule, before, h, y, periods, noise, part);
+      });
+    });
+  } else {
+    linearised<pass>(system_.observation(), y.values.rows, before, [&](const auto& h) {
+      for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
+        with_size<pass == forward ? 4 : 2>(before.dimension, [&](auto n) {
+          with_size<1>(static_cast<int>(y.present.size()),
+                       [&](auto m) { kalman::update<pass>(n, m, before, h, y, periods, noise, part); });
+        });
       });
     });
   }
   if constexpr (pass == forward) normalise(after, schedule_.log_likelihood);
-  if constexpr (pass == backward) system_.observation().pull_back(step, before.means(), h.value, h.jacobian);
 }
 
 }  // namespace filterbench

@@ -1,5 +1,6 @@
-// The Gaussian sum filter (Baglietto et al., section III-A): an extended Kalman filter per component,
-// weighted by how well it predicted. The EKF is its one-component case.
+// The Gaussian sum filter (Baglietto et al., section III-A): a Kalman filter per component, extended or with
+// sigma points, weighted by how well it predicted. The EKF and the sigma-point filters are its one-component
+// case.
 //
 // Noise that is a mixture, and splitting, multiply the components. They are reduced to the budget once the
 // observation has shown which of them matter.
@@ -7,8 +8,10 @@
 
 #include "filterbench/filter.hpp"
 #include "filterbench/noise.hpp"
+#include "filterbench/parameters.hpp"
 #include "kalman.hpp"
 #include "reduction.hpp"
+#include "sigma_points.hpp"
 
 namespace filterbench {
 
@@ -21,9 +24,15 @@ class GaussianSum : public Filter {
     double prune = 1e-12;
     bool always_prune = false;
     std::vector<double> split_sd{};  ///< a limit for each state, or empty
+    sigma_points::Rule rule{};       ///< without nodes, f and h are linearised at the mean
   };
 
-  GaussianSum(const System& system, Options options);
+  /// One component, which takes the mean and covariance of the prior and of each noise.
+  static Options one_gaussian(const Arguments& arguments, sigma_points::Rule rule = {});
+
+  GaussianSum(const Arguments& arguments, Options options);
+
+  [[nodiscard]] const sigma_points::Rule& quadrature() const { return options_.rule; }
 
   [[nodiscard]] FilterTraits traits() const override;
   void start(int episodes, Random random) override;
@@ -55,7 +64,9 @@ class GaussianSum : public Filter {
   template <Pass pass>
   void run(Stage stage, const Mixture& before, const Mixture& after);
   template <Pass pass>
-  kalman::Linearised linearise(const Map& map, int outputs, const Mixture& mixture);
+  void linearised(const Map& map, int outputs, const Mixture& mixture, auto stage);
+  template <Pass pass>
+  void sampled(const Map& map, int outputs, const Mixture& mixture, auto stage);
   template <Pass pass>
   void propagate(const Mixture& before, const Mixture& after);
   template <Pass pass>
@@ -69,7 +80,7 @@ class GaussianSum : public Filter {
   Schedule schedule_;
   int episodes_ = 0, budget_ = 0;
   Mixture mixture_;
-  Buffer storage_, spare_, values_, jacobians_, unused_likelihood_;
+  Buffer storage_, spare_, values_, jacobians_, points_, unused_likelihood_;
   std::array<Buffer, 2> between_stages_;
 };
 

@@ -20,12 +20,12 @@ constexpr int tape_capacity(int states, int channels = 1) {
 }
 
 /// The factors of W diag(weights) W', by weighted Gram-Schmidt (Thornton and Bierman 1977). Row i of W has
-/// 2n entries, of which those past n + i are zero.
-void orthogonalise(auto n, auto& w, const auto& weights, auto& factors) {
-  const auto twice = product(Size<2>{}, n);
+/// `width` entries, of which the last n - 1 - i are zero.
+void orthogonalise(auto n, auto width, auto& w, const auto& weights, auto& factors) {
   const auto dot = [&](int i, int j) {
-    auto total = w[twice * i] * weights[0] * w[twice * j];
-    repeat(twice, 1, n + j + 1, [&](int k) { total += w[twice * i + k] * weights[k] * w[twice * j + k]; });
+    auto total = w[width * i] * weights[0] * w[width * j];
+    repeat(width, 1, width - n + j + 1,
+           [&](int k) { total += w[width * i + k] * weights[k] * w[width * j + k]; });
     return total;
   };
   repeat(n, [&](int j) {
@@ -33,31 +33,36 @@ void orthogonalise(auto n, auto& w, const auto& weights, auto& factors) {
     const auto inverse = inverse_or_zero(factors[lower(j, j)]);
     repeat(n, j + 1, n, [&](int i) {
       const auto ratio = factors[lower(i, j)] = dot(i, j) * inverse;
-      repeat(twice, 0, n + j + 1, [&](int k) { w[twice * i + k] -= ratio * w[twice * j + k]; });
+      repeat(width, 0, width - n + j + 1, [&](int k) { w[width * i + k] -= ratio * w[width * j + k]; });
     });
   });
+}
+
+/// Turns the factors of P into those of F P F' + Q, where `f(n * i + j)` is an entry of F.
+void propagate(auto n, auto f, const Term& noise, auto& factors) {
+  using T = std::remove_cvref_t<decltype(factors[0])>;
+  const auto twice = product(Size<2>{}, n);
+  auto w = small<T>(product(n, twice));  // [F L, L_Q]
+  auto weights = small<T>(twice);
+  repeat(n, [&](int i) {
+    repeat(n, [&](int j) {
+      w[twice * i + j] = f(n * i + j);
+      repeat(n, 0, j, [&](int k) { w[twice * i + k] += w[twice * i + j] * factors[lower(j, k)]; });
+      w[twice * i + n + j] = j < i ? noise.factors[lower(i, j)] : 1.0;
+    });
+    weights[i] = factors[lower(i, i)];
+    weights[n + i] = noise.factors[lower(i, i)];
+  });
+  orthogonalise(n, twice, w, weights, factors);
 }
 
 /// mu' = f(mu) and P' = F P F' + Q, for one term of the process noise.
 template <Pass pass>
 void predict(auto n, const Mixture& before, const Linearised& f, const Term& noise, const Mixture& after) {
   sweep<pass, tape_capacity(n.fixed)>(before.data.columns, [&](auto at) {
-    using T = NumberOf<decltype(at)>;
     auto factors = load_rows(at, before.factors(), triangle(n));
-    const auto twice = product(Size<2>{}, n);
-    auto w = small<T>(product(n, twice));  // [F L, L_Q]
-    auto weights = small<T>(twice);
-    repeat(n, [&](int i) {
-      repeat(n, [&](int j) {
-        w[twice * i + j] = at.load(f.jacobian, n * i + j);
-        repeat(n, 0, j, [&](int k) { w[twice * i + k] += w[twice * i + j] * factors[lower(j, k)]; });
-        w[twice * i + n + j] = j < i ? noise.factors[lower(i, j)] : 1.0;
-      });
-      weights[i] = factors[lower(i, i)];
-      weights[n + i] = noise.factors[lower(i, i)];
-      at.store(after.means(), i, at.load(f.value, i) + noise.mean[i]);
-    });
-    orthogonalise(n, w, weights, factors);
+    propagate(n, [&](int entry) { return at.load(f.jacobian, entry); }, noise, factors);
+    repeat(n, [&](int i) { at.store(after.means(), i, at.load(f.value, i) + noise.mean[i]); });
     store_rows(at, after.factors(), triangle(n), factors);
     at.store(after.log_weights(), 0, at.load(before.log_weights(), 0) + noise.log_weight);
   });

@@ -66,9 +66,9 @@ class ParticleFilter : public Filter {
   Likelihood likelihood_;
   Noises noises_;
   EpisodeInputs inputs_;
+  Sampler sampler_;
 
  private:
-  Sampler sampler_;
   Buffer spare_;
   std::vector<Points> points_;
 };

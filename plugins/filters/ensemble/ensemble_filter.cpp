@@ -1,0 +1,99 @@
+#include "ensemble_filter.hpp"
+
+#include "filterbench/belief/moments.hpp"
+#include "filters/filters.hpp"
+#include "rows.hpp"
+
+namespace filterbench {
+namespace {
+
+/// Writes one coordinate's anomalies to a row of `out`, and returns its mean. An angle is first unwrapped
+/// about its circular mean.
+double take_anomalies(const Points& members, int coordinate, Period period, Block out, int row) {
+  const double anchor = period == 0 ? members.x(coordinate, 0) : mean_of(members, coordinate, period);
+  sweep(out.columns,
+        [&](Cursor at) { at.store(out, row, wrap(at.load(members.x, coordinate) - anchor, period)); });
+  return anchor + ensemble::centre(out, row);
+}
+
+}  // namespace
+
+std::vector<Parameter> EnsembleFilter::shared_parameters() {
+  return {{"members", Type::integer, "100", "Size of the ensemble", between(2, 1e7)},
+          {"inflation", Type::number, "1", "Scales the anomalies after each update", positive()}};
+}
+
+EnsembleFilter::EnsembleFilter(const Arguments& arguments)
+    : ParticleFilter(with_additive_noise(arguments), arguments.integer("members")),
+      inflation_(arguments.number("inflation")),
+      gaussian_noises_(system_, Noises::collapsed) {}
+
+void EnsembleFilter::update(const Step& step, const Observation& y, Random random, Block log_likelihood) {
+  const Description& system = system_.description();
+  const Term& noise = gaussian_noises_.observation(step.dt, y.present).front();
+  const int n = dimension(), m = static_cast<int>(y.present.size());
+  means_.resize(m + n);
+  const Joint joint{m, means_, anomalies_.shape(m + n, particles_)};
+  const Block predicted = predicted_.shape(y.values.rows, particles_), states = joint.states();
+
+  for (int e = 0; e < std::ssize(clouds_); ++e) {
+    const Block x = clouds_[e].x.block(), weights = clouds_[e].weights.block();
+    system_.observation().evaluate(inputs_.select(step, e), x, predicted, {});
+    for (int c = 0; c < m; ++c) {
+      const int channel = y.present[c];
+      const Period period = system.channels.periods[channel];
+      const double mean = take_anomalies({predicted, weights}, channel, period, joint.anomalies, c);
+      means_[c] = wrap(mean + noise.mean[c] - y.values(channel, e), period);
+    }
+    for (int i = 0; i < n; ++i)
+      means_[m + i] = take_anomalies({x, weights}, i, system.states.periods[i], states, i);
+
+    Random own = random.of_episode(e);
+    log_likelihood(0, e) = whiten(joint, noise);
+    log_likelihood(0, e) += analyse(joint, own);
+    for (int i = 0; i < n; ++i) {
+      const double mean = means_[m + i];
+      sweep(particles_, [&](Cursor at) { at.store(x, i, mean + inflation_ * at.load(states, i)); });
+    }
+  }
+}
+
+/// Returns the log of the change of volume.
+double EnsembleFilter::whiten(const Joint& joint, const Term& noise) {
+  for (int c = 0; c < joint.channels; ++c) {
+    for (int earlier = 0; earlier < c; ++earlier) {
+      const double correlation = noise.factors[lower(c, earlier)];
+      if (correlation == 0) continue;
+      joint.means[c] -= correlation * joint.means[earlier];
+      ensemble::add_multiple(-correlation, joint.anomalies, earlier, joint.anomalies, c);
+    }
+  }
+  double log_scale = 0;
+  for (int c = 0; c < joint.channels; ++c) {
+    const double factor = 1 / std::sqrt(noise.factors[lower(c, c)]);
+    joint.means[c] *= factor;
+    ensemble::scale(joint.anomalies, c, factor);
+    log_scale += std::log(factor);
+  }
+  return log_scale;
+}
+
+double EnsembleFilter::condition(const Joint& joint, Block gains) {
+  const Block z = joint.anomalies;
+  const double per_member = 1.0 / (z.columns - 1);
+  double log_density = 0;
+  for (int c = 0; c < joint.channels; ++c) {
+    const double variance = 1 + per_member * ensemble::dot(z, c, c), residual = -joint.means[c];
+    const double to_gain = per_member / variance, damping = 1 / (1 + 1 / std::sqrt(variance));
+    log_density -= 0.5 * (square(residual) / variance + std::log(variance) + log_two_pi);
+    for (int i = c + 1; i < z.rows; ++i) {
+      const double gain = to_gain * ensemble::dot(z, i, c);
+      joint.means[i] += gain * residual;
+      ensemble::add_multiple(-damping * gain, z, c, z, i);
+      if (!gains.empty()) gains(i, c) = gain;
+    }
+  }
+  return log_density;
+}
+
+}  // namespace filterbench
