@@ -1,5 +1,5 @@
-# One library per kind, built on the public SDK alone and loaded like anyone else's.
-foreach(kind systems filters gains measures controllers problems)
+# One library per kind, and one for typed systems, built on the public SDK alone and loaded like anyone else's.
+foreach(kind systems equations filters gains measures controllers problems)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${kind}/*.cpp)
   filterbench_add_plugin(${kind} ${sources})
   target_include_directories(${kind} PRIVATE .)

@@ -1,0 +1,238 @@
+// A system typed into the scenario. Its formulas are parsed (parser.hpp) into a graph (graph.hpp), which is
+// differentiated and compiled into programs (program.hpp) that the maps run (formula_map.hpp).
+#include "diffusion.hpp"
+#include "filterbench/runge_kutta.hpp"
+#include "filterbench/sensor.hpp"
+#include "formula_map.hpp"
+#include "substeps.hpp"
+#include "systems/systems.hpp"
+#include "worksheet.hpp"
+
+namespace filterbench::equations {
+namespace {
+
+constexpr Sources of_observation = clock_sources | sources(Source::state, Source::known);
+constexpr Sources of_transition = of_observation | sources(Source::control);
+constexpr Sources of_noise = sources(Source::interval);
+constexpr int most_coordinates = 1000;
+
+class Equations : public System {
+ public:
+  static Declaration declare() {
+    return {
+        "equations",
+        "A system typed into the scenario as formulas, in discrete or continuous time",
+        "",
+        {{"states", Type::texts, required, "Names of the states"},
+         {"controls", Type::texts, optional, "Names of the controls"},
+         {"channels", Type::texts, optional, "Names of the observed channels; y1, y2, ... if left out"},
+         {"constants", Type::named_formulas, optional, "Named numbers, each of which can be swept"},
+         {"define", Type::named_formulas, optional, "Named formulas for the others to use"},
+         {"known", Type::named_formulas, optional,
+          "Named inputs that a log supplies, each with the formula in t and k that a simulation uses"},
+         {"next", Type::formulas, optional, "Discrete time: each state at the next step"},
+         {"drift", Type::formulas, optional, "Continuous time: each state's rate of change"},
+         {"Q", Type::formula_mixture, optional, "Process noise per step, which may depend on dt"},
+         {"diffusion", Type::formulas, optional,
+          "With drift, in place of Q: each state's own noise, as a standard deviation per root of time"},
+         {"intensity", Type::formula_mixture, optional,
+          "With drift, in place of Q: the covariance of the noise per unit of time"},
+         {"substeps", Type::integer, optional, "With drift: Runge-Kutta steps per dt; 1 if left out",
+          between(1, 10000)},
+         {"observe", Type::formulas, required, "Each channel without its noise"},
+         {"R", Type::formula_mixture, optional, "Observation noise, which may depend on dt"},
+         {"scale", Type::formulas, optional,
+          "In place of R: the scale of each channel's noise, which may depend on the state"},
+         {"likelihood", Type::text, R"("gaussian")",
+          "The law of the noise that scale multiplies, or poisson for counts whose means are observe",
+          one_of({"gaussian", "student-t", "laplace", "poisson"})},
+         {"degrees_of_freedom", Type::number, "4", "Of student-t", between(0.1, 1e6)},
+         {"prior", Type::formula_mixture, required, "The state at step 0"},
+         {"angles", Type::texts, optional, "The states and channels that are angles"},
+         {"periods", Type::formulas, optional, "The period of each of those angles; 2*pi if left out"},
+         {"max_control", Type::formulas, "1", "Bound on the size of each control, or one for all"},
+         {"bound", Type::text, R"("box")", "Whether controls lie in a box or a ball",
+          one_of({"box", "ball"})},
+         {"dt", Type::number, "1", "Time per step, unless a log gives the times", positive()},
+         {"observed_at_start", Type::flag, "true", "Whether step 0 is observed"},
+         {"continuously_observed", Type::flag, "false",
+          "Whether y is dZ/dt for dZ = h dt + sigma dW; R is then sigma^2/dt, and step 0 is not observed"}}};
+  }
+
+  explicit Equations(const Arguments& arguments) : Equations(arguments, Worksheet(arguments)) {}
+
+  [[nodiscard]] const Map& transition() const override { return *transition_; }
+  [[nodiscard]] const Map& observation() const override { return *observation_; }
+  [[nodiscard]] const Sensor* sensor() const override { return sensor_.get(); }
+
+  [[nodiscard]] Gaussians process_noise(double dt) const override {
+    return diffusion_ ? zero_mean(diffusion_->covariance(dt)) : q_->over(dt);
+  }
+  [[nodiscard]] Gaussians observation_noise(double dt) const override {
+    return r_ ? r_->over(dt) : System::observation_noise(dt);
+  }
+
+  void known_inputs(int step, Random& /*random*/, Block out) const override {
+    if (!out.empty()) known_.run({step * description().dt, static_cast<double>(step), description().dt}, out);
+  }
+
+ private:
+  Equations(const Arguments& arguments, Worksheet&& sheet) : System(describe(arguments, sheet)) {
+    const Expressions known = sheet.read("known", clock_sources);
+    known_ = Program(sheet.graph, known);
+    observation_ = map_of(sheet, sheet.read("observe", of_observation), 0);
+    arguments.has("drift") ? read_drift(arguments, sheet) : read_next(arguments, sheet);
+    if (arguments.has("Q")) q_ = sheet.mixture("Q", of_noise, states());
+    read_observation_noise(arguments, sheet);
+  }
+
+  [[nodiscard]] int states() const { return description().states.size(); }
+  [[nodiscard]] int controls() const { return description().controls.size(); }
+
+  [[nodiscard]] std::unique_ptr<const Map> map_of(const Worksheet& sheet, const Expressions& outputs,
+                                                  int controls) const {
+    return std::make_unique<FormulaMap>(sheet.graph, outputs, states(), controls);
+  }
+
+  void read_next(const Arguments& arguments, Worksheet& sheet) {
+    for (const char* key : {"diffusion", "intensity", "substeps"})
+      arguments.check(!arguments.has(key), key, R"(belongs with "drift", not with "next")");
+    arguments.check(arguments.has("Q"), "Q",
+                    "is missing; give the covariance of the process noise, with zeros for none");
+    transition_ = map_of(sheet, sheet.read("next", of_transition, states(), "state"), controls());
+  }
+
+  void read_drift(const Arguments& arguments, Worksheet& sheet) {
+    Graph& graph = sheet.graph;
+    const Expressions drift = sheet.read("drift", of_transition & ~of_noise, states(), "state");
+    Expressions x = graph.inputs(Source::state, states()), variables = x;
+    variables.push_back(graph.input(Source::time));
+    runge_kutta(Size<dynamic>{states()}, x, variables.back(), graph.input(Source::interval), 1,
+                [&](Expression time, const auto& state, auto& rate) {
+                  Expressions point(state.begin(), state.end());
+                  point.push_back(time);
+                  std::ranges::copy(graph.substitute(drift, variables, point), rate.begin());
+                });
+    transition_ = std::make_unique<Substeps>(map_of(sheet, x, controls()),
+                                             description().dt / arguments.given("substeps").value_or(1));
+
+    const int noises = static_cast<int>(std::ranges::count_if(
+        std::array{"Q", "diffusion", "intensity"}, [&](const char* key) { return arguments.has(key); }));
+    arguments.require(noises == 1, "",
+                      R"(needs one of "diffusion", "intensity" and "Q" beside "drift"; zeros mean no noise)");
+    if (!arguments.has("Q")) diffusion_.emplace(linear_part(graph, drift), intensity(arguments, sheet));
+  }
+
+  /// The entries of the drift's Jacobian that never change.
+  [[nodiscard]] Matrix linear_part(Graph& graph, const Expressions& drift) const {
+    Matrix slopes(states(), states());
+    std::ranges::transform(jacobian_of(graph, drift, states()), slopes.values.begin(),
+                           [](Expression slope) { return slope.constant().value_or(0); });
+    return slopes;
+  }
+
+  [[nodiscard]] Matrix intensity(const Arguments& arguments, Worksheet& sheet) const {
+    if (arguments.has("intensity")) {
+      const Gaussians given = sheet.mixture("intensity", sources(), states()).over(1);
+      arguments.require(given.size() == 1 && given[0].mean == std::vector<double>(states()), "intensity",
+                        "must be a covariance matrix");
+      return given[0].covariance;
+    }
+    std::vector<double> variances;
+    for (const Expression& deviation : sheet.read("diffusion", sources(), states(), "state"))
+      variances.push_back(square(*deviation.constant()));
+    return Matrix::diagonal(variances);
+  }
+
+  void read_observation_noise(const Arguments& arguments, Worksheet& sheet) {
+    const std::string law = arguments.text("likelihood");
+    const int channels = description().channels.size();
+    if (law == "poisson") {
+      arguments.check(!arguments.has("R") && !arguments.has("scale"), "likelihood",
+                      R"(poisson takes no "R" or "scale"; remove it)");
+      sensor_ = std::make_unique<PoissonSensor>(*this);
+    } else if (arguments.has("scale")) {
+      arguments.check(!arguments.has("R"), "scale", R"(stands in place of "R"; remove one)");
+      using enum ScaledSensor::Family;
+      scale_ = map_of(sheet, sheet.read("scale", of_observation, channels, "channel"), 0);
+      sensor_ = std::make_unique<ScaledSensor>(*this, *scale_,
+                                               law == "gaussian"  ? gaussian
+                                               : law == "laplace" ? laplace
+                                                                  : student_t,
+                                               arguments.number("degrees_of_freedom"));
+    } else {
+      arguments.require(law == "gaussian", "scale",
+                        "is missing; " + law + " takes a scale for each channel in place of R");
+      arguments.require(arguments.has("R"), "R", "is missing; give the covariance of the observation noise");
+      r_ = sheet.mixture("R", of_noise, channels);
+      require_density(arguments, r_->over(description().dt));
+    }
+  }
+
+  static Description describe(const Arguments& arguments, Worksheet& sheet) {
+    const bool continuous = arguments.flag("continuously_observed");
+    Description system{.states = sheet.names("states"),
+                       .channels = channels_of(arguments, sheet),
+                       .controls = sheet.names("controls"),
+                       .dt = arguments.number("dt"),
+                       .observed_at_start = arguments.flag("observed_at_start") && !continuous,
+                       .continuously_observed = continuous};
+    arguments.check(arguments.has("next") != arguments.has("drift"), "",
+                    R"(needs either "next", for discrete time, or "drift", for continuous time)");
+    arguments.require(std::max(system.states.size(), system.channels.size()) <= most_coordinates, "",
+                      "allows at most " + std::to_string(most_coordinates) + " states and as many channels");
+    system.prior = sheet.mixture("prior", of_noise, system.states.size()).over(system.dt);
+    for (const Formula& input : arguments.formulas("known")) system.known.push_back(input.name);
+    system.bound = bound_of(arguments, sheet, system.controls.size());
+    mark_angles(arguments, sheet, system);
+    return system;
+  }
+
+  static Space channels_of(const Arguments& arguments, const Worksheet& sheet) {
+    const auto count = static_cast<int>(arguments.formulas("observe").size());
+    if (!arguments.has("channels")) return Space::numbered("y", count);
+    arguments.check(std::ssize(sheet.names("channels")) == count, "channels",
+                    "needs " + std::to_string(count) + R"( names, one for each formula of "observe")");
+    return sheet.names("channels");
+  }
+
+  static ControlBound bound_of(const Arguments& arguments, Worksheet& sheet, int controls) {
+    std::vector<double> limits = sheet.numbers("max_control");
+    if (limits.size() == 1) limits = std::vector(controls, limits[0]);
+    arguments.check(std::ssize(limits) == controls &&
+                        std::ranges::none_of(limits, [](double limit) { return limit < 0; }),
+                    "max_control", "must be one limit of at least 0, or one for each control");
+    return {limits, arguments.text("bound") == "ball" ? ControlBound::ball : ControlBound::box};
+  }
+
+  static void mark_angles(const Arguments& arguments, Worksheet& sheet, Description& system) {
+    const std::vector<std::string> angles = sheet.names("angles");
+    const std::vector<double> periods =
+        arguments.has("periods") ? sheet.numbers("periods") : std::vector(angles.size(), 2 * pi);
+    arguments.require(periods.size() == angles.size() &&
+                          std::ranges::all_of(periods, [](double period) { return period > 0; }),
+                      "periods", R"(must hold a positive period for each of "angles")");
+    for (std::size_t a = 0; a < angles.size(); ++a) {
+      bool found = false;
+      for (Space* space : {&system.states, &system.channels}) {
+        for (int i = 0; i < space->size(); ++i) {
+          if (space->names[i] == angles[a]) space->periods[i] = periods[a], found = true;
+        }
+      }
+      arguments.check(
+          found, "angles/" + std::to_string(a),
+          "'" + angles[a] + R"(' is neither a state nor a channel; name the channels in "channels")");
+    }
+  }
+
+  std::unique_ptr<const Map> transition_, observation_, scale_;
+  std::unique_ptr<const Sensor> sensor_;
+  std::optional<TypedNoise> q_, r_;
+  std::optional<Diffusion> diffusion_;
+  Program known_;
+};
+
+}  // namespace
+}  // namespace filterbench::equations
+
+FILTERBENCH_LIBRARY(filterbench::plugin<filterbench::equations::Equations>())

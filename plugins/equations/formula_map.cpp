@@ -1,0 +1,101 @@
+#include "formula_map.hpp"
+
+#include "filterbench/algebra/sweep.hpp"
+
+namespace filterbench::equations {
+namespace {
+
+/// Calls `kernel(at, input)` for every pack of `columns`, with the pack of a step's inputs that applies to
+/// it.
+void sweep_with_inputs(int columns, ConstBlock inputs, auto kernel) {
+  const int width = padded(inputs.columns);
+  sweep(columns, [&, input = Cursor{0}](Cursor at) mutable {
+    kernel(at, input);
+    input.column = input.column + Pack::lanes < width ? input.column + Pack::lanes : 0;
+  });
+}
+
+ConstBlock for_every_point(ConstBlock inputs, int columns, Buffer& storage) {
+  if (padded(inputs.columns) >= columns) return inputs;
+  const Block repeated = storage.shape(inputs.rows, columns);
+  sweep_with_inputs(columns, inputs, [&](Cursor at, Cursor input) {
+    for (int i = 0; i < inputs.rows; ++i) at.store(repeated, i, input.load(inputs, i));
+  });
+  return repeated;
+}
+
+}  // namespace
+
+Expressions jacobian_of(Graph& graph, const Expressions& outputs, int states) {
+  Expressions jacobian(outputs.size() * states);
+  for (int j = 0; j < states; ++j) {
+    const Expressions slopes = graph.derivatives(outputs, graph.input(Source::state, j));
+    for (std::size_t i = 0; i < outputs.size(); ++i) jacobian[i * states + j] = slopes[i];
+  }
+  return jacobian;
+}
+
+FormulaMap::FormulaMap(const Graph& graph, const Expressions& outputs, int states, int controls)
+    : graph_(graph), states_(states), controls_(controls) {
+  for (const Expression& output : outputs) {
+    outputs_.push_back(output.id);
+    reads_ |= output.reads();
+  }
+}
+
+const Program& FormulaMap::program(Purpose purpose) const {
+  std::call_once(compiled_[purpose], [&] { programs_[purpose] = compile(purpose); });
+  return programs_[purpose];
+}
+
+Program FormulaMap::compile(Purpose purpose) const {
+  Graph graph = graph_;
+  Expressions outputs;
+  for (const int id : outputs_) outputs.push_back({&graph, id});
+  const bool linearises = purpose == jacobians || purpose == all_adjoints;
+  const Expressions jacobian = linearises ? jacobian_of(graph, outputs, states_) : Expressions();
+  if (purpose == values || purpose == jacobians) return {graph, outputs, jacobian};
+
+  // The pull-back is the gradient of sum(adjoint * output).
+  Expression total = graph.constant(0);
+  for (int i = 0; i < std::ssize(outputs); ++i)
+    total = total + graph.input(Source::value_adjoint, i) * outputs[i];
+  for (int i = 0; i < std::ssize(jacobian); ++i)
+    total = total + graph.input(Source::jacobian_adjoint, i) * jacobian[i];
+  Expressions gradient;
+  for (const Expressions& variables :
+       {graph.inputs(Source::state, states_), graph.inputs(Source::control, controls_)}) {
+    for (const Expression& variable : variables) gradient.push_back(graph.derivatives({total}, variable)[0]);
+  }
+  return {graph, gradient};
+}
+
+Inputs FormulaMap::inputs(const Step& step, ConstBlock x) const {
+  Inputs all{step.time, static_cast<double>(step.index), step.dt, x};
+  thread_local Buffer controls, known;
+  if ((reads_ & sources(Source::control)) != 0)
+    all.control = for_every_point(step.controls, x.columns, controls);
+  if ((reads_ & sources(Source::known)) != 0) all.known = for_every_point(step.known, x.columns, known);
+  return all;
+}
+
+void FormulaMap::evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const {
+  program(jacobian.empty() ? values : jacobians)
+      .run(inputs(step, x), value.column_range(0, x.columns), jacobian);
+}
+
+void FormulaMap::pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const {
+  thread_local Buffer storage;
+  const Block gradient = storage.shape(states_ + controls_, x.columns);
+  Inputs all = inputs(step, x);
+  all.value_adjoint = value.adjoints();
+  all.jacobian_adjoint = jacobian.adjoints();
+  program(jacobian.empty() ? value_adjoints : all_adjoints).run(all, gradient);
+  sweep_with_inputs(x.columns, step.controls, [&](Cursor at, Cursor input) {
+    for (int i = 0; i < states_; ++i) at.add(x.adjoints(), i, at.load(gradient, i));
+    for (int i = 0; i < controls_ && step.controls.adjoint != nullptr; ++i)
+      input.add(step.controls.adjoints(), i, at.load(gradient, states_ + i));
+  });
+}
+
+}  // namespace filterbench::equations

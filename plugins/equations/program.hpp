@@ -1,0 +1,34 @@
+// A graph's outputs as a list of instructions. Each instruction runs over a tile of columns, so the cost of
+// interpreting it is shared by many points, and the tile's intermediate rows stay in the cache.
+#pragma once
+
+#include "filterbench/system.hpp"
+#include "graph.hpp"
+#include "kernels.hpp"
+
+namespace filterbench::equations {
+
+/// A column per point in every block. Those that the program does not read may be empty.
+struct Inputs {
+  double time = 0, index = 0, interval = 0;
+  ConstBlock state{}, control{}, known{}, value_adjoint{}, jacobian_adjoint{};
+};
+
+/// Constant once built, and shared by all threads.
+class Program {
+ public:
+  Program() = default;
+  /// Each list of outputs fills the rows of one block.
+  Program(const Graph& graph, const Expressions& first, const Expressions& second = {});
+
+  void run(const Inputs& inputs, Block first, Block second = {}) const;
+
+ private:
+  class Compiler;
+
+  std::vector<Instruction> once_, per_tile_;  ///< the first are the same for every point
+  Buffer constants_;
+  int shared_rows_ = 0, scratch_rows_ = 0;
+};
+
+}  // namespace filterbench::equations

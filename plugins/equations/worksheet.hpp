@@ -1,0 +1,54 @@
+// The names that a typed system declares, and its parameters read as formulas in them.
+#pragma once
+
+#include "filterbench/parameters.hpp"
+#include "parser.hpp"
+#include "program.hpp"
+
+namespace filterbench::equations {
+
+/// A mixture whose entries may depend on the interval.
+class TypedNoise {
+ public:
+  TypedNoise(Gaussians usual, const Graph& graph, const Expressions& entries);
+
+  [[nodiscard]] Gaussians over(double dt) const;
+
+ private:
+  Gaussians usual_;
+  int entries_;
+  std::optional<Program> program_;  ///< if any entry varies
+};
+
+/// Records every mistake as a fault of the place that holds it.
+class Worksheet {
+ public:
+  explicit Worksheet(const Arguments& arguments);
+
+  /// A text parameter's names; none if it is left out.
+  [[nodiscard]] std::vector<std::string> names(const std::string& parameter) const;
+
+  /// A parameter's formulas, which may read only the sources `allowed`. A mistake stands as 1.
+  Expressions read(const std::string& parameter, Sources allowed);
+  /// The same, for a parameter that needs a formula for each of `count` `things`.
+  Expressions read(const std::string& parameter, Sources allowed, int count, const std::string& things);
+  std::vector<double> numbers(const std::string& parameter);
+
+  /// A mixture of `size` coordinates.
+  TypedNoise mixture(const std::string& parameter, Sources allowed, int size);
+
+  Graph graph;
+
+ private:
+  Expression read(const Formula& formula, Sources allowed);
+  double number(const Formula& formula, Sources allowed);
+  void declare(const std::string& name, const std::string& place, Expression value);
+  void declare_inputs(const std::string& parameter, Source source);
+  void define(const std::string& parameter, Sources allowed);
+
+  const Arguments& arguments_;
+  Symbols symbols_;
+  std::map<std::string, std::string> declared_at_;
+};
+
+}  // namespace filterbench::equations
