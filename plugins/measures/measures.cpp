@@ -2,8 +2,9 @@
 
 FILTERBENCH_LIBRARY(filterbench::renyi2_measure(), filterbench::renyi_measure(),
                     filterbench::shannon_measure(), filterbench::covariance_trace_measure(),
-                    filterbench::mse_measure(), filterbench::rmse_measure(), filterbench::nll_measure(),
-                    filterbench::nees_measure(), filterbench::lost_measure(),
+                    filterbench::mse_measure(), filterbench::rmse_measure(),
+                    filterbench::cramer_rao_mse_measure(), filterbench::cramer_rao_rmse_measure(),
+                    filterbench::nll_measure(), filterbench::nees_measure(), filterbench::lost_measure(),
                     filterbench::log_likelihood_measure(), filterbench::control_cost_measure(),
                     filterbench::state_cost_measure(), filterbench::mode_rmse_measure(),
                     filterbench::wasserstein_measure(), filterbench::gain_error_measure(),

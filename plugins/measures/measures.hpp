@@ -12,6 +12,8 @@ Plugin shannon_measure();
 Plugin covariance_trace_measure();
 Plugin mse_measure();
 Plugin rmse_measure();
+Plugin cramer_rao_mse_measure();
+Plugin cramer_rao_rmse_measure();
 Plugin nll_measure();
 Plugin nees_measure();
 Plugin lost_measure();

@@ -1,3 +1,4 @@
+#include "chosen_states.hpp"
 #include "measures.hpp"
 #include "moment_measure.hpp"
 
@@ -12,7 +13,7 @@ class SquaredError : public MomentMeasure<SquaredError<root>> {
             root ? "Root of mse, taken at each step"
                  : "Squared error of the belief's mean, averaged over the states",
             "",
-            {{"states", Type::texts, optional, "The states to score; if left out, all that have a truth"}}};
+            {states_parameter()}};
   }
 
   explicit SquaredError(const Arguments& arguments)
@@ -29,25 +30,6 @@ class SquaredError : public MomentMeasure<SquaredError<root>> {
   }
 
  private:
-  static std::vector<int> chosen_states(const Arguments& arguments) {
-    if (!arguments.has("states")) {
-      arguments.require(!arguments.states_with_truth().empty(), "",
-                        "needs the truth; name its columns in /data/truth");
-      return arguments.states_with_truth();
-    }
-    const auto& names = arguments.system().description().states.names;
-    std::string known;
-    for (const std::string& name : names) known += (known.empty() ? "'; its states are " : ", ") + name;
-    std::vector<int> states;
-    for (const std::string& name : arguments.texts("states")) {
-      states.push_back(static_cast<int>(std::ranges::find(names, name) - names.begin()));
-      arguments.check(states.back() < std::ssize(names), "states",
-                      ("the system has no state '" + name).append(known));
-    }
-    arguments.stop_at_faults();
-    return states;
-  }
-
   std::vector<int> states_;
 };
 
