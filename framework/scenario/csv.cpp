@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "document.hpp"
+#include "timestamps.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -58,8 +59,14 @@ class Records {
 
 class CsvReader {
  public:
-  CsvReader(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted, char decimal)
-      : file_(file.string()), text_(read_text(file)), records_(text_), wanted_(wanted), decimal_(decimal) {}
+  CsvReader(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
+            const CsvDialect& dialect)
+      : file_(file.string()),
+        text_(read_text(file)),
+        records_(text_),
+        wanted_(wanted),
+        dialect_(dialect),
+        decimal_(dialect.decimal) {}
 
   CsvTable read() {
     find_header();
@@ -81,6 +88,7 @@ class CsvReader {
       add_row(cells, table);
       if (!empty) filled_rows = table.lines.size();
     }
+    if (timestamps_) take_timestamps(table);
     table.lines.resize(filled_rows);
     for (auto& column : table.columns) column.resize(filled_rows);
     if (filled_rows == 0) throw BadInput(file_ + ": has no rows below its header");
@@ -145,12 +153,46 @@ class CsvReader {
     if (cells.size() > header_.size())
       fail(records_.line(), fmt::format("has {} cells, but the header has {}", cells.size(), header_.size()));
     cells.resize(header_.size());
-    for (std::size_t i = 0; i < wanted_.size(); ++i)
-      table.columns[i].push_back(number(cells[places_[i]], wanted_[i].name));
+    time_.clear();
+    for (std::size_t i = 0; i < wanted_.size(); ++i) {
+      const std::string& cell = cells[places_[i]];
+      if (wanted_[i].is_time) {
+        time_.append(time_.empty() || cell.empty() ? "" : " ").append(cell);
+      } else {
+        table.columns[i].push_back(number(cell, wanted_[i].name));
+      }
+    }
+    if (time_column_ < wanted_.size()) add_time(table);
     table.lines.push_back(records_.line());
   }
 
-  double number(const std::string& cell, const std::string& column) {
+  /// The first row decides between numbers and dates.
+  void add_time(CsvTable& table) {
+    const std::string& column = wanted_[time_column_].name;
+    if (table.lines.empty() && is_timestamp(time_)) timestamps_.emplace(dialect_.date_order);
+    if (!timestamps_)
+      return table.columns[time_column_].push_back(
+          number(time_, column, ", or every row like 2024-01-31T12:00:00"));
+    if (time_.empty())
+      fail(records_.line(), fmt::format("column '{}' is empty, but every step needs it", column));
+    if (const auto problem = timestamps_->add(time_))
+      fail(records_.line(), fmt::format("'{}' in column '{}' {}", time_.substr(0, 40), column, *problem));
+  }
+
+  void take_timestamps(CsvTable& table) const {
+    if (const auto row = timestamps_->first_ambiguous()) {
+      fail(table.lines[*row],
+           fmt::format(
+               R"(the date in column '{}' could have its day, month or year first; set "date_order" to )"
+               R"("dmy", "mdy" or "ymd" beside "file")",
+               wanted_[time_column_].name));
+    }
+    for (const double seconds : timestamps_->seconds())
+      table.columns[time_column_].push_back(seconds / dialect_.time_unit);
+  }
+
+  double number(const std::string& cell, const std::string& column,
+                const char* otherwise = ", or leave a gap empty") {
     const std::size_t start = cell.starts_with('+') ? 1 : 0, mark = cell.find_first_of(".,");
     digits_.assign(cell, start);
     if (mark != std::string::npos) digits_[mark - start] = '.';
@@ -161,9 +203,8 @@ class CsvReader {
       for (const char* gap : {"", "NA", "N/A", "#N/A", "NaN", "null", "None"}) {
         if (boost::iequals(cell, gap)) return std::numeric_limits<double>::quiet_NaN();
       }
-      fail(records_.line(),
-           fmt::format("'{}' in column '{}' is not a number; write it like 1234.5, or leave a gap empty",
-                       cell.substr(0, 40), column));
+      fail(records_.line(), fmt::format("'{}' in column '{}' is not a number; write it like 1234.5{}",
+                                        cell.substr(0, 40), column, otherwise));
     }
     if (mark != std::string::npos) note_decimal_mark(cell, mark, column);
     return value;
@@ -193,16 +234,20 @@ class CsvReader {
   std::string file_, text_;
   Records records_;
   const std::vector<CsvColumn>& wanted_;
+  std::size_t time_column_ = std::ranges::find_if(wanted_, &CsvColumn::is_time) - wanted_.begin();
+  const CsvDialect& dialect_;
+  std::optional<Timestamps> timestamps_;
   Cells header_;
   std::vector<std::size_t> places_;
   char separator_ = ',', decimal_, doubted_mark_ = 0;
-  std::string doubt_, digits_;
+  std::string doubt_, digits_, time_;
 };
 
 }  // namespace
 
-CsvTable read_csv(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted, char decimal) {
-  return CsvReader(file, wanted, decimal).read();
+CsvTable read_csv(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
+                  const CsvDialect& dialect) {
+  return CsvReader(file, wanted, dialect).read();
 }
 
 }  // namespace filterbench::host

@@ -11,6 +11,15 @@ namespace filterbench::host {
 struct CsvColumn {
   std::string name;
   bool may_be_empty = true;
+  /// May hold dates. Several such columns, as for the date and the time of day, are read as one: the first.
+  bool is_time = false;
+};
+
+/// What a file may leave ambiguous.
+struct CsvDialect {
+  char decimal = 0;          ///< '.', ',' or 0 to tell from the file
+  std::string date_order{};  ///< as `Timestamps` takes it
+  double time_unit = 1;      ///< in seconds; dates become the time since the first row
 };
 
 struct CsvTable {
@@ -18,7 +27,8 @@ struct CsvTable {
   std::vector<int> lines;                    ///< each row's line in the file
 };
 
-/// `decimal` is '.', ',' or 0 to tell from the file. Throws `BadInput`, naming the line and column.
-CsvTable read_csv(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted, char decimal = 0);
+/// Throws `BadInput`, naming the line and column.
+CsvTable read_csv(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
+                  const CsvDialect& dialect = {});
 
 }  // namespace filterbench::host

@@ -13,8 +13,9 @@ namespace {
 /// Hands out a table's columns in the order in which they were asked for.
 class ColumnQueue {
  public:
-  ColumnQueue(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted, char decimal)
-      : file_(file.string()), wanted_(wanted), table_(read_csv(file, wanted, decimal)) {}
+  ColumnQueue(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
+              const CsvDialect& dialect)
+      : file_(file.string()), wanted_(wanted), table_(read_csv(file, wanted, dialect)) {}
 
   [[nodiscard]] int rows() const { return static_cast<int>(table_.lines.size()); }
 
@@ -38,14 +39,24 @@ class ColumnQueue {
   std::size_t next_ = 0;
 };
 
+const std::map<std::string, double> seconds_in{{"milliseconds", 1e-3}, {"seconds", 1},
+                                               {"minutes", 60},        {"hours", 3600},
+                                               {"days", 86400},        {"years", 365.25 * 86400}};
+
+CsvDialect dialect_of(const Json& fields) {
+  const auto text = [&](const char* key) {
+    return fields[key].is_null() ? "" : fields[key].get<std::string>();
+  };
+  return {text("decimal")[0], text("date_order"), seconds_in.at(text("time_unit"))};
+}
+
 Recording read_log(const Json& fields, const Json& truth, const std::filesystem::path& folder) {
   std::vector<CsvColumn> wanted;
   for (const std::string_view key : {"time", "observations", "controls", "known"}) {
-    for (const Json& name : fields[key]) wanted.push_back({name, key == "observations"});
+    for (const Json& name : fields[key]) wanted.push_back({name, key == "observations", key == "time"});
   }
   for (const Json& name : truth) wanted.push_back({name});
-  const char decimal = fields["decimal"].is_null() ? '\0' : fields["decimal"].get<std::string>()[0];
-  ColumnQueue columns(folder / fields["file"].get<std::string>(), wanted, decimal);
+  ColumnQueue columns(folder / fields["file"].get<std::string>(), wanted, dialect_of(fields));
 
   Recording log;
   log.rows = columns.rows();
@@ -55,6 +66,7 @@ Recording read_log(const Json& fields, const Json& truth, const std::filesystem:
     return taken;
   };
   if (!fields["time"].is_null()) log.times = columns.take(log.rows);
+  for (std::size_t i = 1; i < fields["time"].size(); ++i) columns.take(0);
   if (const auto early = std::ranges::is_sorted_until(log.times); early != log.times.end()) {
     columns.fail(static_cast<int>(early - log.times.begin()),
                  fmt::format("time goes back from {} to {}; sort the rows by time", early[-1], *early));
@@ -83,16 +95,15 @@ std::optional<Recording> read_recording(const Json& data, const Place& place,
   const std::vector<Parameter> parameters{
       {"file", Type::text, required, "the CSV file"},
       {"observations", Type::texts, required, "a column for each channel"},
-      {"time", Type::text, optional, ""},
+      {"time", Type::texts, optional, ""},
       {"controls", Type::texts, optional, ""},
       {"known", Type::texts, optional, ""},
-      {"decimal", Type::text, optional, "", one_of({".", ","})}};
+      {"decimal", Type::text, optional, "", one_of({".", ","})},
+      {"date_order", Type::text, optional, "", one_of({"dmy", "mdy", "ymd"})},
+      {"time_unit", Type::text, R"("seconds")", "",
+       one_of({"milliseconds", "seconds", "minutes", "hours", "days", "years"})}};
   const int before = faults.count();
-  Json given = data;
-  for (const char* key : {"controls", "known"}) {
-    if (given.contains(key) && given[key] == Json::array()) given.erase(key);
-  }
-  const Json fields = check_fields(given, place, parameters, std::vector<std::string>{"truth"}, faults);
+  const Json fields = check_fields(data, place, parameters, std::vector<std::string>{"truth"}, faults);
   const Json truth = data.contains("truth") ? data["truth"] : Json::object();
   if (!truth.is_object() || !std::all_of(truth.begin(), truth.end(), std::mem_fn(&Json::is_string))) {
     faults.add(place / "truth", R"(must map states to columns, as in {"x1": "level"})");

@@ -9,7 +9,7 @@ std::string column_y(const std::string& text, char decimal = 0) {
   const Scratch scratch;
   scratch.write("log.csv", text);
   try {
-    return Json(host::read_csv(scratch.path("log.csv"), {{"y"}}, decimal).columns[0]).dump();
+    return Json(host::read_csv(scratch.path("log.csv"), {{"y"}}, {decimal}).columns[0]).dump();
   } catch (const host::BadInput& error) {
     return error.what();
   }
