@@ -1,10 +1,11 @@
 """Prints filterbench's rate against each peer's. The rates count a whole process's CPU time for filterbench, and
-leave out start-up and compilation for the peers."""
+leave out start-up and compilation for the peers.
+
+Usage: compare.py BIN_FOLDER [localization] [gains] [filters] [typed]"""
 import csv
 import json
 import pathlib
 import resource
-import shutil
 import statistics
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from peers import numpy_gains
 
 here = pathlib.Path(__file__).parent
 programs = pathlib.Path(sys.argv[1])
+scratch = tempfile.TemporaryDirectory()
 ROUNDS = 3
 
 
@@ -22,32 +24,33 @@ def output_of(*command):
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def run(scenario, out, *changes):
-    """Runs a scenario, and returns the CPU seconds that the process took."""
+def run(scenario, *changes):
+    """Runs a scenario into a new folder. Returns the CPU seconds that the process took, and the folder."""
+    out = pathlib.Path(tempfile.mkdtemp(dir=scratch.name))
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     options = [f"--set={change}" for change in changes]
     output_of(programs / "filterbench", "run", scenario, "--out", out, "--threads", "1", "--no-report", *options)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, out
 
 
-def localization_rates(out):
+def localization_rates():
     """Episodes per CPU second, as {job: (ours, theirs)}."""
     scenario = here / "localization.json"
     episodes = json.loads(scenario.read_text())["episodes"]
     peer = json.loads(output_of(sys.executable, here / "peers" / "jax_active.py"))
     trained = 600000
     training = json.dumps([{"type": "neural", "restarts": 1, "episodes": trained}])
+    training_seconds, out = run(scenario, f"/controllers={training}", "/episodes=1")
     policy = json.dumps([{"type": "neural", "policy": f"{out}/policies/circle-localization_gsf_neural.json"}])
-    shutil.rmtree(f"{out}/policies", ignore_errors=True)
-    ours = {("localization, random control", "eval_random"): episodes / run(scenario, out),
-            ("training, batch 64", "gradient"): trained / run(scenario, out, f"/controllers={training}", "/episodes=1"),
+    ours = {("localization, random control", "eval_random"): episodes / run(scenario)[0],
+            ("training, batch 64", "gradient"): trained / training_seconds,
             ("localization, neural control", "eval_neural_untrained"):
-                episodes / run(scenario, out, f"/controllers={policy}")}
+                episodes / run(scenario, f"/controllers={policy}")[0]}
     return {job: (rate, peer[key]["episodes_per_cpu_second"]) for (job, key), rate in ours.items()}
 
 
-def gain_rates(out):
+def gain_rates():
     """Solves per CPU second at N = 1000, after checking that both give the same gain on the same particles."""
     rates = {}
     for d in 1, 2, 5:
@@ -56,24 +59,61 @@ def gain_rates(out):
                             ({"type": "rkhs", "epsilon": eps, "lambda": 0.01},
                              lambda x: numpy_gains.rkhs_full(x, x.sum(1), eps, 0.01))):
             def timed(trials):
-                return run(here / "gains.json", out, f"/gains/0={json.dumps(gain)}", f"/problems/0/dimension={d}",
+                return run(here / "gains.json", f"/gains/0={json.dumps(gain)}", f"/problems/0/dimension={d}",
                            f"/trials={trials}")
 
-            trials = max(3, int(0.5 / timed(1)))
-            trials = max(3, int(trials / timed(trials)))
-            ours = trials / timed(trials)
-            with open(pathlib.Path(out) / "gains.csv") as file:
+            trials = max(3, int(0.5 / timed(1)[0]))
+            trials = max(3, int(trials / timed(trials)[0]))
+            seconds, out = timed(trials)
+            with open(out / "gains.csv") as file:
                 rows = np.array([(row["x"], row["estimate"]) for row in csv.DictReader(file)], float)
             x, estimate = rows.T.reshape(2, -1, d)
             gap = np.linalg.norm(estimate - solve(x)) / np.linalg.norm(estimate)
             assert gap < 1e-5, f"{gain} differs from NumPy by {gap}"
             name = f"{gain['type']} gain, d = {d} (differs by {gap:.0e})"
-            rates[name] = ours, 1e3 / numpy_gains.cpu_ms(lambda: solve(x), 0.5)
+            rates[name] = trials / seconds, 1e3 / numpy_gains.cpu_ms(lambda: solve(x), 0.5)
     return rates
 
 
-with tempfile.TemporaryDirectory() as folder:
-    rounds = [{**localization_rates(folder), **gain_rates(folder)} for _ in range(ROUNDS)]
+def time_mean(out):
+    with open(out / "summary.csv") as file:
+        return next(float(row["mean"]) for row in csv.DictReader(file) if row["over"] == "time")
+
+
+def filter_rates():
+    """The units of jax_filters.py per CPU second, after checking that both reach the same score."""
+    peer = json.loads(output_of(sys.executable, here / "peers" / "jax_filters.py"))
+    rates = {}
+    for name, key, points, power in (("pendulum", "pendulum_ekf_steps", 1, 0.5),
+                                     ("growth", "growth_bootstrap_particle_steps", 1000, 1),
+                                     ("lorenz96", "lorenz96_enkf_cycles", 1, 1)):
+        scenario = json.loads((here / f"{name}.json").read_text())
+        seconds, out = run(here / f"{name}.json")
+        score = time_mean(out) ** power
+        assert abs(score / peer[key]["score"] - 1) < 0.1, f"{name} scores {score}, and JAX {peer[key]['score']}"
+        work = scenario["episodes"] * scenario["steps"] * points
+        rates[key.replace("_", " ")] = work / seconds, peer[key]["per_cpu_second"]
+    return rates
+
+
+def typed_rates():
+    """Episodes per CPU second of a typed model, with the same model compiled as its peer."""
+    typed = json.loads((here / "typed.json").read_text())
+    rates = {}
+    for name, method, episodes in (("pendulum", "ekf", 65536), ("pendulum", "ukf", 16384), ("pendulum", "bootstrap", 128),
+                                   ("growth-model", "ekf", 65536), ("growth-model", "bootstrap", 128),
+                                   ("coordinated-turn", "ekf", 16384), ("stochastic-volatility", "bootstrap", 128),
+                                   ("lorenz63", "ekf", 4096), ("lorenz63", "enkf", 256), ("lorenz63", "bootstrap", 32)):
+        changes = f'/filters=["{method}"]', f"/episodes={episodes}", '/measures=["mse"]'
+        rates[f"{name} {method}, typed against compiled"] = [
+            episodes / run(here / "pendulum.json", f"/systems/0={json.dumps(system)}", *changes)[0]
+            for system in (typed[name], name)]
+    return rates
+
+
+groups = {"localization": localization_rates, "gains": gain_rates, "filters": filter_rates, "typed": typed_rates}
+rounds = [{job: rates for name in sys.argv[2:] or groups for job, rates in groups[name]().items()}
+          for _ in range(ROUNDS)]
 print(f"| Job, per CPU second (median of {ROUNDS}) | filterbench | Peer | Ratio |\n|---|--:|--:|--:|")
 for job in rounds[0]:
     ours, theirs = (statistics.median(rates[job][side] for rates in rounds) for side in (0, 1))
