@@ -11,7 +11,6 @@ namespace filterbench::equations {
 enum class Op : std::uint8_t {
   constant,
   input,
-  copy,
   abs,
   floor,
   sqrt,
@@ -47,7 +46,6 @@ inline Pack power(Pack base, Pack exponent) {
   switch (op) {
     case Op::constant:
     case Op::input:
-    case Op::copy:
       break;
     case Op::abs:
       return abs(a);

@@ -1,10 +1,9 @@
-// A graph's outputs as a list of instructions. Each instruction runs over a tile of columns, so the cost of
-// interpreting it is shared by many points, and the tile's intermediate rows stay in the cache.
+// A graph's outputs as code for the machine, which runs it on one tile of columns after another.
 #pragma once
 
 #include "filterbench/system.hpp"
 #include "graph.hpp"
-#include "kernels.hpp"
+#include "machine.hpp"
 
 namespace filterbench::equations {
 

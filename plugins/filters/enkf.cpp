@@ -27,15 +27,26 @@ class Enkf : public EnsembleFilter {
       ensemble::centre(draws, c);
       ensemble::add_multiple(1, draws, c, z, c);
     }
-    // A channel's row becomes the part of its innovation that earlier channels did not foresee.
-    for (int i = 1; i < z.rows; ++i) {
-      sweep(z.columns, [&](Cursor at) {
-        Pack anomaly = at.load(z, i);
-        for (int c = 0; c < std::min(i, m); ++c) anomaly -= gains(i, c) * at.load(z, c);
-        at.store(z, i, anomaly);
-      });
-    }
+    subtract_gains(gains, z);
     return log_density;
+  }
+
+  /// Each row loses its gains times the channels before it, which by then hold only the part of their
+  /// innovations that still earlier channels did not foresee.
+  [[gnu::flatten]] static void subtract_gains(ConstBlock gains, Block z) {
+    const int m = gains.columns;
+    ensemble::in_groups(0, z.rows, [&](int first, auto count) {
+      sweep(z.columns, [&](Cursor at) {
+        auto rows = load_rows(at, z.row_range(first, count), count);
+        for (int c = 0; c < std::min(first, m); ++c)
+          repeat(count, [&](int k) { rows[k] -= gains(first + k, c) * at.load(z, c); });
+        repeat(count, [&](int k) {
+          repeat(count, 0, std::min(k, m - first),
+                 [&](int j) { rows[k] -= gains(first + k, first + j) * rows[j]; });
+        });
+        store_rows(at, z.row_range(first, count), count, rows);
+      });
+    });
   }
 
   Buffer gains_, draws_, spent_;

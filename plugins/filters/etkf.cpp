@@ -77,8 +77,7 @@ class Etkf : public EnsembleFilter {
     for (int k = 0; k < basis.rows; ++k) ensemble::centre(basis, k);
     for (int k = 0; k < basis.rows; ++k) {
       ensemble::scale(basis, k, 1 / std::sqrt(ensemble::dot(basis, k, k)));
-      for (int later = k + 1; later < basis.rows; ++later)
-        ensemble::add_multiple(-ensemble::dot(basis, later, k), basis, k, basis, later);
+      ensemble::reflect_later_rows(basis, k, 1, [](int, double) {});
     }
     fill(anomalies, 0);
     for (int k = 1; k < particles_; ++k) {

@@ -100,7 +100,8 @@ def typed_rates():
     """Episodes per CPU second of a typed model, with the same model compiled as its peer."""
     typed = json.loads((here / "typed.json").read_text())
     rates = {}
-    for name, method, episodes in (("pendulum", "ekf", 65536), ("pendulum", "ukf", 16384), ("pendulum", "bootstrap", 128),
+    for name, method, episodes in (("pendulum", "ekf", 65536), ("pendulum", "ukf", 16384),
+                                   ("pendulum", "bootstrap", 128),
                                    ("growth-model", "ekf", 65536), ("growth-model", "bootstrap", 128),
                                    ("coordinated-turn", "ekf", 16384), ("stochastic-volatility", "bootstrap", 128),
                                    ("lorenz63", "ekf", 4096), ("lorenz63", "enkf", 256), ("lorenz63", "bootstrap", 32)):

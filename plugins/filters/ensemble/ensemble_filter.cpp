@@ -86,12 +86,10 @@ double EnsembleFilter::condition(const Joint& joint, Block gains) {
     const double variance = 1 + per_member * ensemble::dot(z, c, c), residual = -joint.means[c];
     const double to_gain = per_member / variance, damping = 1 / (1 + 1 / std::sqrt(variance));
     log_density -= 0.5 * (square(residual) / variance + std::log(variance) + log_two_pi);
-    for (int i = c + 1; i < z.rows; ++i) {
-      const double gain = to_gain * ensemble::dot(z, i, c);
-      joint.means[i] += gain * residual;
-      ensemble::add_multiple(-damping * gain, z, c, z, i);
-      if (!gains.empty()) gains(i, c) = gain;
-    }
+    ensemble::reflect_later_rows(z, c, damping * to_gain, [&](int i, double overlap) {
+      joint.means[i] += to_gain * overlap * residual;
+      if (!gains.empty()) gains(i, c) = to_gain * overlap;
+    });
   }
   return log_density;
 }
