@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(filterbench VERSION 0.1.0 LANGUAGES CXX)
+project(filterbench VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Benchmarks for nonlinear filtering and active estimation")
 
-set(FILTERBENCH_ARCH native CACHE STRING "The -march to build for, such as native or x86-64-v3")
-option(FILTERBENCH_TESTS "Build the tests and benchmarks" ON)
+set(FILTERBENCH_ARCH x86-64-v3 CACHE STRING "The -march to build for; native is faster, and not portable")
+option(FILTERBENCH_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -11,19 +12,13 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_options(-march=${FILTERBENCH_ARCH} -mprefer-vector-width=512 -Wall -Wextra)
+add_compile_options(-Wall -Wextra)
 
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(TBB REQUIRED)
-find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED)  # its CMake package asks for xtl, which is not needed
-find_path(RANDOM123_INCLUDE_DIR Random123/threefry.h REQUIRED)
-
-include(cmake/FilterbenchPlugin.cmake)
+set(FILTERBENCH_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/framework/include)
+include(cmake/FilterbenchSdk.cmake)
 add_subdirectory(framework)
 add_subdirectory(plugins)
+include(cmake/Packaging.cmake)
 if(FILTERBENCH_TESTS)
   enable_testing()
   add_subdirectory(tests)

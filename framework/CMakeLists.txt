@@ -1,19 +1,12 @@
-add_library(filterbench_sdk INTERFACE)
-add_library(filterbench::sdk ALIAS filterbench_sdk)
-target_include_directories(filterbench_sdk INTERFACE include)
-target_include_directories(filterbench_sdk SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR} ${XSIMD_INCLUDE_DIR})
-target_link_libraries(filterbench_sdk INTERFACE Boost::headers Eigen3::Eigen)
-target_compile_features(filterbench_sdk INTERFACE cxx_std_20)
-target_compile_definitions(filterbench_sdk INTERFACE EIGEN_MAX_ALIGN_BYTES=64 EIGEN_MAX_STATIC_ALIGN_BYTES=16)
-# GCC 12's own AVX-512 header trips its warnings about uninitialised values.
-target_compile_options(filterbench_sdk INTERFACE -ffp-contract=fast -fno-math-errno
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
-# Its default limits stop it from dissolving the tapes of problems with two states.
-target_compile_options(filterbench_sdk INTERFACE "$<$<CXX_COMPILER_ID:GNU>:--param=sra-max-scalarization-size-Ospeed=8192;\
---param=sccvn-max-alias-queries-per-access=20000;--param=dse-max-alias-queries-per-store=10000>")
+find_package(Boost 1.74 REQUIRED COMPONENTS filesystem program_options)
+find_package(cereal REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(TBB REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(filterbench_host STATIC)
-foreach(stage scenario registry study results report)
+foreach(stage process scenario registry study execution results gate report verify)
   file(GLOB sources CONFIGURE_DEPENDS ${stage}/*.cpp)
   target_sources(filterbench_host PRIVATE ${sources})
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${stage})
@@ -21,11 +14,24 @@ endforeach()
 set_target_properties(filterbench_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_include_directories(filterbench_host PUBLIC .)
 target_link_libraries(filterbench_host
-  PUBLIC filterbench::sdk fmt::fmt nlohmann_json::nlohmann_json TBB::tbb PRIVATE ${CMAKE_DL_LIBS})
+  PUBLIC filterbench::sdk fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE Boost::filesystem cereal::cereal TBB::tbb ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_definitions(filterbench_host PUBLIC BOOST_DLL_USE_STD_FS
   FILTERBENCH_VERSION="${PROJECT_VERSION}" FILTERBENCH_BUILD_TYPE="$<CONFIG>")
 
+# These stages take longer to optimise than they ever run.
+foreach(stage gate report verify)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/filterbench_host.dir/Unity/unity_${stage}_cxx.cxx
+    PROPERTIES COMPILE_OPTIONS -O1)
+endforeach()
+
+add_library(filterbench_processor_check OBJECT cli/processor_check.cpp)
+target_compile_options(filterbench_processor_check PRIVATE -march=x86-64)
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER sources EXCLUDE REGEX processor_check)
 add_executable(filterbench ${sources})
+add_executable(filterbench::filterbench ALIAS filterbench)
 set_target_properties(filterbench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(filterbench PRIVATE filterbench_host Boost::program_options)
+target_compile_options(filterbench PRIVATE -O1)
+target_link_libraries(filterbench PRIVATE filterbench_host filterbench_processor_check Boost::program_options)

@@ -2,9 +2,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-build_packages=(g++ cmake ninja-build libboost-dev libboost-program-options-dev libeigen3-dev libfmt-dev
-  librandom123-dev libtbb-dev libxsimd-dev nlohmann-json3-dev)
-test_packages=(doctest-dev libbenchmark-dev)
+build_packages=(g++ cmake ninja-build gnuplot-nox libboost-dev libboost-filesystem-dev libboost-program-options-dev
+  libcereal-dev libeigen3-dev libfmt-dev librandom123-dev libtbb-dev libxsimd-dev libxxhash-dev nlohmann-json3-dev)
+test_packages=(doctest-dev libbenchmark-dev make python3-jsonschema)
 
 need_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -22,11 +22,11 @@ need_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# build FOLDER [CMAKE OPTION]...
+# build FOLDER [CMAKE OPTION]..., for this machine's processor unless an option says otherwise
 build() {
-  local folder=$1 generator=(-G Ninja)
+  local folder=$1 first_time=(-G Ninja -DFILTERBENCH_ARCH=native)
   shift
-  [[ ! -f $folder/CMakeCache.txt ]] || generator=()
-  cmake -S . -B "$folder" "${generator[@]}" --log-level=WARNING "$@" >&2
+  [[ ! -f $folder/CMakeCache.txt ]] || first_time=()
+  cmake -S . -B "$folder" "${first_time[@]}" --log-level=WARNING "$@" >&2
   cmake --build "$folder" --parallel "$(nproc)" >&2
 }

@@ -7,9 +7,10 @@ target_link_libraries(test_support PUBLIC filterbench_host)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
 
-filterbench_add_plugin(test_plugins support/test_plugins.cpp)
-add_library(not_a_plugin MODULE support/not_a_plugin.cpp)
-foreach(library test_plugins not_a_plugin)
+set(test_libraries test_plugins troublemakers broken_filters not_a_plugin other_sdk)
+foreach(library ${test_libraries})
+  filterbench_add_plugin(${library} support/${library}.cpp)
+  target_compile_options(${library} PRIVATE -O1)
   set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/${library})
 endforeach()
 
@@ -29,17 +30,33 @@ set_target_properties(filterbench_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MO
 target_include_directories(filterbench_tests PRIVATE ${PROJECT_SOURCE_DIR}/plugins)
 target_compile_options(filterbench_tests PRIVATE -O1)  # they compile for longer than they run
 target_link_libraries(filterbench_tests PRIVATE test_support doctest::doctest)
-add_dependencies(filterbench_tests filterbench test_plugins not_a_plugin)
+add_dependencies(filterbench_tests filterbench ${test_libraries})
 
 # Every shipped scenario checks itself with "expect".
 file(GLOB scenarios CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scenarios/*.json)
 foreach(scenario ${scenarios})
   cmake_path(GET scenario STEM name)
-  add_test(NAME scenarios/${name} COMMAND filterbench run ${scenario} --out ${PROJECT_BINARY_DIR}/runs/${name})
+  add_test(NAME scenarios/${name} COMMAND filterbench run ${scenario} --out ${PROJECT_BINARY_DIR}/runs/${name} --fresh)
+endforeach()
+
+foreach(library systems equations filters gains measures controllers problems)
+  set(options "")
+  if(library STREQUAL equations)
+    file(READ support/typed_pendulum.json typed)
+    set(options --with "${typed}")
+  endif()
+  add_test(NAME verify/${library} COMMAND filterbench verify $<TARGET_FILE:filterbench_${library}> ${options})
+endforeach()
+
+# Whole journeys of a user. Each is skipped where the programs that it needs are absent.
+foreach(journey scaffold.sh tutorial.sh schema.py browser.py)
+  cmake_path(GET journey STEM name)
+  add_test(NAME journeys/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/journeys/${journey} $<TARGET_FILE:filterbench>)
+  set_tests_properties(journeys/${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS speed/*.cpp)
 add_executable(filterbench_benchmarks ${sources})
 set_target_properties(filterbench_benchmarks PROPERTIES UNITY_BUILD ON)
 target_link_libraries(filterbench_benchmarks PRIVATE test_support benchmark::benchmark_main)
-add_dependencies(filterbench_benchmarks filterbench test_plugins)
+add_dependencies(filterbench_benchmarks filterbench ${test_libraries})

@@ -1,16 +1,26 @@
 #include "commands.hpp"
 
+#include <fmt/format.h>
+
 #include <iostream>
 
 #include "scenario/faults.hpp"
 
 namespace filterbench::host {
 
-std::optional<CommandLine> parse_command(const Words& words, const std::string& usage,
-                                         boost::program_options::options_description options) {
+double CommandLine::amount(const std::string& option, double otherwise, double most) const {
+  const double value = get(option, otherwise);
+  if (has(option) && !(value > 0 && value <= most)) throw BadInput(fmt::format("--{} must be above 0 and at most {}", option, most));
+  return value;
+}
+
+Options with_plugins(Options options) {
+  add_option<Words>(options, "plugins", "DIR", "also load the plugins in this folder");
+  return options;
+}
+
+std::optional<CommandLine> parse_command(const Words& words, const std::string& usage, Options options) {
   namespace po = boost::program_options;
-  options.add_options()("plugins", po::value<Words>()->value_name("DIR"),
-                        "also load the plugins in this folder");
   options.add_options()("help,h", "show this help");
   try {
     CommandLine line;
@@ -20,6 +30,7 @@ std::optional<CommandLine> parse_command(const Words& words, const std::string& 
             .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
             .run();
     po::store(parsed, line.options);
+line.as_given = parsed.options;
     line.operands = po::collect_unrecognized(parsed.options, po::include_positional);
     if (!line.has("help")) return line;
     std::cout << usage << "\n\n" << options;

@@ -1,135 +1,133 @@
 #include <fmt/format.h>
-#include <tbb/info.h>
+
+#include <sstream>
 
 #include "commands.hpp"
+#include "dry_run.hpp"
+#include "process/program.hpp"
 #include "progress.hpp"
-#include "report/terminal.hpp"
-#include "results/files.hpp"
-#include "results/policies.hpp"
-#include "study/scheduler.hpp"
+#include "publish.hpp"
+#include "slurm.hpp"
 
 namespace filterbench::host {
 namespace {
 
-constexpr const char* run_usage = R"(usage: filterbench run SCENARIO --out DIR [OPTIONS]
+constexpr const char* run_usage = R"(usage: filterbench run SCENARIO --out DIR [OPTIONS] [-- SBATCH OPTIONS]
 
-Runs every cell of the scenario, prints a table and writes the result files.
+Runs every cell of a scenario file, or of a shipped scenario by its name, prints a table and writes the result
+files and report. After an interruption, the same command continues.
 
-  filterbench run scenarios/localization.json --out runs/localization --set /episodes=1000)";
+  filterbench run localization --out runs/localization --set /episodes=1000
+  filterbench run mine.json --out runs/mine --plugins build --time-limit 3600
+  filterbench run mine.json --out runs/mine --slurm 20 -- --partition=short --time=2:00:00)";
 
-boost::program_options::options_description run_options() {
-  using boost::program_options::value;
-  boost::program_options::options_description options("options");
-  options.add_options()("out", value<std::string>()->value_name("DIR"), "the folder for the result files");
-  options.add_options()("threads", value<int>()->value_name("N"), "threads to use (default: every core)");
-  options.add_options()("set", value<Words>()->value_name("POINTER=JSON"), "change a value of the scenario");
-  options.add_options()("dry-run", "check the scenario and list its cells");
+Options run_options() {
+  Options options("options");
+  add_option<std::string>(options, "out", "DIR", "the folder for the results");
+  add_option<int>(options, "threads", "N", "cores to use (default: all)");
+  add_option<Words>(options, "set", "POINTER=JSON", "change a value of the scenario");
+  options.add_options()("dry-run", "list the cells with estimated time and memory");
   options.add_options()("no-report", "write only the result files");
-  return options;
+  options.add_options()("fresh", "compute every cell again, as a timing needs");
+  add_option<double>(options, "time-limit", "SECONDS", "for each cell, summed over the cores");
+  add_option<double>(options, "stall-limit", "SECONDS", "for one step (default: 600)");
+  add_option<double>(options, "memory-limit", "MB", "for each worker (default: 3/4 of the machine's)");
+  add_option<std::string>(options, "shard", "I/N", "run part I of N, from 0");
+  add_option<std::string>(options, "shared", "DIR", "where shards share their policies and tuning");
+  add_option<int>(options, "slurm", "N", "submit N shards and their merge with sbatch");
+  return with_plugins(options);
 }
 
-void print_cells(const Plan& plan) {
-  std::vector<Words> rows{
-      {plan.columns[0], plan.columns[1], plan.columns[2], plan.overs.size() > 1 ? "episodes" : "trials"}};
-  for (const auto& cell : plan.cells)
-    rows.push_back({cell->labels[0], cell->labels[1], cell->labels[2], std::to_string(cell->episodes)});
-  fmt::print("{}", format_table(rows, plan.columns.size()));
+std::filesystem::path find_scenario(const std::filesystem::path& name) {
+  if (name.has_parent_path() || (exists(name) && !is_directory(name))) return name;
+  const auto folder = installation() / "share" / "filterbench" / "scenarios";
+  auto shipped = folder / (name.extension() == ".json" ? name.string() : name.string() + ".json");
+  if (exists(shipped)) return shipped;
+  if (name.has_extension()) return name;
+  Words names;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
+  }
+  std::ranges::sort(names);
+  throw BadInput(fmt::format("{}: is neither a file nor a shipped scenario; {}", name.string(), suggest(name, names)));
 }
 
-void train_policies(const Plan& plan, const ResultFolder& folder) {
-  std::optional<Progress> progress;
-  const Lesson* current = nullptr;
-  provide_policies(plan.lessons, folder.path(), [&](const Lesson& lesson, double fraction) {
-    if (std::exchange(current, &lesson) != &lesson) progress.emplace();
-    progress->show(fraction, "training " + lesson.name);
-  });
-  progress.reset();
+Shard read_shard(const std::string& text) {
+  Shard shard{};
+  char slash = 0;
+  std::istringstream in(text);
+  if (in >> shard.index >> slash >> shard.count && in.eof() && slash == '/' && shard.index >= 0 &&
+      shard.index < shard.count && shard.count <= most_shards)
+    return shard;
+  throw BadInput(fmt::format("--shard {}: write I/N with I from 0 to N - 1 and N at most {}, as in 0/4", text, most_shards));
+}
+
+Resources resources_of(const CommandLine& line) {
+  Resources resources;
+  resources.threads = line.get("threads", resources.threads);
+  if (resources.threads < 1 || resources.threads > 1000) throw BadInput("--threads must be from 1 to 1000");
+  Limits& limits = resources.limits;
+  limits = {line.amount("time-limit", limits.seconds, 1e9), line.amount("stall-limit", limits.stall_seconds, 1e9),
+            line.amount("memory-limit", limits.megabytes, 1e9)};
+  return resources;
+}
+
+void tell_what_was_reused(const Plan& plan, const Results& results, const std::filesystem::path& out) {
   for (const auto& lesson : plan.lessons) {
-    const std::string file = folder.path() / "policies" / lesson->name;
+    const std::string file = out / lesson->file();
     if (lesson->source == Lesson::Source::reused) fmt::print(stderr, "reused {}\n", file);
-    if (lesson->source == Lesson::Source::trained)
-      fmt::print(stderr, "trained {} in {:.1f} s\n", file, lesson->wall_seconds);
+    if (lesson->source == Lesson::Source::trained) fmt::print(stderr, "trained {} in {:.1f} s\n", file, lesson->wall_seconds);
   }
+  const auto reused = std::ranges::count_if(results.outcomes, [](const Outcome& outcome) { return outcome.reused_episodes > 0; });
+  if (reused > 0) fmt::print(stderr, "reused stored work for {} of {} cells\n", reused, results.cells.size());
 }
 
-std::vector<Outcome> run_cells(const Plan& plan) {
-  Progress progress;
-  return run_plan(plan, [&](std::size_t cell, double fraction) {
-    progress.show((static_cast<double>(cell) + fraction) / static_cast<double>(plan.cells.size()),
-                  cell_name(plan.cells[cell]->labels));
-  });
-}
-
-Results execute(const Scenario& scenario, const Plan& plan, const ResultFolder& folder, int threads) {
-  const auto started = std::chrono::system_clock::now();
-  Results results{plan, {}};
-  with_threads(threads, [&] {
-    train_policies(plan, folder);
-    results.outcomes = run_cells(plan);
-  });
-  Faults none;
-  results.summary = summarise(plan, results.outcomes);
-  results.verdicts = judge(scenario.expectations, results.summary, plan.columns, none);
-  results.started = started;
-  results.wall_seconds = std::chrono::duration<double>(std::chrono::system_clock::now() - started).count();
-  results.threads = threads;
-  return results;
-}
-
-/// Says what went wrong, and returns whether the run succeeded.
-bool account_for(const Results& results) {
-  bool success = true;
-  for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
-    const Outcome& outcome = results.outcomes[i];
-    const std::string cell = cell_name(results.plan.cells[i]->labels);
-    for (const auto& [cause, failure] : outcome.failures) {
-      fmt::print(stderr, "{}: {} in {} episodes, first in episode {} at step {}\n", cell, cause,
-                 failure.episodes, failure.first_episode, failure.first_step);
-    }
-    if (!results.cell_failed(i)) continue;
-    fmt::print(stderr, "{} failed: {}\n", cell,
-               outcome.error.empty() ? "a measure has no episode left" : outcome.error);
-    success = false;
+int run_here(Plan& plan, const CommandLine& line, const Resources& resources) {
+  ResultFolder folder(line.get<std::string>("out"));
+  std::vector<CellInfo> possible = plan.infos();
+  for (const Contest& contest : plan.contests) {
+    for (const auto& candidate : contest.candidates) possible.push_back(*candidate);
   }
-  const auto met = std::ranges::count_if(results.verdicts, &Verdict::met);
-  if (!results.verdicts.empty()) fmt::print("{} of {} expectations met\n", met, results.verdicts.size());
-  for (const Verdict& verdict : results.verdicts) {
-    if (!verdict.met) fmt::print(stderr, "missed {}: {}\n", verdict.pointer, verdict.text);
-  }
-  return success && met == std::ssize(results.verdicts);
+  make_room(folder, plan, possible);
+  auto progress = std::make_unique<Progress>();
+  const Results results = run_plan(
+      plan, {folder.path(), line.get<std::string>("shared"), line.has("fresh") ? Store::afresh : Store::resume, resources,
+             [&](double fraction, const std::string& activity) { progress->show(fraction, activity); }});
+  progress.reset();
+  tell_what_was_reused(plan, results, folder.path());
+  return publish(results, folder, !line.has("no-report"));
 }
 
 }  // namespace
 
 int run_command(const Words& words) {
-  const auto line = parse_command(words, run_usage, run_options());
+  const auto dashes = std::ranges::find(words, "--");
+  const auto line = parse_command({words.begin(), dashes}, run_usage, run_options());
   if (!line) return 0;
-  if (line->operands.size() != 1 || !(line->has("out") || line->has("dry-run"))) throw BadInput(run_usage);
-  const int threads =
-      line->has("threads") ? line->options["threads"].as<int>() : tbb::info::default_concurrency();
-  if (threads < 1 || threads > 4096) throw BadInput("--threads must be from 1 to 4096");
+  if (line->operands.size() != 1 || (line->get<std::string>("out").empty() && !line->has("dry-run"))) throw BadInput(run_usage);
+  if (dashes != words.end() && !line->has("slurm")) throw BadInput("what follows -- is for sbatch, and needs --slurm N");
+  if (line->has("slurm") && line->has("shard")) throw BadInput("--slurm makes its own shards; leave out --shard");
+  const Resources resources = resources_of(*line);
+  const auto shard = line->has("shard") ? std::optional(read_shard(line->get<std::string>("shard"))) : std::nullopt;
 
-  const std::filesystem::path file = line->operands[0];
-  const Registry registry = Registry::with_installed(line->all("plugins"));
+  const auto file = find_scenario(line->operands[0]);
   Faults faults;
-  Json document = read_document(file, faults);
-  for (const std::string& assignment : line->all("set")) apply_override(document, assignment);
+  Json document = read_document(file, faults, most_scenario_megabytes);
+  for (const std::string& assignment : line->get<Words>("set")) apply_override(document, assignment);
+  const Registry registry = Registry::with_installed(line->get<Words>("plugins"));
   const Scenario scenario = read_scenario(std::move(document), file.parent_path(), faults);
   const int structural_faults = faults.count();
-  const Plan plan = plan_study(scenario, registry, faults);
+  Plan plan = plan_study(scenario, registry, faults, resources.limits);
   // With cells missing, expectations on them would be blamed wrongly.
-  if (faults.count() == structural_faults) judge(scenario.expectations, outline(plan), plan.columns, faults);
+  if (faults.count() == structural_faults && !scenario.expectations.empty())
+    judge(scenario.expectations, summarise(plan, plan.infos()), plan.columns, faults);
   faults.raise(file.string());
   for (const std::string& note : faults.notes) fmt::print(stderr, "note: {}\n", note);
-  if (line->has("dry-run")) return print_cells(plan), 0;
+  plan.shard = shard;
 
-  ResultFolder folder(line->options["out"].as<std::string>());
-  const Results results = execute(scenario, plan, folder, threads);
-  fmt::print("{}", format_summary(results.summary, plan.columns));
-  if (results.summary.empty()) print_cells(plan);
-  std::fflush(stdout);
-  write_results(results, folder);
-  return account_for(results) ? 0 : 1;
+  if (line->has("dry-run")) return print_forecasts(plan, resources), 0;
+  if (line->has("slurm")) return submit_to_slurm(plan, *line, {dashes + (dashes != words.end() ? 1 : 0), words.end()});
+  return run_here(plan, *line, resources);
 }
 
 }  // namespace filterbench::host

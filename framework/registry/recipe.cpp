@@ -8,17 +8,27 @@
 namespace filterbench::host {
 namespace {
 
-const std::map<Type, Kind> kind_of_parameter{{Type::gain, Kind::gain},
-                                             {Type::measure, Kind::measure},
-                                             {Type::filter, Kind::filter},
-                                             {Type::controller, Kind::controller},
-                                             {Type::system, Kind::system}};
+void add_named_files(const Json& value, const std::filesystem::path& folder, Identity& identity) {
+  if (value.is_structured()) {
+    for (const Json& inner : value) add_named_files(inner, folder, identity);
+  }
+  if (!value.is_string()) return;
+  for (const auto& start : {folder, std::filesystem::path()}) {
+    const auto file = start / value.get<std::string>();
+    if (std::error_code ignored; is_regular_file(file, ignored)) {
+      identity.add(fingerprint_of_file(file));
+      return;
+    }
+  }
+}
 
 }  // namespace
 
 template <class Interface>
 std::unique_ptr<Interface> Recipe::try_build(const Setting& setting, Faults& faults) const {
-  const RecipeArguments arguments(*this, setting, faults);
+  Setting own = setting;
+ if (assumed) own.system = assumed.get();
+ const RecipeArguments arguments(*this, own, faults);
   try {
     const auto* factory = std::get_if<Factory<Interface>>(&entry->plugin.factory);
     arguments.require(factory != nullptr, "", "belongs to the other kind of study");
@@ -46,10 +56,24 @@ Json Recipe::resolved() const {
   for (const auto& [name, value] : parameters.items()) {
     if (!value.is_null()) full[name] = nested.contains(name) ? nested.at(name).resolved() : value;
   }
+  if (!model.is_null()) full["model"] = model;
   return full;
 }
 
-std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults) {
+bool Recipe::is_installed() const {
+  return entry->installed && std::ranges::all_of(nested, [](const auto& inner) { return inner.second.is_installed(); });
+}
+
+std::optional<Kind> kind_of(const Parameter& parameter) {
+  static const std::map<Type, Kind> kinds{{Type::gain, Kind::gain},
+                                          {Type::measure, Kind::measure},
+                                          {Type::filter, Kind::filter},
+                                          {Type::controller, Kind::controller},
+                                          {Type::system, Kind::system}};
+  return kinds.contains(parameter.type) ? std::optional(kinds.at(parameter.type)) : std::nullopt;
+}
+
+std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults, const std::filesystem::path& folder) {
   const Entry* entry = registry.find(kind, choice.type);
   if (entry == nullptr) {
     faults.add(choice.place, fmt::format("there is no {} '{}'; {}", name_of(kind), choice.type,
@@ -58,30 +82,28 @@ std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice&
   }
   const int before = faults.count();
   const auto& declared = entry->plugin.declaration.parameters;
-  Recipe recipe{entry,
-                choice.label,
-                check_fields(choice.parameters, choice.place, declared,
-                             std::vector<std::string>{"type", "label"}, faults),
-                choice.place,
-                {}};
+  std::vector<std::string> host_keys{"type", "label"};
+  const bool may_assume = kind == Kind::filter && std::ranges::count(declared, "model", &Parameter::name) == 0;
+  if (may_assume) host_keys.emplace_back("model");
+  Recipe recipe{entry, choice.label, check_fields(choice.parameters, choice.place, declared, host_keys, faults),
+                choice.place};
+  recipe.tuned = choice.tuned;
+  if (may_assume) recipe.model = choice.parameters.value("model", Json());
+  recipe.identity.add({choice.type, entry->fingerprint});
   for (const Parameter& parameter : declared) {
     const Json& value = recipe.parameters[parameter.name];
-    if (!kind_of_parameter.contains(parameter.type) || value.is_null()) continue;
+    if (!kind_of(parameter) || value.is_null()) {
+      add_named_files(value, folder, recipe.identity.add(value.dump()));
+      continue;
+    }
     const auto inner = read_choice(value, choice.place / parameter.name, faults);
-    auto built =
-        inner ? resolve(registry, kind_of_parameter.at(parameter.type), *inner, faults) : std::nullopt;
-    if (built) recipe.nested.emplace(parameter.name, std::move(*built));
+    auto built = inner ? resolve(registry, *kind_of(parameter), *inner, faults, folder) : std::nullopt;
+    if (!built) continue;
+    if (!built->model.is_null()) faults.add(built->place / "model", "belongs to a cell's own filter or the referee");
+    recipe.identity.add(built->identity);
+    recipe.nested.emplace(parameter.name, std::move(*built));
   }
   return faults.count() == before ? std::optional(std::move(recipe)) : std::nullopt;
-}
-
-std::vector<Recipe> resolve(const Registry& registry, Kind kind, const std::vector<Choice>& choices,
-                            Faults& faults) {
-  std::vector<Recipe> recipes;
-  for (const Choice& choice : choices) {
-    if (auto recipe = resolve(registry, kind, choice, faults)) recipes.push_back(std::move(*recipe));
-  }
-  return recipes;
 }
 
 }  // namespace filterbench::host

@@ -7,6 +7,7 @@
 #include "filterbench/filter.hpp"
 #include "filterbench/gain.hpp"
 #include "filterbench/measure.hpp"
+#include "fingerprint.hpp"
 #include "registry.hpp"
 #include "scenario/choices.hpp"
 
@@ -27,7 +28,13 @@ struct Recipe {
   std::string label;
   Json parameters;  ///< every one, defaults included
   Place place;
-  std::map<std::string, Recipe> nested;
+  std::map<std::string, Recipe> nested{};
+  std::string tuned{};  ///< as in `Choice`
+  Identity identity{};  ///< which leaves out the label
+
+  /// A filter's "model" as written, and the system that it is then built for in place of the truth's.
+  Json model{};
+  std::shared_ptr<const System> assumed{};
 
   /// Null if the plugin refuses its parameters or setting.
   template <class Interface>
@@ -44,12 +51,15 @@ struct Recipe {
 
   /// As a scenario would state it in full.
   [[nodiscard]] Json resolved() const;
+  [[nodiscard]] bool is_installed() const;
 };
 
-std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults);
+/// A parameter that names a file, from `folder` or from the working folder, brings its contents into the
+/// identity.
+std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults,
+                              const std::filesystem::path& folder = {});
 
-/// Leaves out those with faults.
-std::vector<Recipe> resolve(const Registry& registry, Kind kind, const std::vector<Choice>& choices,
-                            Faults& faults);
+/// The kind of plugin that a parameter holds, if it holds one.
+std::optional<Kind> kind_of(const Parameter& parameter);
 
 }  // namespace filterbench::host

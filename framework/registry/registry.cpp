@@ -3,35 +3,43 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-#include <boost/dll/runtime_symbol_info.hpp>
+
 #include <boost/dll/shared_library.hpp>
 #include <set>
 
-#include "scenario/faults.hpp"
+#include "fingerprint.hpp"
+#include "process/child.hpp"
+#include "process/program.hpp"
+#include "scenario/document.hpp"
 
 namespace filterbench::host {
 
 Registry Registry::with_installed(const std::vector<std::string>& folders) {
   Registry registry;
-  registry.load(boost::dll::program_location().parent_path().parent_path() / "lib" / "filterbench");
+  registry.installing_ = true;
+ registry.load(installation() / "lib" / "filterbench");
+ registry.installing_ = false;
   for (const std::string& folder : folders) registry.load(folder);
   return registry;
 }
 
 void Registry::load(const std::filesystem::path& path) {
-  if (is_regular_file(path)) return load_library(canonical(path));
-  if (!is_directory(path)) throw BadInput(path.string() + ": there is no such folder of plugins");
+  if (!exists(path)) throw BadInput(path.string() + ": there is no such folder or library of plugins");
   std::set<std::filesystem::path> files;
-  for (const auto& file : std::filesystem::directory_iterator(path)) {
-    if (file.path().extension() == ".so") files.insert(weakly_canonical(file.path()));
+  if (is_directory(path)) {
+    for (const auto& file : std::filesystem::directory_iterator(path)) {
+      if (file.path().extension() == ".so") files.insert(weakly_canonical(file.path()));
+    }
+  } else {
+    files.insert(canonical(path));
   }
   if (files.empty()) throw BadInput(path.string() + ": holds no plugin library (*.so); build it first");
   std::vector<std::string> problems;
   for (const auto& file : files) {
-    try {
+    if (installing_) {
       load_library(file);
-    } catch (const BadInput& error) {
-      problems.emplace_back(error.what());
+    } else if (const std::string cause = guarded({}, [&] { load_library(file); }); !cause.empty()) {
+      problems.push_back(fmt::format("{}: {}", file.string(), cause));
     }
   }
   if (!problems.empty()) throw BadInput(fmt::to_string(fmt::join(problems, "\n")));
@@ -45,32 +53,43 @@ void Registry::load_library(const std::filesystem::path& file) {
   try {
     library.load(file, mode);
   } catch (const std::system_error& error) {
-    throw BadInput(fmt::format("{}: is not a library that can be loaded: {}", file.string(), error.what()));
+    throw BadInput(fmt::format("is not a library that can be loaded: {}", error.what()));
   }
   if (!library.has("filterbench_library")) {
-    throw BadInput(file.string() +
-                   ": is not a filterbench plugin; it needs FILTERBENCH_LIBRARY(...) in one source file");
+    throw BadInput(
+        "is not a filterbench plugin, for it lacks the symbol filterbench_library; put FILTERBENCH_LIBRARY(...) in one source file");
   }
   const auto& offer = library.get<const Library>("filterbench_library");
   if (offer.version != sdk_version) {
-    throw BadInput(
-        fmt::format("{}: was built for SDK version {}, but this program has version {}; rebuild it",
-                    file.string(), offer.version, sdk_version));
+    throw BadInput(fmt::format("was built for SDK version {}, but this program has version {}; rebuild it",
+                               offer.version, sdk_version));
   }
-  for (Plugin& plugin : offer.plugins()) add(std::move(plugin), file);
-}
-
-void Registry::add(Plugin plugin, const std::filesystem::path& library) {
   constexpr std::array kind_of_factory{Kind::system,  Kind::filter,     Kind::gain,   Kind::measure,
                                        Kind::measure, Kind::controller, Kind::problem};
-  static_assert(kind_of_factory.size() == std::variant_size_v<decltype(plugin.factory)>);
-  const Kind kind = kind_of_factory[plugin.factory.index()];
-  const std::string name = plugin.declaration.name;
-  if (const Entry* other = find(kind, name)) {
-    throw BadInput(fmt::format("{}: its {} '{}' has the same name as one in {}; rename it", library.string(),
-                               name_of(kind), name, other->library.string()));
+  static_assert(kind_of_factory.size() == std::variant_size_v<decltype(Plugin::factory)>);
+  const std::string code = fingerprint_of_file(file);
+  for (const Plugin& plugin : offer.plugins())
+    add({plugin, kind_of_factory[plugin.factory.index()], file, code, installing_});
+}
+
+void Registry::add(Entry entry) {
+  const std::pair key(entry.kind, entry.plugin.declaration.name);
+  if (const Entry* other = find(key.first, key.second)) {
+    throw BadInput(fmt::format("its {} '{}' has the same name as one in {}; rename it", name_of(key.first),
+                               key.second, other->library.string()));
   }
-  entries_.emplace(std::pair(kind, name), Entry{std::move(plugin), kind, library});
+  for (const Parameter& parameter : entry.plugin.declaration.parameters) {
+    if (parameter.preset.empty() || Json::accept(parameter.preset)) continue;
+    throw BadInput(fmt::format("its {} '{}' gives '{}' the default {}, which is not JSON; a text needs quotes",
+                               name_of(key.first), key.second, parameter.name, parameter.preset));
+  }
+  entries_.emplace(key, std::move(entry));
+}
+
+std::vector<const Entry*> Registry::entries() const {
+  std::vector<const Entry*> all;
+  for (const auto& [key, entry] : entries_) all.push_back(&entry);
+  return all;
 }
 
 const Entry* Registry::find(Kind kind, const std::string& name) const {

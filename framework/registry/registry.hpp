@@ -21,6 +21,8 @@ struct Entry {
   Plugin plugin;
   Kind kind;
   std::filesystem::path library;
+  std::string fingerprint;  ///< of the library
+  bool installed;  ///< with this program, and so tested with it
 };
 
 class Registry {
@@ -30,15 +32,19 @@ class Registry {
 
   /// Loads every library in a folder, or one library.
   void load(const std::filesystem::path& path);
-  void add(Plugin plugin, const std::filesystem::path& library);
+  
 
   [[nodiscard]] const Entry* find(Kind kind, const std::string& name) const;
   [[nodiscard]] std::vector<std::string> names(Kind kind) const;
 
- private:
+ [[nodiscard]] std::vector<const Entry*> entries() const;
+
+private:
   void load_library(const std::filesystem::path& file);
+  void add(Entry entry);
 
   std::map<std::pair<Kind, std::string>, Entry> entries_;
+  bool installing_ = false;
 };
 
 }  // namespace filterbench::host

@@ -6,51 +6,62 @@
 #include <ostream>
 #include <string_view>
 
-#include "scenario/expectation.hpp"
-
 namespace filterbench::host {
 
-/// Rows that start with a cell's labels. Numbers read back exactly, and one that is undefined is left empty.
+/// Rows of CSV. Numbers read back exactly, and one that is undefined is left empty.
 class CsvWriter {
  public:
   explicit CsvWriter(std::ostream& out) : out_(out) {}
 
-  void row(const Labels& labels, const auto&... cells) {
+  /// The text of some cells, each with its comma.
+  static std::string opening(const auto&... cells) {
+    fmt::memory_buffer line;
+    (put(line, cells), ...);
+    return fmt::to_string(line);
+  }
+
+  /// Every row from now on starts with these cells.
+  void start_rows_with(const auto&... cells) { opening_ = opening(cells...); }
+
+  void row(const auto&... cells) {
     line_.clear();
-    put(labels);
-    (put(cells), ...);
+    line_.append(opening_);
+    (put(line_, cells), ...);
     line_[line_.size() - 1] = '\n';
     out_.write(line_.data(), static_cast<std::streamsize>(line_.size()));
   }
 
  private:
-  void put(int value) { fmt::format_to(fmt::appender(line_), FMT_COMPILE("{},"), value); }
+  using Line = fmt::memory_buffer;
 
-  void put(double value) {
-    if (!std::isnan(value)) fmt::format_to(fmt::appender(line_), FMT_COMPILE("{}"), value);
-    line_.push_back(',');
+  static void put(Line& line, int value) { fmt::format_to(fmt::appender(line), FMT_COMPILE("{},"), value); }
+
+  static void put(Line& line, double value) {
+    if (!std::isnan(value)) fmt::format_to(fmt::appender(line), FMT_COMPILE("{}"), value);
+    line.push_back(',');
   }
 
-  void put(std::string_view text) {
+  static void put(Line& line, std::string_view text) {
     const bool quoted = text.find_first_of(",;\"\n\r") != std::string_view::npos;
-    if (quoted) line_.push_back('"');
-    if (text.find_first_of("=+-@") == 0) line_.push_back('\'');  // or a spreadsheet would run it as a formula
+    if (quoted) line.push_back('"');
+    if (text.find_first_of("=+-@") == 0) line.push_back('\'');  // or a spreadsheet would run it as a formula
     for (const char letter : text) {
-      if (letter == '"') line_.push_back('"');
-      line_.push_back(letter);
+      if (letter == '"') line.push_back('"');
+      line.push_back(letter);
     }
-    if (quoted) line_.push_back('"');
-    line_.push_back(',');
+    if (quoted) line.push_back('"');
+    line.push_back(',');
   }
 
   template <std::ranges::range List>
     requires(!std::convertible_to<List, std::string_view>)
-  void put(const List& cells) {
-    for (const auto& cell : cells) put(cell);
+  static void put(Line& line, const List& cells) {
+    for (const auto& cell : cells) put(line, cell);
   }
 
   std::ostream& out_;
-  fmt::memory_buffer line_;
+  std::string opening_;
+  Line line_;
 };
 
 }  // namespace filterbench::host

@@ -1,116 +1,141 @@
 #include "files.hpp"
 
-#include <bit>
-
 #include "csv_writer.hpp"
+#include "manifest.hpp"
+#include "scores_file.hpp"
 
 namespace filterbench::host {
 namespace {
 
-void for_each_cell(const Results& results, auto visit) {
-  for (std::size_t i = 0; i < results.outcomes.size(); ++i)
-    visit(*results.plan.cells[i], results.outcomes[i]);
+/// In a larger league, each cell is compared only with the leader.
+constexpr std::size_t most_cells_all_paired = 16;
+
+void for_each_cell(const Results& results, CsvWriter& csv, auto visit) {
+  for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
+    csv.start_rows_with(results.cells[i].labels);
+    visit(results.cells[i], results.outcomes[i]);
+  }
 }
 
-void write_summary(const Results& results, std::ostream& out) {
-  CsvWriter csv(out);
-  csv.row(results.plan.columns, "measure", "over", "mean", "stderr", "median", "n", "failed");
-  for (const SummaryRow& row : results.summary)
-    csv.row(row.labels, row.measure, row.over, row.mean, row.standard_error, row.median, row.count,
-            row.failed);
+void write_summary(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "measure", "over", "mean", "stderr", "median", "n", "failed", "diverged");
+  for (const SummaryRow& row : results.summary) {
+    csv.row(row.labels, row.measure, row.over, row.mean, row.standard_error, row.median, row.count, row.failed, row.diverged);
+  }
 }
 
-void write_steps(const Results& results, std::ostream& out) {
-  CsvWriter csv(out);
-  csv.row(results.plan.columns, "measure", "step", "mean", "stderr");
-  for_each_cell(results, [&](const Cell& cell, const Outcome& outcome) {
+void write_steps(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "measure", "step", "mean", "stderr");
+  for_each_cell(results, csv, [&](const CellInfo& cell, const Outcome& outcome) {
     for (std::size_t m = 0; m < cell.measures.size(); ++m) {
+      csv.start_rows_with(cell.labels, cell.measures[m].name);
       const auto& steps = outcome.measures[m].steps;
       for (int k = 0; k < std::ssize(steps); ++k) {
-        if (steps[k].count > 0)
-          csv.row(cell.labels, cell.measures[m].name, k, steps[k].mean, steps[k].standard_error());
+        if (steps[k].count > 0) csv.row(k, steps[k].mean, steps[k].standard_error());
       }
     }
   });
 }
 
-void write_estimates(const Results& results, std::ostream& out) {
-  CsvWriter csv(out);
-  csv.row(results.plan.columns, "step", "time", "state", "mean", "sd");
-  for_each_cell(results, [&](const Cell& cell, const Outcome& outcome) {
+void write_estimates(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "step", "time", "state", "mean", "sd");
+  for_each_cell(results, csv, [&](const CellInfo& cell, const Outcome& outcome) {
     for (const Trace& trace : outcome.traces) {
       const ConstBlock mean = trace.mean.block(), sd = trace.sd.block();
       for (int k = 0; k < mean.columns; ++k) {
-        for (int i = 0; i < mean.rows; ++i)
-          csv.row(cell.labels, k, trace.times[k], cell.states[i], mean(i, k), sd(i, k));
+        for (int i = 0; i < mean.rows; ++i) csv.row(k, trace.times[k], cell.states.names[i], mean(i, k), sd(i, k));
       }
     }
   });
 }
 
-void write_gains(const Results& results, std::ostream& out) {
-  CsvWriter csv(out);
-  csv.row(results.plan.columns, "index", "axis", "x", "estimate", "exact");
-  for_each_cell(results, [&](const Cell& cell, const Outcome& outcome) {
+void write_gains(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "index", "axis", "x", "estimate", "exact");
+  for_each_cell(results, csv, [&](const CellInfo& /*cell*/, const Outcome& outcome) {
     if (!outcome.gains) return;
     const ConstBlock x = outcome.gains->x.block(), estimate = outcome.gains->estimate.block(),
                      exact = outcome.gains->exact.block();
     for (int i = 0; i < x.columns; ++i) {
-      for (int axis = 0; axis < x.rows; ++axis)
-        csv.row(cell.labels, i, axis, x(axis, i), estimate(axis, i), exact(axis, i));
+      for (int axis = 0; axis < x.rows; ++axis) csv.row(i, axis, x(axis, i), estimate(axis, i), exact(axis, i));
     }
   });
 }
 
-void write_timing(const Results& results, std::ostream& out) {
-  CsvWriter csv(out);
-  std::vector<std::string> parts = results.plan.parts;
+void write_timing(const Results& results, CsvWriter& csv) {
+  std::vector<std::string> parts = results.parts;
   for (std::string& part : parts) part += "_seconds";
-  csv.row(results.plan.columns, "cpu_seconds", parts);
-  for_each_cell(results, [&](const Cell& cell, const Outcome& outcome) {
-    csv.row(cell.labels, outcome.cpu_seconds, outcome.part_seconds);
+  csv.row(results.columns, "cpu_seconds", parts, "reused");
+  for_each_cell(results, csv, [&](const CellInfo& /*cell*/, const Outcome& outcome) {
+    csv.row(outcome.cpu_seconds, outcome.part_seconds, outcome.reused_episodes);
   });
 }
 
-/// NumPy's format 1.0: a row for each row of the summary, and a column for each episode.
-void write_scores(const Results& results, std::ostream& out) {
-  static_assert(std::endian::native == std::endian::little);
-  const auto rows = scores_by_row(results.plan, results.outcomes);
-  const std::string shape = fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {})}}",
-                                        rows.size(), rows.empty() ? 0 : rows[0]->size());
-  out << std::string_view("\x93NUMPY\x01\x00\x76\x00", 10) << fmt::format("{:<117}\n", shape);
-  for (const auto* row : rows)
-    out.write(reinterpret_cast<const char*>(row->data()),
-              static_cast<std::streamsize>(row->size() * sizeof(double)));
+void write_tuning(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "candidate", "measure", "over", "mean", "stderr", "n", "failed", "chosen");
+  for (const Audition& tried : results.auditions) {
+    csv.row(tried.labels, tried.candidate, results.objective.measure, results.objective.over, tried.mean,
+            tried.standard_error, tried.count, tried.failed, tried.chosen ? 1 : 0);
+  }
+}
+
+void write_ranking(const Results& results, std::span<const League> leagues, CsvWriter& csv) {
+  csv.row(results.columns, "measure", "over", "rank", "tie", "mean", "stderr", "difference", "low", "high", "n", "failed", "diverged");
+  for (const League& league : leagues) {
+    for (const Standing& standing : league.standings) {
+      const SummaryRow& row = results.objective_row(standing.cell);
+      const double gap = standing.behind.mean, margin = standing.behind.pairs > 1 ? standing.behind.margin(league.risk()) : not_a_number;
+      csv.row(row.labels, row.measure, row.over, standing.rank, standing.tied ? "tie" : "", row.mean,
+              row.standard_error, gap, gap - margin, gap + margin, row.count, row.failed, row.diverged);
+    }
+  }
+}
+
+void write_pair(const Results& results, std::size_t cell, std::size_t other, double risk, CsvWriter& csv) {
+  const Labels& versus = results.cells[other].labels;
+  csv.start_rows_with(results.cells[cell].labels, versus[1], versus[2]);
+  for (std::size_t m = 0; m < results.cells[cell].measures.size(); ++m) {
+    for (const std::string& over : results.overs) {
+      const Difference gap = paired(results.outcomes[cell].measures[m].over(over), results.outcomes[other].measures[m].over(over));
+      const double margin = gap.pairs > 1 ? gap.margin(risk) : not_a_number;
+      csv.row(results.cells[cell].measures[m].name, over, gap.mean, gap.standard_error, gap.mean - margin, gap.mean + margin,
+              gap.pairs, gap.pairs == 0 ? "" : std::array{"lower", "tie", "higher"}[gap.sign(risk) + 1]);
+    }
+  }
+}
+
+void write_differences(const Results& results, std::span<const League> leagues, CsvWriter& csv) {
+  csv.row(results.columns, "versus_" + results.columns[1], "versus_" + results.columns[2], "measure", "over",
+          "difference", "stderr", "low", "high", "n", "verdict");
+  for (const League& league : leagues) {
+    const auto& standings = league.standings;
+    for (std::size_t i = 1; i < standings.size(); ++i) {
+      for (std::size_t j = 0; j < (standings.size() <= most_cells_all_paired ? i : 1); ++j)
+        write_pair(results, standings[i].cell, standings[j].cell, league.risk(), csv);
+    }
+  }
 }
 
 }  // namespace
 
-bool Results::cell_failed(std::size_t cell) const {
-  const auto all_failed = [](const Scores& scores) {
-    return std::ranges::all_of(scores.final, [](double score) { return std::isnan(score); });
+void write_results(const Results& results, std::span<const League> leagues, ResultFolder& folder) {
+  const auto write_csv = [&](const std::string& name, auto writer, const auto&... more) {
+    folder.write(name, [&](std::ostream& out) {
+      CsvWriter csv(out);
+      writer(results, more..., csv);
+    });
   };
-  return std::ranges::any_of(outcomes[cell].measures, all_failed);
-}
-
-void write_results(const Results& results, ResultFolder& folder) {
-  const auto write = [&](const std::string& name, auto writer) {
-    folder.write(name, [&](std::ostream& out) { writer(results, out); });
-  };
-  const bool of_filters = results.plan.overs.size() > 1;
-  write("summary.csv", write_summary);
-  write("timing.csv", write_timing);
-  write("scores.npy", write_scores);
-  if (of_filters) write("steps.csv", write_steps);
-  if (of_filters) write("traces.jsonl", write_traces);
-  if (results.plan.recorded) write("estimates.csv", write_estimates);
-  if (!of_filters) write("gains.csv", write_gains);
-  folder.write("run.json", [&](std::ostream& out) {
-    Json record = manifest(results);
-    record["files"] = folder.names();
-    out << record.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
-  });
-  folder.commit();
+  write_csv("summary.csv", write_summary);
+  write_csv("timing.csv", write_timing);
+  if (results.of_filters()) write_csv("steps.csv", write_steps);
+  if (results.recorded) write_csv("estimates.csv", write_estimates);
+  if (!results.of_filters()) write_csv("gains.csv", write_gains);
+  if (!results.auditions.empty()) write_csv("tuning.csv", write_tuning);
+  if (!leagues.empty()) write_csv("ranking.csv", write_ranking, leagues);
+  if (!leagues.empty()) write_csv("differences.csv", write_differences, leagues);
+  if (results.of_filters()) folder.write("traces.jsonl", [&](std::ostream& out) { write_traces(results, out); });
+  folder.write("scores.npy", [&](std::ostream& out) { write_scores(results, out); });
+  folder.write("run.json", [&](std::ostream& out) { write_manifest(results, out); });
+  folder.commit(ResultFolder::everything);
 }
 
 }  // namespace filterbench::host

@@ -1,47 +1,42 @@
-// The folder of result files. They appear together once all are complete, and replace only an earlier run's.
+// The folder of a run. It has one writer at a time, and only files that filterbench wrote are ever replaced.
 #pragma once
 
-#include <filesystem>
-#include <fstream>
-#include <functional>
 #include <list>
 #include <set>
-#include <string>
+
+#include "process/descriptor.hpp"
+#include "process/draft.hpp"
+#include "study/plan.hpp"
 
 namespace filterbench::host {
 
-using Contents = std::function<void(std::ostream&)>;
-
-/// A file written under a hidden name, so that it appears whole or not at all.
-class Draft {
- public:
-  Draft(std::filesystem::path target, const Contents& contents);
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() { discard(); }
-
-  void publish() const { rename(hidden_, target_); }
-
- private:
-  void discard() const;
-
-  std::filesystem::path target_, hidden_;
-};
-
 class ResultFolder {
  public:
-  /// Creates the folder. Throws `BadInput` if it cannot be written, or if a result would replace someone
-  /// else's file.
+  /// Creates and locks the folder. Throws `BadInput` if it cannot be written or is in use, or if a result
+  /// would replace someone else's file.
   explicit ResultFolder(std::filesystem::path path);
 
+  /// Refuses a folder with another scenario's results. If they are of an earlier form of this scenario, and
+  /// `cells` would not reproduce them all, copies them into earlier/ and returns where.
+  std::filesystem::path protect_earlier_results(const Frame& frame, std::span<const CellInfo> cells) const;
+
   void write(const std::string& name, const Contents& contents);
+
+  enum Scope : bool { report, everything };
+  /// Publishes what has been written, and deletes the earlier files of that scope. run.json comes last, so a
+  /// folder that has it is whole.
+  void commit(Scope scope);
+
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] const std::set<std::string>& names() const { return written_; }
-  void commit();
 
  private:
+  void read_ledger();
+  void write_ledger() const;
+  void require_own(const std::string& name) const;
+
   std::filesystem::path path_;
-  std::set<std::string> earlier_, written_;
+  std::optional<Descriptor> lock_;
+  std::set<std::string> own_, written_;
   std::list<Draft> drafts_;
 };
 

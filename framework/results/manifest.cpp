@@ -1,86 +1,211 @@
-// run.json: what was run, by which build, on which machine, and what went wrong.
-#include <fmt/chrono.h>
-#include <sys/utsname.h>
+#include "manifest.hpp"
 
-#include <thread>
+#include <fmt/format.h>
 
-#include "files.hpp"
+#include <boost/math/statistics/univariate_statistics.hpp>
 
-namespace filterbench::host {
+namespace filterbench {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Meaning, {{Meaning::loss, "loss"},  // NOLINT(modernize-*)
+                                       {Meaning::claim, "claim"},
+                                       {Meaning::log_loss, "log-loss"},
+                                       {Meaning::log_reward, "log-reward"},
+                                       {Meaning::ratio, "ratio"},
+                                       {Meaning::reference, "reference"}})
+
+namespace host {
 namespace {
 
-std::string processor_name() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+constexpr std::size_t most_timings = 24;
+constexpr std::array provenance_keys{"plugins", "build", "machine", "threads", "started", "wall_seconds", "policies"};
+
+Json named_labels(const Frame& frame, const Labels& labels) {
+  return {{frame.columns[0], labels[0]}, {frame.columns[1], labels[1]}, {frame.columns[2], labels[2]}};
+}
+
+Labels labels_in(const Frame& frame, const Json& entry) {
+  return {entry.at(frame.columns[0]), entry.at(frame.columns[1]), entry.at(frame.columns[2])};
+}
+
+double number_in(const Json& value) { return value.is_null() ? not_a_number : value.get<double>(); }
+
+/// The medians of runs of blocks, in whole nanoseconds.
+Json condensed(const std::vector<Timing>& timings, auto seconds_of) {
+  Json samples = Json::array();
+  const std::size_t count = std::min(timings.size(), most_timings);
+  for (std::size_t sample = 0; sample < count; ++sample) {
+    std::vector<double> run;
+    for (auto i = sample * timings.size() / count; i < (sample + 1) * timings.size() / count; ++i)
+      run.push_back(seconds_of(timings[i]));
+    samples.push_back(std::llround(1e9 * boost::math::statistics::median(run)));
   }
-  return "unknown";
+  return samples;
 }
 
-Json machine() {
-  utsname system{};
-  uname(&system);
-  return {{"processor", processor_name()},
-          {"cores", std::thread::hardware_concurrency()},
-          {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)}};
+Json cell_entry(const Results& results, std::size_t c) {
+  const CellInfo& cell = results.cells[c];
+  const Outcome& outcome = results.outcomes[c];
+  Json timings{{"calibration", condensed(outcome.timings, [](const Timing& timing) { return timing.calibration; })}};
+  for (std::size_t p = 0; p < results.parts.size(); ++p)
+    timings[results.parts[p]] = condensed(outcome.timings, [&](const Timing& timing) { return timing.parts[p]; });
+  Json entry = named_labels(results, cell.labels);
+  entry.update({{"episodes", cell.episodes},
+                {"steps", cell.steps},
+                {"batch", cell.batch},
+                {"states", cell.states.names},
+                {"periods", std::vector<double>(cell.states.periods.begin(), cell.states.periods.end())},
+                {"advantage", cell.advantage},
+                {"tuned", cell.tuned},
+                {"identity", {cell.identity.settings, cell.identity.code}},
+                {"journal", {results.journals[c].settings, results.journals[c].code}},
+                {"error", outcome.error},
+                {"episodes_here", outcome.episodes},
+                {"reused_episodes", outcome.reused_episodes},
+                {"diverged", outcome.diverged},
+                {"cpu_seconds", outcome.cpu_seconds},
+                {"part_seconds", outcome.part_seconds},
+                {"nanoseconds", timings}});
+  return entry;
 }
 
-Json failures(const Results& results) {
+void require_sound(bool holds, const char* what) {
+  if (!holds) throw std::invalid_argument(what);
+}
+
+Identity identity_in(const Json& pair) {
+  Identity identity{pair.at(0), pair.at(1)};
+  require_sound(identity.name().find_first_not_of("0123456789abcdef-") == std::string::npos, "a fingerprint is not one");
+  return identity;
+}
+
+void read_cell(const Json& entry, const std::vector<Reported>& measures, Results& results) {
+  const auto periods = entry.at("periods").get<std::vector<double>>();
+  const CellInfo& cell = results.cells.emplace_back(
+      labels_in(results, entry), measures, Space(entry.at("states"), {periods.begin(), periods.end()}), entry.at("advantage"),
+      entry.at("tuned"), identity_in(entry.at("identity")), entry.at("episodes"), entry.at("steps"), entry.at("batch"));
+  require_sound(cell.episodes > 0 && cell.episodes <= 1e9 && cell.episodes == results.cells[0].episodes &&
+                    cell.batch > 0 && cell.batch <= 1 << 21, "a cell's episodes are out of range");
+  results.journals.push_back(identity_in(entry.at("journal")));
+  Outcome& outcome = results.outcomes.emplace_back();
+  outcome.error = entry.at("error");
+  outcome.episodes = entry.at("episodes_here");
+  outcome.reused_episodes = entry.at("reused_episodes");
+  outcome.diverged = entry.at("diverged");
+  outcome.cpu_seconds = entry.at("cpu_seconds");
+  for (std::size_t p = 0; p < results.parts.size(); ++p) outcome.part_seconds.push_back(entry.at("part_seconds").at(p));
+  const Json& timings = entry.at("nanoseconds");
+  for (std::size_t i = 0; i < timings.at("calibration").size(); ++i) {
+    Timing& timing = outcome.timings.emplace_back();
+    timing.calibration = 1e-9 * timings["calibration"].at(i).get<double>();
+    for (const std::string& part : results.parts) timing.parts.push_back(1e-9 * timings.at(part).at(i).get<double>());
+  }
+}
+
+Json failure_entries(const Results& results) {
   Json all = Json::array();
-  for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
-    const Cell& cell = *results.plan.cells[i];
-    const auto add = [&](const std::string& cause, int episodes) -> Json& {
-      Json& entry = all.emplace_back();
-      for (std::size_t c = 0; c < cell.labels.size(); ++c) entry[results.plan.columns[c]] = cell.labels[c];
-      entry.update({{"cause", cause}, {"episodes", episodes}});
-      return entry;
-    };
-    if (!results.outcomes[i].error.empty()) add(results.outcomes[i].error, cell.episodes);
-    for (const auto& [cause, failure] : results.outcomes[i].failures) {
-      add(cause, failure.episodes)
-          .update({{"first_episode", failure.first_episode}, {"first_step", failure.first_step}});
+  for (std::size_t c = 0; c < results.cells.size(); ++c) {
+    const Outcome& outcome = results.outcomes[c];
+    const auto add = [&](const Json& more) { all.emplace_back(named_labels(results, results.cells[c].labels)).update(more); };
+    if (!outcome.error.empty()) add({{"cause", outcome.error}, {"episodes", outcome.episodes}});
+    for (const auto& [cause, failure] : outcome.failures) {
+      add({{"cause", cause}, {"episodes", failure.episodes}, {"first_episode", failure.first_episode}, {"first_step", failure.first_step}});
     }
   }
   return all;
 }
 
-}  // namespace
+Results results_in(const Json& json) {
+  Results results;
+  results.Frame::operator=(Frame::of(json.at("scenario").at("study") == "gain" ? Study::gain : Study::filter));
+  results.resolved = json["scenario"];
+  results.recorded = results.resolved.contains("data");
+  results.fingerprint = json.at("fingerprint");
+  if (json.contains("shard")) results.shard = {json["shard"].at("index"), json["shard"].at("count")};
+  require_sound(!results.shard || (results.shard->index >= 0 && results.shard->index < results.shard->count &&
+                                   results.shard->count <= most_shards), "its shard is out of range");
+  if (const Json objective = results.resolved.value("objective", Json()); objective.is_object())
+    results.objective = {objective.at("measure"), objective.at("over")};
+  require_sound(results.objective.over != "time" || results.of_filters(), "its objective does not exist");
+  for (const char* key : provenance_keys) results.provenance[key] = json.at(key);
+  policy_files(results);
 
-Json manifest(const Results& results) {
-  Json plugins = Json::array(), verdicts = Json::array();
-  for (const Entry* entry : results.plan.plugins) {
-    const Declaration& declared = entry->plugin.declaration;
-    plugins.push_back({{"kind", name_of(entry->kind)},
-                       {"name", declared.name},
-                       {"version", declared.version},
-                       {"library", entry->library.filename().string()}});
+  std::vector<Reported> measures;
+  for (const Json& measure : json.at("measures"))
+    measures.push_back({measure.at("name"), measure.at("unit"), measure.at("meaning"), measure.at("cumulative")});
+  std::map<Labels, std::size_t> places;
+  for (const Json& entry : json.at("cells")) {
+    read_cell(entry, measures, results);
+    places[results.cells.back().labels] = results.cells.size() - 1;
   }
-  for (const Verdict& verdict : results.verdicts)
-    verdicts.push_back({{"pointer", verdict.pointer}, {"met", verdict.met}, {"text", verdict.text}});
-  Json policies = Json::array();
-  for (const auto& lesson : results.plan.lessons) {
-    if (!lesson->error.empty()) continue;
-    policies.push_back({{"file", "policies/" + lesson->name},
-                        {"reused", lesson->source == Lesson::Source::reused},
-                        {"training_wall_seconds", lesson->wall_seconds}});
+  require_sound(!results.cells.empty(), "it has no cells");
+  for (const Json& entry : json.at("failures")) {
+    if (!entry.contains("first_step")) continue;
+    results.outcomes[places.at(labels_in(results, entry))].failures[entry.at("cause")] = {
+        entry.at("episodes"), entry.at("first_episode"), entry.at("first_step")};
   }
-  return {{"format", "filterbench-results"},
-          {"version", results_version},
-          {"scenario", results.plan.resolved},
-          {"plugins", plugins},
-          {"build",
-           {{"filterbench", FILTERBENCH_VERSION},
-            {"sdk", sdk_version},
-            {"compiler", __VERSION__},
-            {"type", FILTERBENCH_BUILD_TYPE},
-            {"vectors", xsimd::default_arch::name()}}},
-          {"machine", machine()},
-          {"threads", results.threads},
-          {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(results.started))},
-          {"wall_seconds", results.wall_seconds},
-          {"policies", policies},
-          {"failures", failures(results)},
-          {"expectations", verdicts}};
+  for (const Json& entry : json.at("tuning")) {
+    results.auditions.push_back({labels_in(results, entry), entry.at("candidate"), number_in(entry.at("mean")),
+                                 number_in(entry.at("stderr")), entry.at("n"), entry.at("failed"), entry.at("chosen")});
+  }
+  for (const Json& entry : json.at("expectations"))
+    results.verdicts.push_back({entry.at("met"), entry.at("pointer"), entry.at("text")});
+  return results;
 }
 
-}  // namespace filterbench::host
+}  // namespace
+
+void write_manifest(const Results& results, std::ostream& out) {
+  Json record{{"format", results_format}, {"version", results_version}, {"scenario", results.resolved},
+              {"fingerprint", results.fingerprint}};
+  if (results.shard) record["shard"] = {{"index", results.shard->index}, {"count", results.shard->count}};
+  record.update(results.provenance);
+  record["failures"] = failure_entries(results);
+  for (const char* key : {"expectations", "tuning", "measures"}) record[key] = Json::array();
+  for (const Verdict& verdict : results.verdicts)
+    record["expectations"].push_back({{"pointer", verdict.pointer}, {"met", verdict.met}, {"text", verdict.text}});
+  for (const Audition& audition : results.auditions) {
+    record["tuning"].emplace_back(named_labels(results, audition.labels))
+        .update({{"candidate", audition.candidate}, {"mean", audition.mean}, {"stderr", audition.standard_error},
+                 {"n", audition.count}, {"failed", audition.failed}, {"chosen", audition.chosen}});
+  }
+  for (const Reported& measure : results.cells[0].measures) {
+    record["measures"].push_back(
+        {{"name", measure.name}, {"unit", measure.unit}, {"meaning", measure.meaning}, {"cumulative", measure.cumulative}});
+  }
+  const auto text = [](const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); };
+  const std::string head = text(record, 2);
+  out << head.substr(0, head.size() - 2) << ",\n  \"cells\": [";  // a line each, since there may be thousands
+  for (std::size_t c = 0; c < results.cells.size(); ++c)
+    out << (c == 0 ? "\n    " : ",\n    ") << text(cell_entry(results, c), -1);
+  out << "\n  ]\n}\n";
+}
+
+Results read_manifest(const std::filesystem::path& folder) {
+  const std::string file = folder / "run.json";
+  if (!std::filesystem::exists(file))
+    throw BadInput(folder.string() + ": has no run.json; name the --out of a run that has finished");
+  Faults faults;
+  const Json json = read_document(file, faults);
+  if (json.value("format", Json()) != results_format) throw BadInput(file + ": was not written by filterbench");
+  if (json.value("version", Json()) != results_version) {
+    throw BadInput(fmt::format("{}: has format version {}, and this program reads version {}; upgrade filterbench",
+                               file, excerpt(json.value("version", Json())), results_version));
+  }
+  try {
+    return results_in(json);
+  } catch (const std::exception& error) {
+    throw BadInput(fmt::format("{}: is damaged ({}); move it away and run the scenario again", file, error.what()));
+  }
+}
+
+std::vector<std::string> policy_files(const Results& results) {
+  std::vector<std::string> files;
+  for (const Json& policy : results.provenance.at("policies")) {
+    const std::filesystem::path file = files.emplace_back(policy.at("file"));
+    require_sound(file.parent_path() == "policies" && file.extension() == ".json", "a policy is outside its folder");
+  }
+  return files;
+}
+
+}  // namespace host
+}  // namespace filterbench

@@ -7,22 +7,14 @@ namespace filterbench::host {
 
 struct SummaryRow {
   Labels labels;
-  std::string measure, unit, over, advantage;
+  std::string measure, over;
   double mean = not_a_number, standard_error = not_a_number, median = not_a_number;
-  int count = 0, failed = 0;
+  int count = 0, failed = 0, diverged = 0;
 };
 
 using Summary = std::vector<SummaryRow>;
 
-/// The rows that a plan will have, without their numbers.
-Summary outline(const Plan& plan);
-
-/// Each row's scores, in the order of the rows.
-std::vector<const std::vector<double>*> scores_by_row(const Plan& plan, const std::vector<Outcome>& outcomes);
-
-Summary summarise(const Plan& plan, const std::vector<Outcome>& outcomes);
-
-/// "system / filter / controller".
-std::string cell_name(const Labels& labels);
+/// Without outcomes, the rows have no numbers.
+Summary summarise(const Frame& frame, std::span<const CellInfo> cells, std::span<const Outcome> outcomes = {});
 
 }  // namespace filterbench::host

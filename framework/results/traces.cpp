@@ -1,75 +1,99 @@
-// traces.jsonl: a line for each traced episode of each cell.
+// traces.jsonl: a line for each traced episode of each cell. It is formatted directly, because a tree of JSON
+// values would cost more than a short run.
+#include <fmt/compile.h>
+
 #include "files.hpp"
-#include "filterbench/algebra/maths.hpp"
 
 namespace filterbench::host {
 namespace {
 
 constexpr int most_steps = 2000;
 
-/// A list for each row, with the chosen columns.
-Json rows_of(ConstBlock block, const std::vector<int>& columns) {
-  Json rows = Json::array();
-  for (int i = 0; i < block.rows; ++i) {
-    Json& row = rows.emplace_back(Json::array());
-    for (const int column : columns) row.push_back(block(i, column));
+class TraceLine {
+ public:
+  TraceLine& operator<<(std::string_view text) { return line_.append(text), *this; }
+
+  /// Writes [item(0), item(1), ...].
+  void list(std::size_t count, auto item) {
+    line_.push_back('[');
+    for (std::size_t i = 0; i < count; ++i) {
+      if (i > 0) line_.push_back(',');
+      item(static_cast<int>(i));
+    }
+    line_.push_back(']');
   }
-  return rows;
-}
 
-Json rows_of(const Matrix& matrix) {
-  Json rows = Json::array();
-  for (auto row = matrix.values.begin(); row != matrix.values.end(); row += matrix.columns)
-    rows.push_back(std::vector(row, row + matrix.columns));
-  return rows;
-}
+  void number(auto value) {
+    std::isfinite(value) ? void(fmt::format_to(fmt::appender(line_), FMT_COMPILE("{}"), value)) : void(*this << "null");
+  }
 
-Json to_json(const Snapshot& belief) {
-  constexpr std::array forms{"mixture", "particles", "grid"};
-  Json json{{"step", belief.step},
-            {"form", forms[static_cast<std::size_t>(belief.form)]},
-            {"weights", belief.weights.values},
-            {"x", rows_of(belief.places)}};
-  if (belief.form == Form::mixture) json["covariances"] = rows_of(belief.covariances);
-  return json;
-}
+  void row(const double* values, const std::vector<int>& columns) {
+    list(columns.size(), [&](int i) { number(values[columns[i]]); });
+  }
 
-void add_trace(const Trace& trace, Json& line) {
+  void rows(const Matrix& matrix) {
+    list(matrix.rows, [&](int i) { list(matrix.columns, [&](int j) { number(matrix(i, j)); }); });
+  }
+
+  void belief(const Snapshot& snapshot) {
+    constexpr std::array forms{"mixture", "particles", "grid"};
+    *this << fmt::format(R"({{"step":{},"form":"{}","weights":)", snapshot.step, forms[static_cast<std::size_t>(snapshot.form)]);
+    list(snapshot.weights.values.size(), [&](int i) { number(static_cast<float>(snapshot.weights.values[i])); });
+    (*this << R"(,"x":)").rows(snapshot.places);
+    if (snapshot.form == Form::mixture) (*this << R"(,"covariances":)").rows(snapshot.covariances);
+    *this << "}";
+  }
+
+  void flush(std::ostream& out) {
+    out.write(line_.data(), static_cast<std::streamsize>(line_.size()));
+    line_.clear();
+  }
+
+ private:
+  fmt::memory_buffer line_;
+};
+
+void add_trace(const Trace& trace, TraceLine& line) {
   const auto last = static_cast<int>(trace.times.size()) - 1;
   std::vector<int> steps;
   for (int k = 0; k < last; k += (last + most_steps - 1) / most_steps) steps.push_back(k);
   steps.push_back(last);
-  const auto at_steps = [&](const std::vector<double>& values) {
-    return rows_of(ConstBlock{values.data(), 1, last + 1}, steps)[0];
-  };
-
-  line["episode"] = trace.episode;
-  line["steps"] = steps;
-  line["times"] = at_steps(trace.times);
+  (line << R"(,"steps":)").list(steps.size(), [&](int i) { line.number(steps[i]); });
+  (line << R"(,"times":)").row(trace.times.data(), steps);
   for (const auto& [name, buffer] : {std::pair{"truth", &trace.truth},
                                      {"observations", &trace.observations},
                                      {"controls", &trace.controls},
                                      {"known", &trace.known},
                                      {"mean", &trace.mean},
                                      {"sd", &trace.sd}}) {
-    line[name] = rows_of(buffer->block(), steps);
+    const ConstBlock block = buffer->block();
+    (line << ",\"" << name << "\":").list(block.rows, [&](int i) { line.row(block.row(i), steps); });
   }
-  line["paths"] = Json::object();
-  for (const Path& path : trace.paths) line["paths"][path.name] = {at_steps(path.x), at_steps(path.y)};
-  for (const Snapshot& belief : trace.beliefs) line["beliefs"].push_back(to_json(belief));
+  line << R"(,"paths":{)";
+  for (const Path& path : trace.paths) {
+    line << (&path == trace.paths.data() ? "" : ",") << Json(path.name).dump() << ":";
+    line.list(2, [&](int axis) { line.row((axis == 0 ? path.x : path.y).data(), steps); });
+  }
+  (line << R"(},"beliefs":)").list(trace.beliefs.size(), [&](int i) { line.belief(trace.beliefs[i]); });
 }
 
 }  // namespace
 
+std::string trace_opening(const Frame& frame, const Labels& labels, int episode) {
+  std::string text = Json{{"version", results_version}, {frame.columns[0], labels[0]}, {frame.columns[1], labels[1]},
+                          {frame.columns[2], labels[2]}, {"episode", episode}}.dump();
+  text.back() = ',';
+  return text;
+}
+
 void write_traces(const Results& results, std::ostream& out) {
+  TraceLine line;
   for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
-    const Cell& cell = *results.plan.cells[i];
+    const CellInfo& cell = results.cells[i];
     for (const Trace& trace : results.outcomes[i].traces) {
-      Json line{{"version", results_version}};
-      for (std::size_t c = 0; c < cell.labels.size(); ++c) line[results.plan.columns[c]] = cell.labels[c];
-      line["states"] = cell.states;
+      line << trace_opening(results, cell.labels, trace.episode) << R"("states":)" << Json(cell.states.names).dump();
       add_trace(trace, line);
-      out << line << '\n';
+      (line << "}\n").flush(out);
     }
   }
 }

@@ -9,12 +9,12 @@ namespace {
 
 using Keys = std::vector<std::string>;
 
-/// The path to the first {"sweep": ...} among the parameters, those of nested plugins included.
-std::optional<Keys> find_sweep(const Json& value) {
+/// The path to the first {`word`: ...} among the parameters, those of nested plugins included.
+std::optional<Keys> find_list(const Json& value, const std::string& word) {
   if (!value.is_object()) return std::nullopt;
-  if (value.contains("sweep")) return Keys{};
+  if (value.contains(word)) return Keys{};
   for (const auto& [key, inner] : value.items()) {
-    if (auto path = find_sweep(inner)) {
+    if (auto path = find_list(inner, word)) {
       path->insert(path->begin(), key);
       return path;
     }
@@ -22,39 +22,48 @@ std::optional<Keys> find_sweep(const Json& value) {
   return std::nullopt;
 }
 
-std::string swept_label(const Json& value) {
+/// How many plugins a value stands for.
+double combinations(const Json& value) {
+  if (!value.is_object()) return 1;
+  double count = 1;
+  for (const auto& [key, inner] : value.items()) {
+    const bool is_list = (key == "sweep" || key == "tune") && inner.is_array();
+    double own = is_list ? 0 : combinations(inner);
+    for (std::size_t i = 0; is_list && i < inner.size(); ++i) own += combinations(inner[i]);
+    count *= std::max(own, 1.0);
+  }
+  return count;
+}
+
+std::string value_label(const Json& value) {
   if (value.is_string()) return value;
-  if (value.contains("label")) return swept_label(value["label"]);
-  if (value.contains("type") && (value.size() == 1 || find_sweep(value))) return swept_label(value["type"]);
+  if (value.contains("label")) return value_label(value["label"]);
+  if (value.contains("type") && (value.size() == 1 || combinations(value) > 1)) return value_label(value["type"]);
   return value.dump();
 }
 
-void multiply_out(const Json& value, const Place& place, const std::string& swept,
-                  std::vector<Choice>& choices, Faults& faults) {
-  const auto path = find_sweep(value);
-  if (!path) {
-    if (auto choice = read_choice(value, place, faults)) {
-      if (!swept.empty()) choice->label += "[" + swept + "]";
-      choices.push_back(std::move(*choice));
-    }
-    return;
-  }
+using Visit = std::function<void(const Json& value, const Place& place, const std::string& settings)>;
+
+/// Visits every combination of the values listed under `word`.
+void multiply_out(const std::string& word, Json value, const Place& place, const std::string& settings,
+                  Faults& faults, const Visit& visit) {
+  const auto path = find_list(value, word);
+  if (!path) return visit(value, place, settings);
   Place at = place;
   Json::json_pointer pointer;
   for (const std::string& key : *path) at = at / key, pointer /= key;
-  const Json& values = value[pointer]["sweep"];
+  const Json values = std::move(value[pointer][word]);
   if (path->empty() || value[pointer].size() != 1 || !values.is_array() || values.empty()) {
-    return faults.add(at,
-                      R"(a sweep stands in place of a parameter, as in "particles": {"sweep": [100, 500]})");
+    return faults.add(
+        at, fmt::format(R"(a {0} stands in place of a parameter, as in "particles": {{"{0}": [100, 500]}})", word));
   }
-  for (std::size_t i = 0; i < values.size() && choices.size() <= most_cells && faults.count() <= 1000; ++i) {
-    Json one = value;
-    one[pointer] = values[i];
+  for (std::size_t i = 0; i < values.size() && faults.count() <= 1000; ++i) {
+    value[pointer] = values[i];
     Place redirected = place;
-    redirected.redirect(at, at / "sweep" / i);
-    const std::string setting = fmt::format("{}={}", fmt::join(*path, "."), swept_label(values[i]));
-    multiply_out(one, redirected, swept.empty() ? setting : fmt::format("{},{}", swept, setting), choices,
-                 faults);
+    redirected.redirect(at, at / word / i);
+    const std::string setting = fmt::format("{}={}", fmt::join(*path, "."), value_label(values[i]));
+    multiply_out(word, value, redirected, settings.empty() ? setting : fmt::format("{},{}", settings, setting),
+                 faults, visit);
   }
 }
 
@@ -67,8 +76,8 @@ std::optional<Choice> read_choice(const Json& value, const Place& place, Faults&
                R"(must be a plugin's name, or an object with its name in "type", not )" + excerpt(value));
     return std::nullopt;
   }
-  if (find_sweep(object)) {
-    faults.add(place, "cannot hold a sweep; it must be one plugin");
+  if (find_list(object, "sweep") || find_list(object, "tune")) {
+    faults.add(place, "cannot hold a sweep or values to tune; it must be one plugin");
     return std::nullopt;
   }
   const Json label = object.value("label", object["type"]);
@@ -81,24 +90,36 @@ std::optional<Choice> read_choice(const Json& value, const Place& place, Faults&
   return Choice{object["type"], label, object, place};
 }
 
-std::vector<Choice> read_choices(const Json& list, const Place& place, Faults& faults) {
-  std::vector<Choice> choices;
+std::vector<Choice> read_choices(const Json& list, const Place& place, Faults& faults, Tuning tuning) {
   if (!list.is_array() || list.empty()) {
     faults.add(place, list.is_null() ? "is missing; list at least one plugin"
                                      : "must be a list of at least one plugin, [...]");
-    return choices;
+    return {};
   }
-  for (std::size_t i = 0; i < list.size(); ++i) multiply_out(list[i], place / i, "", choices, faults);
-  if (choices.size() > most_cells) {
+  if (combinations({{"sweep", list}}) > most_cells) {
     faults.add(place, fmt::format("sweeps over more than {} cells; split the scenario", most_cells));
     return {};
   }
+  std::vector<Choice> choices;
   std::set<std::string> labels;
-  for (const Choice& choice : choices) {
-    if (!labels.insert(choice.label).second)
-      faults.add(choice.place,
-                 fmt::format(R"(repeats the label '{}'; give it a "label" of its own)", choice.label));
-  }
+  const Visit add = [&](const Json& one, const Place& at, const std::string& swept) {
+    if (tuning == Tuning::refused && find_list(one, "tune"))
+      return faults.add(at, R"(cannot be tuned, as filters, controllers and gains can; use "sweep")");
+    const std::size_t first = choices.size();
+ const auto with_lists = find_list(one, "tune") ? std::make_shared<const Json>(one) : nullptr;
+    multiply_out("tune", one, at, "", faults, [&](const Json& value, const Place& where, const std::string& tuned) {
+      auto choice = read_choice(value, where, faults);
+      if (!choice) return;
+      if (!swept.empty()) choice->label += "[" + swept + "]";
+      if (choices.size() > first) choice->label = choices[first].label;
+      choice->tuned = tuned;
+choice->with_lists = with_lists;
+      choices.push_back(std::move(*choice));
+    });
+    if (choices.size() > first && !labels.insert(choices[first].label).second)
+      faults.add(at, fmt::format(R"(repeats the label '{}'; give it a "label" of its own)", choices[first].label));
+  };
+  for (std::size_t i = 0; i < list.size(); ++i) multiply_out("sweep", list[i], place / i, "", faults, add);
   return choices;
 }
 

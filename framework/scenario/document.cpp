@@ -5,33 +5,41 @@
 #include <cstring>
 #include <fstream>
 #include <set>
-#include <sstream>
+
 
 namespace filterbench::host {
 namespace {
 
-constexpr int deepest_nesting = 64;
+constexpr std::size_t deepest_nesting = 64, most_keys = 5000;
 
-/// Follows the parser, which by itself would let the last of two equal keys win.
-class KeyWatcher {
+/// A first pass. The parser by itself would let the last of two equal keys win, and has no limits.
+class KeyWatcher final : public Json::json_sax_t {
  public:
   explicit KeyWatcher(Faults& faults) : faults_(faults) {}
 
-  bool operator()(int depth, Json::parse_event_t event, const Json& parsed) {
-    using Event = Json::parse_event_t;
-    if (depth > deepest_nesting)
-      throw BadInput(fmt::format("is nested more than {} levels deep", deepest_nesting));
-    if (event == Event::object_start || event == Event::array_start) {
-      levels_.emplace_back();
-    } else if (event == Event::key) {
-      levels_.back().key = parsed.get<std::string>();
-      if (!levels_.back().keys.insert(levels_.back().key).second)
-        faults_.add(place(), "is given twice; remove one");
-    } else {
-      if (event != Event::value) levels_.pop_back();
-      if (!levels_.empty()) ++levels_.back().index;
-    }
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return levels_.pop_back(), pass_value(); }
+  bool end_array() override { return end_object(); }
+
+  bool key(std::string& name) override {
+    Level& level = levels_.back();
+    level.key = name;
+    if (!level.keys.insert(name).second && faults_.count() < 1000) faults_.add(place(), "is given twice; remove one");
+    if (level.keys.size() > most_keys) throw BadInput(fmt::format("has an object with more than {} keys", most_keys));
     return true;
+  }
+
+  bool null() override { return pass_value(); }
+  bool boolean(bool /*value*/) override { return pass_value(); }
+  bool number_integer(std::int64_t /*value*/) override { return pass_value(); }
+  bool number_unsigned(std::uint64_t /*value*/) override { return pass_value(); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override { return pass_value(); }
+  bool string(std::string& /*value*/) override { return pass_value(); }
+  bool binary(binary_t& /*value*/) override { return pass_value(); }
+  /// The second pass reports it.
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    return false;
   }
 
  private:
@@ -40,6 +48,18 @@ class KeyWatcher {
     std::string key;
     std::size_t index = 0;
   };
+
+  bool enter() {
+    if (levels_.size() > deepest_nesting)
+      throw BadInput(fmt::format("is nested more than {} levels deep", deepest_nesting));
+    levels_.emplace_back();
+    return true;
+  }
+
+  bool pass_value() {
+    if (!levels_.empty()) ++levels_.back().index;
+    return true;
+  }
 
   [[nodiscard]] Place place() const {
     Place at;
@@ -59,22 +79,36 @@ std::string_view reason_of(const Json::exception& error) {
 
 }  // namespace
 
-std::string read_text(const std::filesystem::path& file) {
-  const std::ifstream in(file, std::ios::binary);
-  if (!in) throw BadInput(fmt::format("{}: cannot be read: {}", file.string(), std::strerror(errno)));
-  if (is_directory(file)) throw BadInput(fmt::format("{}: is a folder; name a file", file.string()));
-  std::ostringstream bytes;
-  bytes << in.rdbuf();
-  std::string text = std::move(bytes).str();
-  if (text.find('\0') != std::string::npos)
-    throw BadInput(fmt::format("{}: is not UTF-8 text; save it as UTF-8", file.string()));
+std::string read_text(const std::filesystem::path& file, std::size_t most_megabytes) {
+  const auto require = [&](bool holds, const std::string& problem) {
+    if (!holds) throw BadInput(fmt::format("{}: {}", file.string(), problem));
+  };
+  std::ifstream in(file, std::ios::binary);
+  require(in.is_open(), std::string("cannot be read: ") + std::strerror(errno));
+  require(!is_directory(file), "is a folder; name a file");
+  const std::size_t size = is_regular_file(file) ? file_size(file) : 0;
+  std::string text, chunk(1 << 16, '\0');
+  do {
+    require(std::max(size, text.size()) <= most_megabytes * 1000000,
+            fmt::format("is larger than the limit of {} MB; split it", most_megabytes));
+    const std::string_view part(chunk.data(), in.read(chunk.data(), std::ssize(chunk)).gcount());
+    require(part.find('\0') == std::string::npos, "is not UTF-8 text; save it as UTF-8");
+    text.reserve(size);
+    text += part;
+  } while (in);
   return text;
 }
 
-Json read_document(const std::filesystem::path& file, Faults& faults) {
-  const std::string text = read_text(file);
+Json parse_within_limits(const std::string& text, Faults& faults) {
+  KeyWatcher watcher(faults);
+  Json::sax_parse(text, &watcher, Json::input_format_t::json, true, /*ignore_comments=*/true);
+  return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
+}
+
+Json read_document(const std::filesystem::path& file, Faults& faults, std::size_t most_megabytes) {
+  const std::string text = read_text(file, most_megabytes);
   try {
-    Json document = Json::parse(text, KeyWatcher(faults), true, /*ignore_comments=*/true);
+    Json document = parse_within_limits(text, faults);
     if (!document.is_object()) throw BadInput("must hold one JSON object, {...}");
     return document;
   } catch (const Json::exception& error) {
@@ -98,7 +132,9 @@ void apply_override(Json& document, const std::string& assignment) {
       parent = {{"type", parent}};  // a plugin that was named by a string gains a parameter
     if (parent.is_array() && pointer.back() != "-" && pointer.back() != std::to_string(parent.size()))
       document.at(pointer);
-    document[pointer] = is_json ? Json::parse(text) : Json::parse('"' + text + '"');
+    Faults faults;
+    document[pointer] = parse_within_limits(is_json ? text : '"' + text + '"', faults);
+    faults.raise("--set " + pointer.to_string());
   } catch (const Json::exception& error) {
     throw BadInput(fmt::format("--set {}: {}", assignment, reason_of(error)));
   }

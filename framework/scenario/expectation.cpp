@@ -21,22 +21,10 @@ Selector read_selector(Json object, const Place& place, const Labels& columns,
 }
 
 Expectation read_expectation(const Json& object, const Place& place, const Labels& columns, Faults& faults) {
-  const Range overs = one_of({"final", "time"});
-  const std::vector<Parameter> parameters{
-      {"measure", Type::text, required, "the measure to check"},
-      {"over", Type::text, R"("final")", "", overs},
-      {"statistic", Type::text, R"("mean")", "", one_of({"mean", "median"})},
-      {"value", Type::number, optional, ""},
-      {"at_least", Type::number, optional, ""},
-      {"at_most", Type::number, optional, ""},
-      {"tolerance", Type::number, optional, "", at_least(0)},
-      {"sigmas", Type::number, optional, "", at_least(0)},
-      {"stderr", Type::number, optional, "", at_least(0)}};
   const int before = faults.count();
   Json fields;
   Expectation expected;
-  expected.rows = read_selector(object, place, columns, parameters,
-                                std::vector<std::string>{"less_than", "near"}, fields, faults);
+  expected.rows = read_selector(object, place, columns, expectation_parameters(), std::vector<std::string>{"less_than", "near"}, fields, faults);
   const auto number = [&](const char* key) {
     return fields[key].is_null() ? std::nullopt : std::optional(fields[key].get<double>());
   };
@@ -44,7 +32,7 @@ Expectation read_expectation(const Json& object, const Place& place, const Label
     if (!object.contains(key)) return std::nullopt;
     Json ignored;
     return read_selector(object[key], place / key, columns,
-                         {{"measure", Type::text, optional, ""}, {"over", Type::text, optional, "", overs}},
+                         counterpart_parameters(),
                          {}, ignored, faults);
   };
   expected.of_median = fields["statistic"] == "median";
@@ -67,6 +55,23 @@ Expectation read_expectation(const Json& object, const Place& place, const Label
 }
 
 }  // namespace
+
+std::vector<Parameter> expectation_parameters() {
+  return {{"measure", Type::text, required, "the measure to check"},
+          {"over", Type::text, R"("final")", "At the last step, or averaged over the steps", one_of({"final", "time"})},
+          {"statistic", Type::text, R"("mean")", "Over the episodes", one_of({"mean", "median"})},
+          {"value", Type::number, optional, "The expected value"},
+          {"at_least", Type::number, optional, "A lower limit"},
+          {"at_most", Type::number, optional, "An upper limit"},
+          {"tolerance", Type::number, optional, "Slack for any condition", at_least(0)},
+          {"sigmas", Type::number, optional, "Further slack, in standard errors", at_least(0)},
+          {"stderr", Type::number, optional, "The standard error of value itself", at_least(0)}};
+}
+
+std::vector<Parameter> counterpart_parameters() {
+  return {{"measure", Type::text, optional, "Another measure"},
+          {"over", Type::text, optional, "At the last step, or averaged over the steps", one_of({"final", "time"})}};
+}
 
 std::vector<Expectation> read_expectations(const Json& list, const Place& place, const Labels& columns,
                                            Faults& faults) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "document.hpp"
+#include "filterbench/parameters.hpp"
 
 namespace filterbench::host {
 
@@ -27,6 +28,10 @@ struct Expectation {
   double tolerance = 0, sigmas = 0;
   double standard_error = 0;  ///< of `value` itself
 };
+
+/// The keys beside the cell columns: of an expectation, and of its "less_than" or "near".
+std::vector<Parameter> expectation_parameters();
+std::vector<Parameter> counterpart_parameters();
 
 std::vector<Expectation> read_expectations(const Json& list, const Place& place, const Labels& columns,
                                            Faults& faults);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "document.hpp"
+#include "filterbench/parameters.hpp"
 
 namespace filterbench::host {
 
@@ -15,6 +16,9 @@ struct Recording {
   std::vector<Column> observations, controls, known;
   std::vector<std::pair<std::string, Column>> truth;  ///< by the name of the state
 };
+
+/// The keys of "data", beside "truth".
+std::vector<Parameter> recording_parameters();
 
 /// Reads the scenario's "data" and the file that it names, relative to `folder`.
 std::optional<Recording> read_recording(const Json& data, const Place& place,

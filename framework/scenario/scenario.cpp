@@ -10,12 +10,18 @@ namespace {
 const Place top;
 
 /// Checks the top level and writes its defaults into the document. Faulty values become null.
-void check_top_level(Json& document, std::vector<Parameter> parameters,
-                     const std::vector<std::string>& other_keys, Faults& faults) {
-  parameters.push_back({"study", Type::text, R"("filter")", "", one_of({"filter", "gain"})});
-  parameters.push_back({"description", Type::text, optional, ""});
-  parameters.push_back({"seed", Type::integer, "1", "", between(0, 0x1p53)});
-  document.update(check_fields(document, top, parameters, other_keys, faults));
+void check_top_level(Scenario& scenario, std::vector<std::string> other_keys, Faults& faults) {
+  other_keys.insert(other_keys.end(), {"measures", "objective", "expect"});
+  scenario.document.update(
+      check_fields(scenario.document, top, top_level_parameters(scenario.study), other_keys, faults));
+}
+
+Objective read_objective(const Json& given, Faults& faults) {
+  if (given.is_null()) return {};
+  const Json fields = check_fields(given.is_string() ? Json{{"measure", given}} : given, top / "objective",
+                                   objective_parameters(), {}, faults);
+  const auto text = [&](const char* key) { return fields[key].is_null() ? "" : fields[key].get<std::string>(); };
+  return {text("measure"), text("over")};
 }
 
 std::optional<int> optional_count(const Json& value) {
@@ -24,29 +30,26 @@ std::optional<int> optional_count(const Json& value) {
 
 void read_filter_study(Scenario& scenario, Faults& faults) {
   Json& document = scenario.document;
-  scenario.columns = {"system", "filter", "controller"};
+  
   scenario.recorded = !document["data"].is_null();
   for (const char* key : {"episodes", "steps", "controllers"}) {
     if (scenario.recorded && document.erase(key) > 0)
       faults.notes.push_back(fmt::format("/{} is not used with recorded data", key));
   }
-  check_top_level(document,
-                  {{"episodes", Type::integer, scenario.recorded ? optional : "1000", "", between(1, 1e9)},
-                   {"steps", Type::integer, optional, "", between(0, 1e7)},
-                   {"burn_in", Type::integer, optional, "", between(0, 1e7)}},
-                  {"systems", "filters", "controllers", "measures", "referee", "data", "expect"}, faults);
+  check_top_level(scenario, {"systems", "filters", "controllers", "referee", "data"}, faults);
+  if (scenario.recorded) document["episodes"] = nullptr;
   scenario.episodes = optional_count(document["episodes"]).value_or(1);
   scenario.steps = optional_count(document["steps"]);
   scenario.burn_in = optional_count(document["burn_in"]);
   scenario.systems = read_choices(document["systems"], top / "systems", faults);
-  scenario.filters = read_choices(document["filters"], top / "filters", faults);
+  scenario.filters = read_choices(document["filters"], top / "filters", faults, Tuning::allowed);
   if (!document["referee"].is_null())
     scenario.referee = read_choice(document["referee"], top / "referee", faults);
   if (scenario.recorded) {
     scenario.recording = read_recording(document["data"], top / "data", scenario.folder, faults);
   } else {
     if (document["controllers"].is_null()) document["controllers"] = {"zero"};
-    scenario.controllers = read_choices(document["controllers"], top / "controllers", faults);
+    scenario.controllers = read_choices(document["controllers"], top / "controllers", faults, Tuning::allowed);
   }
   if (!document["measures"].is_null()) return;
   document["measures"] = scenario.recorded ? Json{"log-likelihood", "renyi2"} : Json{"renyi2", "rmse", "nll"};
@@ -55,12 +58,9 @@ void read_filter_study(Scenario& scenario, Faults& faults) {
 
 void read_gain_study(Scenario& scenario, Faults& faults) {
   Json& document = scenario.document;
-  scenario.columns = {"problem", "gain", "particles"};
-  check_top_level(document,
-                  {{"trials", Type::integer, "200", "", between(1, 1e9)},
-                   {"particles", Type::numbers, "[500]", "", between(2, 1e8)}},
-                  {"problems", "gains", "measures", "expect"}, faults);
-  scenario.episodes = optional_count(document["trials"]).value_or(1);
+  
+  check_top_level(scenario, {"problems", "gains"}, faults);
+scenario.episodes = optional_count(document["trials"]).value_or(1);
   for (const Json& entry : document["particles"]) {
     const int count = entry;
     if (entry != count || std::ranges::count(scenario.particles, count) > 0)
@@ -68,11 +68,33 @@ void read_gain_study(Scenario& scenario, Faults& faults) {
     scenario.particles.push_back(count);
   }
   scenario.problems = read_choices(document["problems"], top / "problems", faults);
-  scenario.gains = read_choices(document["gains"], top / "gains", faults);
+  scenario.gains = read_choices(document["gains"], top / "gains", faults, Tuning::allowed);
   if (document["measures"].is_null()) document["measures"] = {"gain-error"};
 }
 
 }  // namespace
+
+std::vector<Parameter> top_level_parameters(Study study) {
+  std::vector<Parameter> all =
+      study == Study::filter
+          ? std::vector<Parameter>{{"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
+                                   {"steps", Type::integer, optional, "The last step of an episode", between(0, 1e7)},
+                                   {"burn_in", Type::integer, optional, "Steps left out of the means over time", between(0, 1e7)}}
+          : std::vector<Parameter>{{"trials", Type::integer, "200", "Trials per cell", between(1, 1e9)},
+                                   {"particles", Type::numbers, "[500]", "Particle counts", between(2, 1e8)}};
+  all.insert(all.end(),
+             {{"study", Type::text, R"("filter")", "What is compared", one_of({"filter", "gain"})},
+              {"description", Type::text, optional, "Any text"},
+              {"seed", Type::integer, "1", "Of every random stream", between(0, 0x1p53)},
+              {"tuning_episodes", Type::integer, optional, "Episodes or trials per tuned candidate", between(1, 1e9)},
+              {"$schema", Type::text, optional, "For editors: a file written by 'filterbench schema'"}});
+  return all;
+}
+
+std::vector<Parameter> objective_parameters() {
+  return {{"measure", Type::text, optional, "The measure by which cells are ranked and tuned"},
+          {"over", Type::text, optional, "At the last step, or averaged over the steps", one_of({"final", "time"})}};
+}
 
 Scenario read_scenario(Json document, const std::filesystem::path& folder, Faults& faults) {
   Scenario scenario;
@@ -88,7 +110,9 @@ Scenario read_scenario(Json document, const std::filesystem::path& folder, Fault
   Json& read = scenario.document;
   if (!read["seed"].is_null()) scenario.seed = read["seed"];
   scenario.measures = read_choices(read["measures"], top / "measures", faults);
-  scenario.expectations = read_expectations(read["expect"], top / "expect", scenario.columns, faults);
+  scenario.objective = read_objective(read["objective"], faults);
+  scenario.tuning_episodes = optional_count(read["tuning_episodes"]).value_or(std::clamp(scenario.episodes, 20, 2000));
+  scenario.expectations = read_expectations(read["expect"], top / "expect", columns_of(scenario.study), faults);
   return scenario;
 }
 

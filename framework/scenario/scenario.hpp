@@ -5,15 +5,24 @@
 
 #include "choices.hpp"
 #include "expectation.hpp"
+#include "filterbench/parameters.hpp"
 #include "recording.hpp"
 
 namespace filterbench::host {
 
 enum class Study : bool { filter, gain };
 
+inline Labels columns_of(Study study) {
+  return study == Study::filter ? Labels{"system", "filter", "controller"} : Labels{"problem", "gain", "particles"};
+}
+
+/// The score by which cells are ranked and tuned. What a scenario leaves empty, planning fills in.
+struct Objective {
+  std::string measure, over;
+};
+
 struct Scenario {
   Study study = Study::filter;
-  Labels columns;
   std::filesystem::path folder;  ///< relative paths start here
   Json document;                 ///< as written, with defaults for the top-level keys
 
@@ -22,6 +31,8 @@ struct Scenario {
   std::vector<Choice> measures;
   bool lists_measures = false;  ///< or they are the default
   std::vector<Expectation> expectations;
+  Objective objective;
+  int tuning_episodes = 0;
 
   std::vector<Choice> systems, filters, controllers;
   std::optional<Choice> referee;
@@ -32,6 +43,10 @@ struct Scenario {
   std::vector<Choice> problems, gains;
   std::vector<int> particles;
 };
+
+/// The keys that hold plain values: at the top level, and in "objective".
+std::vector<Parameter> top_level_parameters(Study study);
+std::vector<Parameter> objective_parameters();
 
 /// Reads as much as it can, so that later stages can add their own faults.
 Scenario read_scenario(Json document, const std::filesystem::path& folder, Faults& faults);

@@ -1,5 +1,6 @@
 #include "filter_cell.hpp"
 
+#include "divergence.hpp"
 #include "scorer.hpp"
 #include "tracer.hpp"
 
@@ -8,13 +9,12 @@ namespace {
 
 class FilterWorker final : public Worker {
  public:
-  FilterWorker(const Stage& stage, ClosedLoop loop, int batch)
-      : steps_(stage.steps), batch_(batch), loop_(std::move(loop)), tracer_(*stage.system, stage.steps) {
-    const Periods periods = stage.system->description().states.periods;
+  FilterWorker(const Stage& stage, int steps, ClosedLoop loop, int batch)
+      : steps_(steps), batch_(batch), periods_(stage.system->description().states.periods), loop_(std::move(loop)), tracer_(*stage.system, steps) {
     for (const std::string subject : {"filter", "referee"}) {
       if (subject == "referee" && !stage.referee) break;
       Scorer& scorer = scorers_.emplace_back(
-          Scorer::Plan{subject, periods, stage.steps, stage.burn_in, stage.recording == nullptr});
+          Scorer::Plan{subject, periods_, steps, std::min(stage.burn_in, steps), stage.recording == nullptr});
       for (const Recipe& recipe : stage.measures) {
         auto measure = recipe.build<Measure>(stage.setting);
         if (subject == "filter") {
@@ -58,40 +58,38 @@ class FilterWorker final : public Worker {
       scores = scores.subspan(scorer.size());
     }
     tracer_.finish(outcome.traces);
+    outcome.diverged += divergence_.count(loop_.scene(ClosedLoop::subject));
     loop_.stopwatch.lap(measures_part);
   }
 
   int steps_, batch_;
+ Periods periods_;
   ClosedLoop loop_;
   Tracer tracer_;
   std::vector<Scorer> scorers_;
   std::size_t measures_ = 0;
+ Divergence divergence_{periods_};
 };
 
 }  // namespace
 
-FilterCell::FilterCell(std::shared_ptr<const Stage> stage, Recipe filter, std::optional<Recipe> controller,
-                       std::shared_ptr<const Lesson> lesson)
-    : stage_(std::move(stage)),
-      filter_(std::move(filter)),
-      controller_(std::move(controller)),
-      lesson_(std::move(lesson)) {
-  labels = {stage_->setting.label, filter_.label, controller_ ? controller_->label : "recorded"};
-  states = stage_->system->description().states.names;
+FilterCell::FilterCell(const CellInfo& info, std::shared_ptr<const Stage> stage, Recipe filter, std::optional<Recipe> controller)
+    : stage_(std::move(stage)), filter_(std::move(filter)), controller_(std::move(controller)) {
+  CellInfo::operator=(info);
 }
 
-std::unique_ptr<Worker> FilterCell::worker() const {
+std::unique_ptr<Worker> FilterCell::worker(Phase phase) const {
   const Setting& setting = stage_->setting;
   auto filter = filter_.build<Filter>(setting);
   auto controller = controller_ ? controller_->build<Controller>(setting) : nullptr;
-  if (lesson_) {
-    if (lesson_->source == Lesson::Source::none_yet) throw std::runtime_error(lesson_->error);
-    prepare(*controller->learner(), stage_->steps, *filter);
-    controller->learner()->use(lesson_->policy.weights, {});
+  if (lesson) {
+    if (lesson->source == Lesson::Source::none_yet && phase != Phase::pilot) throw std::runtime_error(lesson->error);
+    prepare(*controller->learner(), steps, *filter);
+    controller->learner()->use(lesson->policy.weights, {});
   }
-  ClosedLoop loop = stage_->loop(Phase::evaluation, std::move(filter), std::move(controller),
+  ClosedLoop loop = stage_->loop(phase, std::move(filter), std::move(controller),
                                  stage_->referee ? stage_->referee->build<Filter>(setting) : nullptr);
-  return std::make_unique<FilterWorker>(*stage_, std::move(loop), batch);
+  return std::make_unique<FilterWorker>(*stage_, phase == Phase::pilot ? std::min(steps, pilot_steps) : steps, std::move(loop), batch);
 }
 
 }  // namespace filterbench::host

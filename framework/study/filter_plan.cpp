@@ -1,100 +1,95 @@
 // Crosses systems with filters and controllers, and refuses the pairings that cannot work.
 #include <fmt/format.h>
 
+#include "assumption.hpp"
 #include "filter_cell.hpp"
-#include "plan.hpp"
+#include "log_match.hpp"
 #include "syllabus.hpp"
 
 namespace filterbench::host {
 namespace {
 
-/// Checks a log against a system, and returns the states that it has a truth for.
-std::vector<int> match_recording(const Recording& log, const Description& system, const std::string& label,
-                                 Faults& faults) {
-  const Place data = Place() / "data";
-  const auto expect = [&](const char* key, std::size_t found, const std::vector<std::string>& wanted) {
-    if (found != wanted.size())
-      faults.add(data / key, fmt::format("names {} columns, but {} needs {}: [{}]", found, label,
-                                         wanted.size(), fmt::join(wanted, ", ")));
-  };
-  expect("observations", log.observations.size(), system.channels.names);
-  expect("known", log.known.size(), system.known);
-  if (!log.controls.empty()) expect("controls", log.controls.size(), system.controls.names);
-  if (system.continuously_observed && std::ranges::adjacent_find(log.times) != log.times.end()) {
-    faults.add(data / "time", fmt::format("repeats the time {}, but {} is observed continuously",
-                                          *std::ranges::adjacent_find(log.times), label));
-  }
-  if (!system.observed_at_start &&
-      std::ranges::any_of(log.observations, [](const auto& column) { return !std::isnan(column[0]); })) {
-    faults.notes.push_back(
-        fmt::format("{} has no observation at step 0, so that of the first row is not used", label));
-  }
-  std::vector<int> states;
-  for (const auto& [state, column] : log.truth) {
-    const auto& names = system.states.names;
-    const auto found = std::ranges::find(names, state);
-    if (found == names.end())
-      faults.add(data / "truth" / state,
-                 fmt::format("{} has no such state; {}", label, suggest(state, names)));
-    if (found != names.end()) states.push_back(static_cast<int>(found - names.begin()));
-  }
-  std::ranges::sort(states);
-  return states;
-}
-
 class FilterPlanner {
  public:
-  FilterPlanner(const Scenario& scenario, const Registry& registry, Plan& plan, Faults& faults)
-      : scenario_(scenario),
-        registry_(registry),
-        plan_(plan),
-        faults_(faults),
-        syllabus_(scenario.folder, plan.lessons, faults),
-        systems_(plan.enlist("systems", registry, Kind::system, scenario.systems, faults)),
-        filters_(plan.enlist("filters", registry, Kind::filter, scenario.filters, faults)),
-        controllers_(plan.enlist("controllers", registry, Kind::controller, scenario.controllers, faults)),
-        measures_(plan.enlist("measures", registry, Kind::measure, scenario.measures, faults)) {
-    if (!scenario.referee) return;
-    for (Recipe& recipe : plan.enlist("referee", registry, Kind::filter, {*scenario.referee}, faults)) {
-      plan.resolved["referee"] = recipe.resolved();
+  explicit FilterPlanner(Planner& planner)
+      : planner_(planner),
+        scenario_(planner.scenario),
+        faults_(planner.faults),
+        syllabus_(scenario_.folder, planner.plan.lessons, faults_),
+        systems_(planner.enlist("systems", Kind::system, scenario_.systems)),
+        filters_(planner.enlist_tunable("filters", Kind::filter, scenario_.filters)),
+        controllers_(planner.enlist_tunable("controllers", Kind::controller, scenario_.controllers)),
+        measures_(planner.enlist("measures", Kind::measure, scenario_.measures)) {
+    if (!scenario_.referee) return;
+    for (Recipe& recipe : planner.enlist("referee", Kind::filter, {*scenario_.referee})) {
+      planner.plan.resolved["referee"] = recipe.resolved();
       referee_ = std::move(recipe);
     }
   }
 
   void add_cells() {
-    std::vector<std::shared_ptr<Stage>> stages;
-    for (const Recipe& system : systems_) {
-      if (auto stage = set_stage(system)) stages.push_back(std::move(stage));
-    }
-    const auto knows_truth = [](const auto& stage) {
-      return std::ssize(stage->setting.states_with_truth) == stage->setting.dimension;
+    std::vector<std::shared_ptr<Stage>> stages(systems_.size());
+    std::vector<std::string> crashes;
+    for (std::size_t s = 0; s < systems_.size(); ++s)
+      crashes.push_back(planner_.attempt(systems_[s], [&] { stages[s] = set_stage(systems_[s]); }));
+    const auto lacks_truth = [](const auto& stage) {
+      return stage && std::ssize(stage->setting.states_with_truth) < stage->setting.dimension;
     };
-    if (!stages.empty() && std::ranges::all_of(stages, knows_truth)) add_companions(stages[0]->setting);
-    for (const auto& stage : stages) {
-      stage->measures = measures_;
-      add_cells(stage);
+    const auto first = std::ranges::find_if(stages, [](const auto& stage) { return stage != nullptr; });
+    if (first != stages.end() && std::ranges::none_of(stages, lacks_truth)) add_companions((*first)->setting);
+
+    CellInfo blank;  // for the cells of a system that crashed
+    blank.episodes = scenario_.episodes;
+    for (const Recipe& measure : measures_) blank.measures.push_back({measure.label, ""});
+    if (first != stages.end()) blank.measures = check_measures((*first)->setting);
+    for (std::size_t s = 0; s < systems_.size(); ++s) {
+      blank.labels[0] = systems_[s].label;
+      if (stages[s]) add_cells(stages[s], blank);
+      if (!crashes[s].empty()) add_broken_cells(blank, crashes[s]);
     }
   }
 
  private:
+  static constexpr int most_states = 1000;
+
+  /// A filter or a controller that has been tried on one stage.
+  struct Tried {
+    std::optional<Recipe> recipe;
+    std::string crash;
+    int batch = 1;
+    bool learns = false;
+  };
+
   /// Adds the measures that others ask to have beside them, unless the scenario lists them already.
   void add_companions(const Setting& setting) {
     std::vector<Choice> choices = scenario_.measures;
     for (const Recipe& recipe : measures_) {
-      const auto measure = recipe.try_build<Measure>(setting, faults_);
-      for (const std::string& name : measure ? measure->traits().companions : std::vector<std::string>()) {
+      for (const std::string& name : traits_of(recipe, setting).value_or(MeasureTraits()).companions) {
         const auto is_it = [&](const Choice& choice) { return choice.type == name || choice.label == name; };
         if (std::ranges::none_of(choices, is_it))
           choices.push_back({name, name, Json::object(), recipe.place});
       }
     }
-    measures_ = plan_.enlist("measures", registry_, Kind::measure, choices, faults_);
+    measures_ = planner_.enlist("measures", Kind::measure, choices);
+  }
+
+  std::optional<MeasureTraits> traits_of(const Recipe& recipe, const Setting& setting) {
+    std::optional<MeasureTraits> traits;
+    planner_.insist(recipe, [&] {
+      if (const auto measure = recipe.try_build<Measure>(setting, faults_)) traits = measure->traits();
+    });
+    return traits;
   }
 
   std::shared_ptr<Stage> set_stage(const Recipe& recipe) {
     auto stage = Stage::of(recipe, scenario_.seed, faults_);
     if (!stage) return nullptr;
     const Description& system = stage->system->description();
+    if (std::max(system.states.size(), system.channels.size()) > most_states) {
+      faults_.add(recipe.place, fmt::format("has {} states and {} channels, and the limit is {} of each",
+                                            system.states.size(), system.channels.size(), most_states));
+      return nullptr;
+    }
     stage->steps = scenario_.steps.value_or(stage->steps);
     stage->burn_in = scenario_.burn_in.value_or(stage->burn_in);
     if (scenario_.recording) {
@@ -102,11 +97,15 @@ class FilterPlanner {
       stage->steps = stage->recording->rows - 1;
       stage->setting.states_with_truth = match_recording(*stage->recording, system, recipe.label, faults_);
     }
+    // The system's own burn-in suits its own horizon.
+    if (stage->burn_in > stage->steps && !scenario_.burn_in) {
+      stage->burn_in = 0;
+      faults_.notes.push_back(fmt::format("{} ends before its usual burn-in, so no step is left out", recipe.label));
+    }
     if (stage->burn_in > stage->steps) {
       faults_.add(Place() / "burn_in", fmt::format("of {} leaves none of the {} steps of {}; lower it",
                                                    stage->burn_in, stage->steps, recipe.label));
     }
-    stage->referee = referee_;
     return stage;
   }
 
@@ -116,21 +115,20 @@ class FilterPlanner {
     std::vector<Reported> own, referees;
     needs_likelihood_.clear();
     for (const Recipe& recipe : measures_) {
-      const auto measure = recipe.try_build<Measure>(setting, faults_);
-      if (!measure) continue;
-      const MeasureTraits traits = measure->traits();
-      for (const int state : traits.truth) {
+      const auto traits = traits_of(recipe, setting);
+      if (!traits) continue;
+      for (const int state : traits->truth) {
         if (std::ranges::count(setting.states_with_truth, state) > 0) continue;
         faults_.add(recipe.place,
                     fmt::format("{} needs the truth of state {}; name its column in /data/truth",
                                 recipe.label, setting.system->description().states.names[state]));
       }
-      if (traits.needs_referee && !scenario_.referee)
+      if (traits->needs_referee && !scenario_.referee)
         faults_.add(recipe.place,
                     recipe.label + R"( is a distance to the referee; add one, as in "referee": "grid")");
-      if (traits.needs_likelihood) needs_likelihood_ = recipe.label;
-      own.push_back({recipe.label, traits.unit});
-      if (referee_ && traits.of_belief) referees.push_back({"referee-" + recipe.label, traits.unit});
+      if (traits->needs_likelihood) needs_likelihood_ = recipe.label;
+      own.push_back({recipe.label, traits->unit, traits->meaning, traits->cumulative});
+      if (referee_ && traits->of_belief) referees.emplace_back(own.back()).name.insert(0, "referee-");
       if (referee_ && recipe.label.starts_with("referee-"))
         faults_.add(recipe.place / "label", "must not start with 'referee-'");
     }
@@ -138,58 +136,131 @@ class FilterPlanner {
     return own;
   }
 
-  std::optional<FilterTraits> check_filter(const Recipe& recipe, const Setting& setting) {
-    const auto filter = recipe.try_build<Filter>(setting, faults_);
-    if (!filter) return std::nullopt;
-    if (!needs_likelihood_.empty() && !filter->traits().gives_likelihood) {
-      faults_.add(recipe.place, fmt::format("{} computes no likelihood, which the measure {} needs",
-                                            recipe.label, needs_likelihood_));
-    }
-    return filter->traits();
+  /// Its recipe is left empty after a fault.
+  Tried try_filter(const Recipe& recipe, const Stage& stage) {
+    if (scenario_.recorded && !recipe.tuned.empty())
+      faults_.add(recipe.place, R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
+    Tried tried{with_assumed_model(recipe, stage, planner_), ""};
+    if (!tried.recipe) return tried;
+    tried.crash = planner_.attempt(recipe, [&] {
+      const auto filter = tried.recipe->try_build<Filter>(stage.setting, faults_);
+      if (!filter) return tried.recipe.reset();
+      tried.batch = filter->traits().batch;
+      if (!needs_likelihood_.empty() && !filter->traits().gives_likelihood) {
+        faults_.add(recipe.place, fmt::format("{} computes no likelihood, which the measure {} needs",
+                                              recipe.label, needs_likelihood_));
+      }
+    });
+    return tried;
   }
 
-  void add_cells(const std::shared_ptr<const Stage>& stage) {
-    const std::vector<Reported> measures = check_measures(stage->setting);
-    std::vector<std::pair<std::optional<Recipe>, bool>> controllers(scenario_.recorded ? 1 : 0);
-    for (const Recipe& recipe : controllers_) {
-      if (const auto built = recipe.try_build<Controller>(stage->setting, faults_))
-        controllers.emplace_back(recipe, built->learner() != nullptr);
+  Tried try_controller(const Recipe& recipe, const Stage& stage) {
+    Tried tried{recipe, ""};
+    tried.crash = planner_.attempt(recipe, [&] {
+      const auto controller = recipe.try_build<Controller>(stage.setting, faults_);
+      if (!controller) return tried.recipe.reset();
+      tried.learns = controller->learner() != nullptr;
+    });
+    return tried;
+  }
+
+  std::vector<std::vector<Tried>> try_all(const std::vector<Candidates>& plugins, const Stage& stage, auto method) {
+    std::vector<std::vector<Tried>> all;
+    for (const Candidates& candidates : plugins) {
+      all.emplace_back();
+      for (const Recipe& recipe : candidates) {
+        if (Tried tried = (this->*method)(recipe, stage); tried.recipe) all.back().push_back(std::move(tried));
+      }
     }
-    // A batch keeps its scores at every step, and the referee shares its cache.
-    int widest = std::max(max_lanes, padded((1 << 20) / (stage->steps + 1)));
-    if (const auto referee = referee_ ? check_filter(*referee_, stage->setting) : std::nullopt) {
-      widest = std::min(widest, std::max(max_lanes, referee->batch));
-    }
-    for (const Recipe& filter : filters_) {
-      const auto traits = check_filter(filter, stage->setting);
-      if (!traits) continue;
-      for (const auto& [controller, learns] : controllers) {
-        const auto lesson = learns ? syllabus_.lesson_for(stage, filter, *controller) : nullptr;
-        Cell& cell =
-            *plan_.cells.emplace_back(std::make_unique<FilterCell>(stage, filter, controller, lesson));
-        cell.measures = measures;
-        cell.episodes = scenario_.episodes;
-        cell.batch = std::clamp(traits->batch, 1, widest);
+    return all;
+  }
+
+  /// Completes the stage, and what its cells have in common.
+  void furnish(Stage& stage, CellInfo& common) {
+    common.measures = check_measures(stage.setting);
+    common.states = stage.system->description().states;
+    common.steps = stage.steps;
+    common.batch = std::max(max_lanes, padded((1 << 20) / (stage.steps + 1)));  // it keeps every step's scores
+    common.identity.add(stage.recipe.identity).add(fmt::format("{} {}", stage.steps, stage.burn_in)).add(data_);
+    stage.measures = measures_;
+    for (const Recipe& measure : measures_) common.identity.add(measure.identity).add(measure.label);
+    if (!referee_) return;
+    const Tried referee = try_filter(*referee_, stage);
+    if (!referee.crash.empty()) faults_.add(referee_->place, referee.crash);
+    stage.referee = referee.recipe;
+    if (referee.recipe) common.identity.add(referee.recipe->identity);
+    common.batch = std::min(common.batch, std::max(max_lanes, referee.batch));  // they share the cache
+  }
+
+  void add_cells(const std::shared_ptr<Stage>& stage, CellInfo common) {
+    furnish(*stage, common);
+    auto controllers = try_all(controllers_, *stage, &FilterPlanner::try_controller);
+    if (scenario_.recorded) controllers = {{Tried()}};
+    for (const auto& filter_candidates : try_all(filters_, *stage, &FilterPlanner::try_filter)) {
+      for (const auto& controller_candidates : controllers) {
+        std::vector<std::shared_ptr<Cell>> candidates;
+        for (const Tried& filter : filter_candidates) {
+          for (const Tried& controller : controller_candidates)
+            candidates.push_back(make_cell(stage, common, filter, controller));
+        }
+        planner_.add_cell(std::move(candidates));
       }
     }
   }
 
+  std::shared_ptr<Cell> make_cell(const std::shared_ptr<const Stage>& stage, CellInfo info, const Tried& filter,
+                                  Tried controller) {
+    info.labels[1] = filter.recipe->label;
+    info.labels[2] = controller.recipe ? controller.recipe->label : "recorded";
+    info.tuned = filter.recipe->tuned;
+    info.identity.add(filter.recipe->identity);
+    info.batch = std::clamp(filter.batch, 1, info.batch);
+    if (controller.recipe) {
+      controller.recipe->assumed = filter.recipe->assumed;  // it knows no more than its filter does
+      info.identity.add(controller.recipe->identity);
+      info.tuned += (info.tuned.empty() || controller.recipe->tuned.empty() ? "" : ",") + controller.recipe->tuned;
+    }
+    std::string crash = filter.crash.empty() ? controller.crash : filter.crash;
+    std::shared_ptr<const Lesson> lesson;
+    if (crash.empty() && controller.learns) {
+      crash = planner_.attempt(filter.recipe->is_installed() ? *controller.recipe : *filter.recipe,
+                               [&] { lesson = syllabus_.lesson_for(stage, *filter.recipe, *controller.recipe); });
+    }
+    if (!crash.empty()) return std::make_shared<BrokenCell>(info, crash);
+    auto cell = std::make_shared<FilterCell>(info, stage, *filter.recipe, controller.recipe);
+    cell->lesson = lesson;
+    return cell;
+  }
+
+  void add_broken_cells(CellInfo info, const std::string& crash) {
+    for (const Candidates& filter : filters_) {
+      for (std::size_t c = 0; c < std::max<std::size_t>(controllers_.size(), 1); ++c) {
+        info.labels = {info.labels[0], filter[0].label, controllers_.empty() ? "recorded" : controllers_[c][0].label};
+        planner_.add_cell({std::make_shared<BrokenCell>(info, crash)});
+      }
+    }
+  }
+
+  [[nodiscard]] std::string identify_data() const {
+    if (!scenario_.recording) return "";
+    Json data = scenario_.document["data"];
+    data["file"] = fingerprint_of_file(scenario_.folder / data["file"].get<std::string>());
+    return data.dump();
+  }
+
+  Planner& planner_;
   const Scenario& scenario_;
-  const Registry& registry_;
-  Plan& plan_;
   Faults& faults_;
   Syllabus syllabus_;
-  std::vector<Recipe> systems_, filters_, controllers_, measures_;
+  std::vector<Recipe> systems_;
+  std::vector<Candidates> filters_, controllers_;
+  std::vector<Recipe> measures_;
   std::optional<Recipe> referee_;
-  std::string needs_likelihood_;
+  std::string needs_likelihood_, data_ = identify_data();
 };
 
 }  // namespace
 
-void plan_filter_study(const Scenario& scenario, const Registry& registry, Plan& plan, Faults& faults) {
-  plan.overs = {"final", "time"};
-  plan.parts = {"system", "filter", "controller", "measures", "referee"};
-  FilterPlanner(scenario, registry, plan, faults).add_cells();
-}
+void plan_filter_study(Planner& planner) { FilterPlanner(planner).add_cells(); }
 
 }  // namespace filterbench::host

@@ -1,5 +1,5 @@
 // Crosses problems with gains and particle counts. A trial's particles do not depend on the gain.
-#include "plan.hpp"
+#include "planner.hpp"
 #include "stopwatch.hpp"
 #include "streams.hpp"
 
@@ -16,15 +16,15 @@ struct GainCell final : Cell {
   int particles = 0;
   std::uint64_t seed = 0;
 
-  [[nodiscard]] std::unique_ptr<Worker> worker() const override;
+  [[nodiscard]] std::unique_ptr<Worker> worker(Phase phase) const override;
 };
 
 class GainWorker final : public Worker {
  public:
-  explicit GainWorker(const GainCell& cell)
+  GainWorker(const GainCell& cell, Phase phase)
       : cell_(cell),
         gain_(cell.gain.build<Gain>(cell.setting)),
-        stream_(Streams(cell.seed, Phase::evaluation).initial),
+        stream_(Streams(cell.seed, phase).initial),
         forcing_(1, cell.particles) {
     for (const Recipe& recipe : cell.measure_recipes)
       measures_.push_back(recipe.build<GainMeasure>(cell.setting));
@@ -66,58 +66,85 @@ class GainWorker final : public Worker {
   Buffer forcing_;
 };
 
-std::unique_ptr<Worker> GainCell::worker() const { return std::make_unique<GainWorker>(*this); }
+std::unique_ptr<Worker> GainCell::worker(Phase phase) const { return std::make_unique<GainWorker>(*this, phase); }
+
+constexpr int most_dimensions = 1000;
+
+/// `common` has its problem and measures, unless the problem crashed.
+void add_gain_cells(Planner& planner, const GainCell& common, const Candidates& gains,
+                    const std::vector<int>& counts, const std::string& problem_crash) {
+  std::vector<std::vector<std::shared_ptr<Cell>>> cells(counts.size());
+  for (const Recipe& gain : gains) {
+    GainCell cell = common;
+    cell.gain = gain;
+    cell.tuned = gain.tuned;
+    cell.identity.add(gain.identity);
+    const std::string crash = !problem_crash.empty() ? problem_crash : planner.attempt(gain, [&] {
+      const auto solver = gain.try_build<Gain>(cell.setting, planner.faults);
+      if (solver && solver->traits().knows_density) cell.advantage = "uses the true density";
+    });
+    if (!gain.tuned.empty() && cell.measures.empty())
+      planner.faults.add(gain.place, R"(cannot be tuned without an exact gain to score it by; use "sweep")");
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      cell.particles = counts[i];
+      cell.labels = {cell.setting.label, gain.label, std::to_string(counts[i])};
+      cells[i].push_back(crash.empty() ? std::shared_ptr<Cell>(std::make_shared<GainCell>(cell))
+                                       : std::make_shared<BrokenCell>(cell, crash));
+    }
+  }
+  for (auto& candidates : cells) planner.add_cell(std::move(candidates));
+}
+
+void check_gain_measures(Planner& planner, const GainCell& cell) {
+  for (const Recipe& measure : cell.measure_recipes) {
+    planner.insist(measure, [&] {
+      if (measure.try_build<GainMeasure>(cell.setting, planner.faults) && cell.problem->exact() == nullptr)
+        planner.faults.add(measure.place, "needs the exact gain, which " + cell.setting.label + " does not have");
+    });
+  }
+}
 
 }  // namespace
 
-void plan_gain_study(const Scenario& scenario, const Registry& registry, Plan& plan, Faults& faults) {
-  plan.overs = {"final"};
-  plan.parts = {"problem", "gain", "measures"};
-  const auto problems = plan.enlist("problems", registry, Kind::problem, scenario.problems, faults);
-  const auto gains = plan.enlist("gains", registry, Kind::gain, scenario.gains, faults);
-  GainCell cell;
-  cell.seed = scenario.seed;
-  std::vector<std::shared_ptr<const Problem>> built;
-  for (const Recipe& problem : problems)
-    built.emplace_back(problem.try_build<Problem>({.folder = scenario.folder}, faults));
-  const auto given = std::ranges::count_if(
-      built, [](const auto& problem) { return problem && problem->fixed_particles() > 0; });
-  if (given > 0 &&
-      given < std::ranges::count_if(built, [](const auto& problem) { return problem != nullptr; })) {
-    faults.add(Place() / "problems",
-               "mixes given particles with problems that are sampled; use two scenarios");
+void plan_gain_study(Planner& planner) {
+  const Scenario& scenario = planner.scenario;
+  const auto problems = planner.enlist("problems", Kind::problem, scenario.problems);
+  const auto gains = planner.enlist_tunable("gains", Kind::gain, scenario.gains);
+  std::vector<std::shared_ptr<const Problem>> built(problems.size());
+  std::vector<std::string> crashes;
+  int given = 0, sampled = 0;
+  for (std::size_t p = 0; p < problems.size(); ++p) {
+    crashes.push_back(planner.attempt(
+        problems[p], [&] { built[p] = problems[p].try_build<Problem>({.folder = scenario.folder}, planner.faults); }));
+    if (built[p]) ++(built[p]->fixed_particles() > 0 ? given : sampled);
+    if (built[p] && built[p]->dimension() > most_dimensions)
+      planner.faults.add(problems[p].place, "has more dimensions than the limit of " + std::to_string(most_dimensions));
   }
-  cell.episodes = given > 0 ? 1 : scenario.episodes;
+  if (given > 0 && sampled > 0)
+    planner.faults.add(Place() / "problems", "mixes given particles with problems that are sampled; use two scenarios");
+
+  GainCell common;
+  common.seed = scenario.seed;
+  common.episodes = given > 0 ? 1 : scenario.episodes;
   if (given > 0 && !scenario.lists_measures) {
-    plan.resolved.erase("measures");
+    planner.plan.resolved.erase("measures");
   } else {
-    cell.measure_recipes = plan.enlist("measures", registry, Kind::measure, scenario.measures, faults);
+    common.measure_recipes = planner.enlist("measures", Kind::measure, scenario.measures);
   }
-  for (const Recipe& measure : cell.measure_recipes) cell.measures.push_back({measure.label, ""});
+  for (const Recipe& measure : common.measure_recipes) {
+    common.measures.push_back({measure.label, ""});
+    common.identity.add(measure.identity).add(measure.label);
+  }
 
   for (std::size_t p = 0; p < problems.size(); ++p) {
-    const Recipe& problem = problems[p];
+    if (!built[p] && crashes[p].empty()) continue;
+    GainCell cell = common;
     cell.problem = built[p];
-    if (!cell.problem) continue;
-    cell.setting = {
-        .label = problem.label, .dimension = cell.problem->dimension(), .problem = cell.problem.get()};
-    for (const Recipe& measure : cell.measure_recipes) {
-      if (measure.try_build<GainMeasure>(cell.setting, faults) && cell.problem->exact() == nullptr) {
-        faults.add(measure.place, "needs the exact gain, which " + problem.label + " does not have");
-      }
-    }
-    for (const Recipe& gain : gains) {
-      const auto solver = gain.try_build<Gain>(cell.setting, faults);
-      if (!solver) continue;
-      cell.advantage = solver->traits().knows_density ? "uses the true density" : "";
-      cell.gain = gain;
-      for (const int particles :
-           given > 0 ? std::vector{cell.problem->fixed_particles()} : scenario.particles) {
-        cell.particles = particles;
-        cell.labels = {problem.label, gain.label, std::to_string(particles)};
-        plan.cells.push_back(std::make_unique<GainCell>(cell));
-      }
-    }
+    cell.identity.add(problems[p].identity);
+    cell.setting = {.label = problems[p].label, .dimension = built[p] ? built[p]->dimension() : 0, .problem = built[p].get()};
+    if (built[p]) check_gain_measures(planner, cell);
+    const auto counts = built[p] && given > 0 ? std::vector{built[p]->fixed_particles()} : scenario.particles;
+    for (const Candidates& candidates : gains) add_gain_cells(planner, cell, candidates, counts, crashes[p]);
   }
 }
 

@@ -18,6 +18,8 @@ struct Lesson {
   Policy policy;
   std::string error;  ///< why training failed
   double wall_seconds = 0;
+
+  [[nodiscard]] std::string file() const { return "policies/" + name; }
 };
 
 /// Tells a learner its horizon and the form of the filter's belief.
@@ -26,7 +28,7 @@ inline PolicyShape prepare(Learner& learner, int steps, Filter& filter) {
   return learner.prepare(steps, filter.belief());
 }
 
-/// Fills in the lesson's policy, or its error, on the current task arena. `progress` gets the fraction done.
-void train(Lesson& lesson, const std::function<void(double)>& progress);
+/// Starts threads, so it belongs in a child process. `progress` gets the fraction done.
+Policy train(const Lesson& lesson, int threads, const std::function<void(double)>& progress);
 
 }  // namespace filterbench::host

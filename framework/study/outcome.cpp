@@ -1,6 +1,26 @@
 #include "outcome.hpp"
 
+#include <numeric>
+
 namespace filterbench::host {
+
+Tally Tally::of(std::span<const double> scores) {
+  const auto sum = [&](auto term) {
+    return std::transform_reduce(scores.begin(), scores.end(), 0.0, std::plus(),
+                                 [&](double score) { return std::isnan(score) ? 0 : term(score); });
+  };
+  const double count = sum([](double) { return 1.0; });
+  const double rough = sum([](double score) { return score; }) / count;
+  const double mean = rough + sum([&](double score) { return score - rough; }) / count;
+  return {count, mean, sum([&](double score) { return square(score - mean); })};
+}
+
+std::string Outcome::why_failed() const {
+  const auto all_failed = [](const Scores& scores) {
+    return !scores.final.empty() && std::ranges::all_of(scores.final, [](double score) { return std::isnan(score); });
+  };
+  return error.empty() && std::ranges::any_of(measures, all_failed) ? "a measure has no episode left" : error;
+}
 
 void Outcome::note_failure(const std::string& cause, Failure failure) {
   const auto [known, is_new] = failures.try_emplace(cause, failure);
@@ -8,11 +28,14 @@ void Outcome::note_failure(const std::string& cause, Failure failure) {
 }
 
 void Outcome::append(Outcome later) {
-  if (error.empty()) error = later.error;
+  episodes += later.episodes;
+ reused_episodes += later.reused_episodes;
+ diverged += later.diverged;
+ std::ranges::move(later.timings, std::back_inserter(timings));
   cpu_seconds += later.cpu_seconds;
   part_seconds.resize(std::max(part_seconds.size(), later.part_seconds.size()));
   for (std::size_t i = 0; i < later.part_seconds.size(); ++i) part_seconds[i] += later.part_seconds[i];
-  if (!error.empty()) return;
+  
 
   measures.resize(later.measures.size());
   for (std::size_t m = 0; m < measures.size(); ++m) {

@@ -24,6 +24,9 @@ struct Tally {
     count += other.count;
   }
 
+  /// Leaves out NaNs.
+  static Tally of(std::span<const double> scores);
+
   [[nodiscard]] double standard_error() const {
     return count > 1 ? std::sqrt(squares / (count - 1) / count) : not_a_number;
   }
@@ -33,6 +36,8 @@ struct Tally {
 struct Scores {
   std::vector<double> final, time;  ///< per episode, NaN if it failed; `time` is empty in a gain study
   std::vector<Tally> steps;
+
+  [[nodiscard]] const std::vector<double>& over(const std::string& word) const { return word == "time" ? time : final; }
 };
 
 /// One episode's belief at one step. Each column is a component or a point.
@@ -61,17 +66,30 @@ struct Failure {
   int first_episode = 0, first_step = 0;
 };
 
+/// CPU seconds per episode of one block, and of the calibration workload at about the same time.
+struct Timing {
+  std::vector<double> parts;
+  double calibration = 0;
+};
+
 struct Outcome {
-  std::vector<Scores> measures;
-  std::map<std::string, Failure> failures;  ///< by cause
-  std::string error;                        ///< why the whole cell failed, if it did
+  std::vector<Scores> measures{};
+ std::map<std::string, Failure> failures{};  ///< by cause
+  std::string error{};                        ///< why the whole cell failed, if it did
   double cpu_seconds = 0;
-  std::vector<double> part_seconds;
-  std::vector<Trace> traces;
-  std::optional<GainTrace> gains;
+  std::vector<double> part_seconds{};
+  std::vector<Timing> timings{};  ///< of the blocks that this run has computed
+  int episodes = 0, reused_episodes = 0;
+  int diverged = 0;  ///< episodes that end with the truth far outside the belief
+  std::vector<Trace> traces{};
+  std::optional<GainTrace> gains{};
 
   void note_failure(const std::string& cause, Failure failure);
   void append(Outcome later);
+  /// The time of what is compared, without the world's or the scoring's: a gain, or a filter and its controller.
+  [[nodiscard]] double method_seconds() const { return part_seconds[1] + (part_seconds.size() > 3 ? part_seconds[2] : 0); }
+  /// A cell fails if a plugin did, or if one of its measures has no episode left. Empty if it has not.
+  [[nodiscard]] std::string why_failed() const;
 };
 
 }  // namespace filterbench::host

@@ -2,32 +2,69 @@
 
 #include <fmt/format.h>
 
+#include "planner.hpp"
+
 namespace filterbench::host {
 namespace {
 
-void note_plugins(const Recipe& recipe, std::vector<const Entry*>& plugins) {
-  if (std::ranges::count(plugins, recipe.entry) == 0) plugins.push_back(recipe.entry);
-  for (const auto& [name, inner] : recipe.nested) note_plugins(inner, plugins);
+/// The first measure that a filter cannot improve by merely claiming more. A claim is replaced by the
+/// referee's where only controllers compete.
+std::string usual_objective(const CellInfo& cell, const Scenario& scenario) {
+  for (const Reported& measure : cell.measures) {
+    if (measure.meaning != Meaning::claim && measure.meaning != Meaning::reference) return measure.name;
+    if (measure.meaning == Meaning::claim && scenario.filters.size() == 1 && scenario.controllers.size() > 1 &&
+        cell.find("referee-" + measure.name) >= 0)
+      return "referee-" + measure.name;
+  }
+  return cell.measures.empty() ? "" : cell.measures[0].name;
+}
+
+void settle_objective(const Scenario& scenario, Plan& plan, Faults& faults) {
+  const CellInfo& cell = *plan.cells[0];
+  auto& [measure, over] = plan.objective = scenario.objective;
+  if (measure.empty()) measure = usual_objective(cell, scenario);
+  if (measure.empty()) return;
+  const Place place = Place() / "objective";
+  if (cell.find(measure) < 0) {
+    std::vector<std::string> names;
+    for (const Reported& other : cell.measures) names.push_back(other.name);
+    return faults.add(place, fmt::format("'{}' is not among the measures; {}", measure, suggest(measure, names)));
+  }
+  // Controllers work towards the last step, and a cumulative score is complete only there.
+  const bool steered = std::ranges::any_of(
+      scenario.controllers, [&](const Choice& other) { return other.label != scenario.controllers[0].label || !other.tuned.empty(); });
+  const bool at_end = !plan.of_filters() || steered || cell.measures[cell.find(measure)].cumulative;
+  if (over.empty()) over = at_end ? "final" : "time";
+  if (std::ranges::count(plan.overs, over) == 0) faults.add(place / "over", "must be \"final\" in a gain study");
+  plan.resolved["objective"] = {{"measure", measure}, {"over", over}};
+}
+
+void check_memory(const Plan& plan, const Limits& limits, Faults& faults) {
+  double bytes = 0;
+  for (const auto& cell : plan.cells) {
+    const auto scores = static_cast<double>(plan.overs.size() * sizeof(double));
+    bytes += static_cast<double>(cell->measures.size()) *
+             (scores * cell->episodes + static_cast<double>(sizeof(Tally)) * cell->steps);
+  }
+  if (const double most = std::max(limits.megabytes, available_megabytes()) / 2; bytes > 1e6 * most) {
+    faults.add({}, fmt::format("would keep {:.0f} MB of scores, and this machine has room for {:.0f}; use fewer "
+                               "{}, steps, measures or cells",
+                               1e-6 * bytes, most, plan.episodes_word()));
+  }
 }
 
 }  // namespace
 
-std::vector<Recipe> Plan::enlist(const std::string& key, const Registry& registry, Kind kind,
-                                 const std::vector<Choice>& choices, Faults& faults) {
-  std::vector<Recipe> recipes = resolve(registry, kind, choices, faults);
-  if (!choices.empty()) resolved[key] = Json::array();
-
-  for (const Recipe& recipe : recipes) {
-    resolved[key].push_back(recipe.resolved());
-    note_plugins(recipe, plugins);
-  }
-  return recipes;
+Frame Frame::of(Study study) {
+  if (study == Study::gain) return {columns_of(study), {"final"}, {"problem", "gain", "measures"}, false, {}, {}};
+  return {columns_of(study), {"final", "time"}, {"system", "filter", "controller", "measures", "referee"}, false, {}, {}};
 }
 
-Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults) {
+Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults, const Limits& limits) {
   Plan plan;
-  plan.columns = scenario.columns;
+  plan.Frame::operator=(Frame::of(scenario.study));
   plan.recorded = scenario.recorded;
+  plan.tuning_episodes = scenario.tuning_episodes;
   for (const auto& [key, value] : scenario.document.items()) {
     if (!value.is_null()) plan.resolved[key] = value;
   }
@@ -36,9 +73,18 @@ Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faul
                             scenario.problems.size() * scenario.gains.size() * scenario.particles.size();
   if (cells > most_cells) {
     faults.add({}, fmt::format("has {} cells, and the limit is {}; split the scenario", cells, most_cells));
-  } else {
-    (scenario.study == Study::filter ? plan_filter_study : plan_gain_study)(scenario, registry, plan, faults);
+    return plan;
   }
+  const int earlier_faults = faults.count();
+  Planner planner{scenario, registry, limits, faults, plan};
+  (scenario.study == Study::filter ? plan_filter_study : plan_gain_study)(planner);
+  if (!plan.cells.empty() && faults.count() == earlier_faults) settle_objective(scenario, plan, faults);
+  if (!plan.contests.empty()) {
+    plan.resolved["tuning_episodes"] = plan.tuning_episodes;
+    plan.fingerprint = fingerprint(fmt::format("{} {} {} {}", plan.fingerprint, plan.tuning_episodes,
+                                               plan.objective.measure, plan.objective.over));
+  }
+  check_memory(plan, limits, faults);
   return plan;
 }
 

@@ -4,29 +4,55 @@
 
 #include "cell.hpp"
 #include "lesson.hpp"
+#include "process/limits.hpp"
 #include "scenario/scenario.hpp"
 
 namespace filterbench::host {
 
-/// It refers to its scenario and registry, which must outlive it.
-struct Plan {
+inline constexpr int most_shards = 10000;
+
+struct Shard {
+  int index, count;
+  bool operator==(const Shard&) const = default;
+};
+
+/// What all cells of a study have in common.
+struct Frame {
   Labels columns;
   std::vector<std::string> overs;  ///< how a measure is reduced over an episode
   std::vector<std::string> parts;  ///< among which the time is divided
   bool recorded = false;
-  std::vector<std::unique_ptr<Cell>> cells;
-  std::vector<std::shared_ptr<Lesson>> lessons;  ///< policies to train before the cells run
-  Json resolved;                                 ///< the scenario with every default written out
-  std::vector<const Entry*> plugins;
+  Json resolved;  ///< the scenario with every default written out
+  Objective objective;
+  std::string fingerprint{};  ///< of every cell and candidate, and their code
+  std::optional<Shard> shard{};
 
-  /// Resolves the plugins listed under `key`, and records them.
-  std::vector<Recipe> enlist(const std::string& key, const Registry& registry, Kind kind,
-                             const std::vector<Choice>& choices, Faults& faults);
+  static Frame of(Study study);
+  [[nodiscard]] bool of_filters() const { return overs.size() > 1; }
+  [[nodiscard]] std::string episodes_word() const { return of_filters() ? "episodes" : "trials"; }
 };
 
-Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults);
+/// The candidates for one cell. The best on episodes of their own takes its place.
+struct Contest {
+  std::size_t cell;
+  std::vector<std::shared_ptr<Cell>> candidates;
+};
 
-void plan_filter_study(const Scenario& scenario, const Registry& registry, Plan& plan, Faults& faults);
-void plan_gain_study(const Scenario& scenario, const Registry& registry, Plan& plan, Faults& faults);
+/// It refers to its scenario and registry, which must outlive it.
+struct Plan : Frame {
+  std::vector<std::shared_ptr<Cell>> cells;
+  std::vector<Contest> contests;
+  int tuning_episodes = 0;
+  std::vector<std::shared_ptr<Lesson>> lessons;  ///< policies to train before the cells run
+  std::vector<const Entry*> plugins;
+
+  [[nodiscard]] std::vector<CellInfo> infos() const {
+    std::vector<CellInfo> all;
+    for (const auto& cell : cells) all.push_back(*cell);
+    return all;
+  }
+};
+
+Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults, const Limits& limits = {});
 
 }  // namespace filterbench::host

@@ -2,30 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <sstream>
+
 
 #include "policy_file.hpp"
 
 namespace filterbench::host {
 namespace {
 
-/// Changes whenever a program or library is rebuilt differently.
-std::string fingerprint(const std::filesystem::path& binary) {
-  static std::map<std::filesystem::path, std::string> known;
-  if (!known.contains(binary)) {
-    std::ostringstream bytes;
-    bytes << std::ifstream(binary, std::ios::binary).rdbuf();
-    known[binary] = fmt::format("{:016x}", std::hash<std::string_view>()(bytes.view()));
-  }
-  return known[binary];
-}
-
 /// A plugin's parameters and code, without the labels, which change nothing.
 Json identity_of(const Recipe& recipe) {
   Json identity = recipe.resolved();
   identity.erase("label");
-  identity["library"] = fingerprint(recipe.entry->library);
+  identity["fingerprint"] = recipe.identity.name();
   for (const auto& [name, inner] : recipe.nested) identity[name] = identity_of(inner);
   return identity;
 }
@@ -79,14 +67,16 @@ bool Syllabus::set_up_training(Lesson& lesson) {
   const auto shape = shape_of(lesson, true);
   if (!shape) return false;
   lesson.shape = *shape;
+ lesson.policy.weights.resize(shape->weights);  // a pilot runs with these
   Json controller = identity_of(lesson.controller);
   for (const Parameter& parameter : Learner::common_parameters()) controller.erase(parameter.name);
+ controller["fingerprint"] = lesson.controller.entry->fingerprint;
   lesson.setup = {{"system", identity_of(lesson.stage->recipe)},
                   {"filter", identity_of(lesson.filter)},
                   {"controller", controller},
                   {"steps", lesson.stage->steps},
                   {"seed", lesson.stage->seed},
-                  {"host", fingerprint("/proc/self/exe")}};
+                  {"host", host_fingerprint()}};
   return true;
 }
 

@@ -1,7 +1,9 @@
 // The host's side of training: costs and gradients of batches, in chunks whose sums do not depend on the
 // threads.
 #include <tbb/enumerable_thread_specific.h>
+#include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <mutex>
 
@@ -133,18 +135,15 @@ class LessonGym final : public Gym {
 
 }  // namespace
 
-void train(Lesson& lesson, const std::function<void(double)>& progress) {
-  const auto started = std::chrono::steady_clock::now();
-  try {
+Policy train(const Lesson& lesson, int threads, const std::function<void(double)>& progress) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  return tbb::task_arena(threads).execute([&] {
     LessonGym gym(lesson, progress);
     const auto controller = gym.make_controller(*lesson.filter.build<Filter>(lesson.stage->setting));
-    lesson.policy = controller->learner()->train(gym, Streams(lesson.stage->seed, Phase::training).weights);
-    if (!all_finite(lesson.policy.weights)) throw std::runtime_error("the weights are not finite");
-    lesson.source = Lesson::Source::trained;
-  } catch (const std::exception& error) {
-    lesson.error = std::string("training failed: ") + error.what();
-  }
-  lesson.wall_seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    Policy policy = controller->learner()->train(gym, Streams(lesson.stage->seed, Phase::training).weights);
+    if (!all_finite(policy.weights)) throw std::runtime_error("the weights are not finite");
+    return policy;
+  });
 }
 
 }  // namespace filterbench::host

@@ -26,7 +26,7 @@ class Lost : public Measure {
         squared_distance_(2 * boost::math::gamma_q_inv(0.5 * arguments.dimension(), tail_)) {}
 
   [[nodiscard]] MeasureTraits traits() const override {
-    return {.truth = indices(static_cast<int>(periods_.size())), .needs_density = true};
+    return {.unit = "share", .truth = indices(static_cast<int>(periods_.size())), .needs_density = true};
   }
 
   void score(const Scene& scene, Block out) override {

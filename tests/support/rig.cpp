@@ -1,22 +1,23 @@
 #include "rig.hpp"
 
-#include <cstdlib>
+#include <fstream>
 
 #include "filterbench/noise.hpp"
-#include "study/scheduler.hpp"
+
 
 namespace filterbench::testing {
 
 const host::Registry& registry() {
-  static const auto loaded = host::Registry::with_installed({BINARY_DIR "/lib/test_plugins"});
+  static const auto loaded = host::Registry::with_installed({BINARY_DIR "/lib/test_plugins", BINARY_DIR "/lib/troublemakers"});
   return loaded;
 }
 
 host::Recipe recipe(host::Kind kind, const Json& choice) {
   host::Faults faults;
-  auto found = resolve(registry(), kind, read_choices(Json::array({choice}), {}, faults), faults);
+  const auto read = read_choice(choice, {}, faults);
+ const auto found = read ? resolve(registry(), kind, *read, faults) : std::nullopt;
   faults.raise("test");
-  return found.at(0);
+  return *found;
 }
 
 Rig::Rig(const Json& choice) : system(recipe(host::Kind::system, choice).build<System>({})) {
@@ -24,19 +25,9 @@ Rig::Rig(const Json& choice) : system(recipe(host::Kind::system, choice).build<S
   setting = {system.get(), "test", n, indices(n)};
 }
 
-Scratch::Scratch() {
-  std::string pattern = std::filesystem::temp_directory_path() / "filterbench-XXXXXX";
-  folder_ = mkdtemp(pattern.data());
-}
-
-Scratch::~Scratch() {
-  std::error_code ignored;
-  remove_all(folder_, ignored);
-}
-
 void Scratch::write(const std::string& name, const std::string& text) const {
-  create_directories((folder_ / name).parent_path());
-  std::ofstream(folder_ / name, std::ios::binary) << text;
+  create_directories((folder_.path() / name).parent_path());
+  std::ofstream(path(name), std::ios::binary) << text;
 }
 
 Run::Run(Json document, const std::string& log, int threads) {
@@ -46,13 +37,9 @@ Run::Run(Json document, const std::string& log, int threads) {
   host::Faults faults;
   scenario = host::read_scenario(std::move(document), {}, faults);
   plan = host::plan_study(scenario, registry(), faults);
-  judge(scenario.expectations, outline(plan), plan.columns, faults);
+  judge(scenario.expectations, summarise(plan, plan.infos()), plan.columns, faults);
   faults.raise("test");
-  host::with_threads(threads, [&] {
-    for (const auto& lesson : plan.lessons) train(*lesson, {});
-    outcomes = host::run_plan(plan);
-  });
-  summary = summarise(plan, outcomes);
+  Results::operator=(run_plan(plan, {.resources = {threads > 0 ? threads : host::available_cores()}}));
 }
 
 const host::SummaryRow& Run::row(const std::string& label, const std::string& measure,

@@ -4,7 +4,8 @@
 
 #include <filesystem>
 
-#include "results/files.hpp"
+#include "process/program.hpp"
+#include "results/results.hpp"
 
 namespace filterbench::testing {
 
@@ -32,20 +33,15 @@ struct Rig {
 /// A folder that is deleted with this object.
 class Scratch {
  public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
-
-  [[nodiscard]] std::string path(const std::string& name) const { return (folder_ / name).string(); }
+  [[nodiscard]] std::string path(const std::string& name) const { return (folder_.path() / name).string(); }
   void write(const std::string& name, const std::string& text) const;
 
  private:
-  std::filesystem::path folder_;
+  host::TemporaryFolder folder_;
 };
 
 /// A scenario that has run. Throws `BadInput` if it is refused.
-class Run {
+class Run : public host::Results {
  public:
   /// `log` is the text of the file that the scenario's "data" describes.
   explicit Run(Json document, const std::string& log = "", int threads = 0);
@@ -61,8 +57,7 @@ class Run {
 
   host::Scenario scenario;
   host::Plan plan;
-  std::vector<host::Outcome> outcomes;
-  host::Summary summary;
+  
 };
 
 /// The message with which a scenario is refused, or nothing if it runs.

@@ -1,0 +1,63 @@
+#include "publish.hpp"
+
+#include <fmt/format.h>
+
+#include "report/report.hpp"
+#include "report/tables.hpp"
+#include "results/files.hpp"
+
+namespace filterbench::host {
+namespace {
+
+void print_results(const Results& results, std::span<const League> leagues) {
+  constexpr std::size_t most_printed_answers = 12;
+  for (const std::string& over : results.overs) fmt::print("{}", as_terminal(summary_table(results, over)));
+  for (const CellInfo& cell : results.cells) {
+    if (!cell.tuned.empty() && !results.shard) fmt::print("tuned {}: {}\n", cell_name(cell.labels), cell.tuned);
+  }
+  for (const League& league : leagues.first(std::min(leagues.size(), most_printed_answers))) {
+    if (league.standings.size() > 1) fmt::print("{}\n", answer_for(results, league));
+  }
+  if (!results.verdicts.empty())
+    fmt::print("{} of {} expectations met\n", std::ranges::count_if(results.verdicts, &Verdict::met), results.verdicts.size());
+  std::fflush(stdout);
+}
+
+/// Says what went wrong, and returns whether the run succeeded.
+bool account_for(const Results& results) {
+  bool success = true;
+  for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
+    const Outcome& outcome = results.outcomes[i];
+    const std::string cell = cell_name(results.cells[i].labels);
+    for (const auto& [cause, failure] : outcome.failures) {
+      fmt::print(stderr, "{}: {} in {} episodes, first in episode {} at step {}\n", cell, cause, failure.episodes,
+                 failure.first_episode, failure.first_step);
+    }
+    if (const std::string cause = results.shard ? outcome.error : outcome.why_failed(); !cause.empty()) {
+      fmt::print(stderr, "{} failed: {}\n", cell, cause);
+      success = false;
+    }
+  }
+  for (const Verdict& verdict : results.verdicts) {
+    if (!verdict.met) fmt::print(stderr, "missed {}: {}\n", verdict.pointer, verdict.text);
+  }
+  return success && std::ranges::all_of(results.verdicts, &Verdict::met);
+}
+
+}  // namespace
+
+void make_room(const ResultFolder& folder, const Frame& frame, std::span<const CellInfo> cells) {
+  if (const auto shelf = folder.protect_earlier_results(frame, cells); !shelf.empty())
+    fmt::print(stderr, "the scenario has changed; its earlier results are kept in {}\n", shelf.string());
+}
+
+int publish(const Results& results, ResultFolder& folder, bool with_report) {
+  const auto leagues = results.shard ? std::vector<League>() : rank_cells(results);
+  write_results(results, leagues, folder);
+  const std::string obstacle = with_report && !results.shard ? write_report(results, leagues, folder) : "";
+  print_results(results, leagues);
+  if (!obstacle.empty()) fmt::print(stderr, "note: {}\n", obstacle);
+  return account_for(results) ? 0 : 1;
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,31 @@
+#include "report/report.hpp"
+
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "results/scores_file.hpp"
+
+namespace filterbench::host {
+namespace {
+
+constexpr const char* report_usage = R"(usage: filterbench report DIR
+
+Writes report.html, figures/ and tables/ from the result files in DIR. The figures need gnuplot.
+
+  filterbench report runs/localization)";
+
+}  // namespace
+
+int report_command(const Words& words) {
+  const auto line = parse_command(words, report_usage, Options("options"));
+  if (!line) return 0;
+  if (line->operands.size() != 1) throw BadInput(report_usage);
+  const Results results = read_results(line->operands[0]);
+  ResultFolder folder(line->operands[0]);
+  if (const std::string obstacle = write_report(results, rank_cells(results), folder); !obstacle.empty())
+    fmt::print(stderr, "note: {}\n", obstacle);
+  fmt::print("{}\n", (folder.path() / "report.html").string());
+  return 0;
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,127 @@
+// The JSON Schema of scenarios, derived from the declarations that the program itself checks against.
+#include <fmt/format.h>
+
+#include "commands.hpp"
+#include "registry/recipe.hpp"
+#include "scenario/scenario.hpp"
+
+namespace filterbench::host {
+namespace {
+
+constexpr const char* schema_usage = R"(usage: filterbench schema [OPTIONS]
+
+Prints the JSON Schema of scenarios, with the parameters of every plugin loaded. For completion in an editor,
+save it and put "$schema": "filterbench.schema.json" in the scenario.
+
+  filterbench schema --plugins build > filterbench.schema.json)";
+
+Json reference_to(Kind kind) { return {{"$ref", "#/definitions/" + name_of(kind)}}; }
+Json list_of(const Json& item) { return {{"type", "array"}, {"minItems", 1}, {"items", item}}; }
+Json either(const Json& one, const Json& other) { return {{"anyOf", Json::array({one, other})}}; }
+
+Json value_schema(const Parameter& parameter) {
+  if (const auto kind = kind_of(parameter)) return reference_to(*kind);
+  const Range& range = parameter.range;
+  Json number{{"type", parameter.type == Type::integer ? "integer" : "number"}}, text{{"type", "string"}};
+  if (std::isfinite(range.least)) number[range.excludes_least ? "exclusiveMinimum" : "minimum"] = range.least;
+  if (std::isfinite(range.most)) number["maximum"] = range.most;
+  if (!range.choices.empty()) text["enum"] = range.choices;
+  switch (parameter.type) {
+    case Type::flag:
+      return {{"type", "boolean"}};
+    case Type::integer:
+    case Type::number:
+      return number;
+    case Type::numbers:
+      return either(number, list_of(number));
+    case Type::text:
+      return text;
+    case Type::texts:
+      return either(text, {{"type", "array"}, {"items", text}});
+    case Type::matrix:
+      return either(number, list_of(list_of(number)));
+    default:
+      return {{"type", {"number", "string", "array", "object"}}};
+  }
+}
+
+Json object_schema(std::span<const Parameter> parameters, bool may_vary) {
+  Json object{{"type", "object"}, {"properties", Json::object()}, {"required", Json::array()}, {"additionalProperties", false}};
+  for (const Parameter& parameter : parameters) {
+    const Json value = value_schema(parameter);
+    Json forms = Json::array({value});
+    if (parameter.preset == optional) forms.push_back({{"type", "null"}});
+    for (const char* word : {"sweep", "tune"}) {
+      if (may_vary) forms.push_back({{"type", "object"}, {"properties", {{word, list_of(value)}}}, {"required", {word}}, {"additionalProperties", false}});
+    }
+    Json& property = object["properties"][parameter.name] = {{"description", parameter.help}, {"anyOf", forms}};
+    if (parameter.preset == required) object["required"].push_back(parameter.name);
+    else if (parameter.preset != optional) property["default"] = Json::parse(parameter.preset);
+  }
+  return object;
+}
+
+Json plugin_definitions(const Registry& registry) {
+  Json definitions;
+  for (const Entry* entry : registry.entries()) {
+    const Declaration& declared = entry->plugin.declaration;
+    const Json name{{"const", declared.name}, {"description", declared.summary}};
+    Json object = object_schema(declared.parameters, true);
+    Json& forms = definitions[name_of(entry->kind)]["anyOf"];
+    if (object["required"].empty()) forms.push_back(name);
+    object["properties"].update({{"type", name}, {"label", {{"type", "string"}, {"description", "Its name in tables"}}}});
+    if (entry->kind == Kind::filter)
+      object["properties"].emplace("model", Json{{"type", {"object", "string"}}, {"description", "What it assumes: changes to the system's parameters, or another system"}});
+    object["required"].push_back("type");
+    forms.push_back(object);
+  }
+  return definitions;
+}
+
+Json expectation_schema(Study study) {
+  const auto selecting = [&](std::vector<Parameter> parameters) {
+    Json object = object_schema(parameters, false);
+    for (const std::string& column : columns_of(study)) object["properties"][column] = {{"type", {"string", "number"}}, {"description", "A cell's label"}};
+    return object;
+  };
+  Json expectation = selecting(expectation_parameters());
+  for (const char* key : {"less_than", "near"}) expectation["properties"][key] = selecting(counterpart_parameters());
+  return {{"type", "array"}, {"items", expectation}};
+}
+
+Json study_schema(Study study) {
+  Json schema = object_schema(top_level_parameters(study), false);
+  Json& keys = schema["properties"];
+  keys["study"] = {{"const", study == Study::filter ? "filter" : "gain"}};
+  keys["measures"] = list_of(reference_to(Kind::measure));
+  keys["objective"] = either({{"type", "string"}}, object_schema(objective_parameters(), false));
+  keys["expect"] = expectation_schema(study);
+  for (const Kind kind : study == Study::filter ? std::vector{Kind::system, Kind::filter, Kind::controller} : std::vector{Kind::problem, Kind::gain}) {
+    keys[name_of(kind) + "s"] = list_of(reference_to(kind));
+    if (kind != Kind::controller) schema["required"].push_back(name_of(kind) + "s");
+  }
+  if (study == Study::gain) return schema;
+  keys["referee"] = either(reference_to(Kind::filter), {{"type", "null"}});
+  keys["data"] = object_schema(recording_parameters(), false);
+  keys["data"]["properties"]["truth"] = {{"type", "object"}, {"additionalProperties", {{"type", "string"}}}, {"description", "State names mapped to columns"}};
+  return schema;
+}
+
+}  // namespace
+
+int schema_command(const Words& words) {
+  const auto line = parse_command(words, schema_usage, with_plugins());
+  if (!line) return 0;
+  if (!line->operands.empty()) throw BadInput(schema_usage);
+  const Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
+                    {"title", "filterbench scenario"},
+                    {"type", "object"},
+                    {"if", {{"required", {"gains"}}}},
+                    {"then", study_schema(Study::gain)},
+                    {"else", study_schema(Study::filter)},
+                    {"definitions", plugin_definitions(Registry::with_installed(line->get<Words>("plugins")))}};
+  fmt::print("{}\n", schema.dump(1));
+  return 0;
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "commands.hpp"
+#include "study/plan.hpp"
+
+namespace filterbench::host {
+
+/// Submits this `run` as an array of shards, and a merge that waits for them.
+int submit_to_slurm(const Plan& plan, const CommandLine& line, const Words& sbatch_options);
+
+}  // namespace filterbench::host

@@ -1,0 +1,72 @@
+#include "packing.hpp"
+
+#include <boost/interprocess/streams/bufferstream.hpp>
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+namespace filterbench {
+
+template <class Archive>
+void serialize(Archive& archive, Buffer& buffer) {
+  Block block = buffer.block();
+  archive(block.rows, block.columns);
+  block = buffer.shape(block.rows, block.columns);
+  for (int i = 0; i < block.rows; ++i) archive(cereal::binary_data(block.row(i), block.columns * sizeof(double)));
+}
+
+void serialize(auto& archive, Matrix& x) { archive(x.rows, x.columns, x.values); }
+void serialize(auto& archive, Path& x) { archive(x.name, x.x, x.y); }
+void serialize(auto& archive, CurvePoint& x) { archive(x.restart, x.episodes, x.training_cost, x.validation_cost); }
+void serialize(auto& archive, Policy& x) { archive(x.weights, x.curve); }
+
+namespace host {
+
+template <class Archive>
+void serialize(Archive& archive, Scores& x) {
+  std::size_t steps = x.steps.size();
+  archive(x.final, x.time, steps);
+  x.steps.resize(steps);
+  archive(cereal::binary_data(x.steps.data(), steps * sizeof(Tally)));
+}
+
+void serialize(auto& archive, Snapshot& x) { archive(x.step, x.form, x.weights, x.places, x.covariances); }
+void serialize(auto& archive, GainTrace& x) { archive(x.x, x.estimate, x.exact); }
+void serialize(auto& archive, Failure& x) { archive(x.episodes, x.first_episode, x.first_step); }
+void serialize(auto& archive, Timing& x) { archive(x.parts, x.calibration); }
+void serialize(auto& archive, Trace& x) {
+  archive(x.episode, x.times, x.truth, x.observations, x.controls, x.known, x.mean, x.sd, x.beliefs, x.paths);
+}
+void serialize(auto& archive, Outcome& x) {
+  archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged, x.traces, x.gains);
+}
+
+namespace {
+
+std::string bytes_of(const auto& value) {
+  std::ostringstream out;
+  cereal::BinaryOutputArchive{out}(value);
+  return std::move(out).str();
+}
+
+}  // namespace
+
+std::string pack(const Outcome& outcome) { return bytes_of(outcome); }
+std::string pack(const Policy& policy) { return bytes_of(policy); }
+
+template <class Packed>
+Packed unpack(std::string_view bytes) {
+  boost::interprocess::ibufferstream in(bytes.data(), bytes.size());
+  Packed value;
+  cereal::BinaryInputArchive{in}(value);
+  return value;
+}
+
+template Outcome unpack(std::string_view);
+template Policy unpack(std::string_view);
+
+}  // namespace host
+}  // namespace filterbench

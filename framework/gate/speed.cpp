@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include "gate.hpp"
+#include "results/pairing.hpp"
+
+namespace filterbench::host {
+namespace {
+
+constexpr double speed_risk = 0.005;
+constexpr std::size_t fewest_timings = 6;
+/// A part that took less than this in both runs is lost in the cost of starting.
+constexpr double least_seconds = 0.01;
+
+/// The logarithms of one run's repeated timings.
+Tally log_timings(const Outcome& outcome, auto seconds_of) {
+  std::vector<double> logs;
+  for (const Timing& timing : outcome.timings) logs.push_back(std::log(std::max(seconds_of(timing), 1e-12)));
+  return Tally::of(logs);
+}
+
+std::string why_untimed(const Outcome& outcome, const char* run) {
+  if (!outcome.error.empty()) return fmt::format("it failed in the {}", run);
+  if (outcome.timings.size() >= fewest_timings) return "";
+  return outcome.reused_episodes > 0 ? fmt::format("the {} reused stored work; run it with --fresh", run)
+                                     : fmt::format("the {} has too few blocks to time; use more episodes", run);
+}
+
+/// Code slows down by other factors than the calibration does when the processor or the build differs.
+double allowance_for_platform(const Results& baseline, const Results& now) {
+  const auto platform = [](const Results& results) {
+    const Json flat = results.provenance.flatten();
+    Json facts;
+    for (const char* key : {"/machine/processor", "/build/vectors", "/build/compiler"}) facts.push_back(flat.value(key, Json()));
+    return facts;
+  };
+  return platform(baseline) == platform(now) && platform(now)[0] != "several" ? 0 : std::numbers::ln2;
+}
+
+struct SpeedCheck {
+  double tolerance, risk, platform_allowance;
+
+  [[nodiscard]] Finding compare(Finding finding, const Outcome& before, const Outcome& after, std::size_t part) const {
+    const auto calibration = [](const Timing& timing) { return timing.calibration; };
+    const auto calibrated = [&](const Timing& timing) { return timing.parts[part] / timing.calibration; };
+    const Tally old_time = log_timings(before, calibrated), new_time = log_timings(after, calibrated);
+    const double drift = log_timings(after, calibration).mean - log_timings(before, calibration).mean;
+    const double error = std::hypot(old_time.standard_error(), new_time.standard_error());
+    // The machine's own change is corrected for, but may have touched this code more or less.
+    const double doubt = critical_t(risk, std::min(old_time.count, new_time.count) - 1) * error + abs(drift) + platform_allowance;
+    const double change = new_time.mean - old_time.mean, allowed = std::log1p(tolerance);
+    const double threshold = std::max(allowed, allowed / 2 + doubt);
+    finding.baseline = before.part_seconds[part] / before.episodes;
+    finding.now = after.part_seconds[part] / after.episodes;
+    finding.change = std::expm1(change);
+    finding.detectable = std::expm1(threshold + nine_in_ten * error);
+    if (abs(change) > threshold) {
+      finding.status = change > 0 ? Finding::regressed : Finding::improved;
+    } else if (change + doubt > 2 * allowed) {
+      finding.status = Finding::unknown;
+      finding.note = platform_allowance > 0 ? "another processor or build"
+                     : abs(drift) > doubt / 2 ? fmt::format("the machine's own speed changed by {:+.0f}%", 100 * std::expm1(-drift))
+                                              : "the timings are too uneven";
+    }
+    return finding;
+  }
+};
+
+}  // namespace
+
+std::vector<Finding> check_speed(const Results& baseline, const Results& now, double tolerance) {
+  const SpeedCheck check{tolerance, 2 * speed_risk / static_cast<double>(baseline.cells.size() * baseline.parts.size()),
+                         allowance_for_platform(baseline, now)};
+  std::vector<Finding> findings;
+  const auto places = counterparts(baseline, now);
+  for (std::size_t c = 0; c < places.size(); ++c) {
+    const Labels& labels = baseline.cells[c].labels;
+    if (!places[c]) {
+      findings.push_back({labels, "all", Finding::regressed, "the cell has vanished"});
+      continue;
+    }
+    const Outcome &before = baseline.outcomes[c], &after = now.outcomes[*places[c]];
+    std::string obstacle = why_untimed(after, "new run");
+    if (obstacle.empty()) obstacle = why_untimed(before, "baseline");
+    if (baseline.cells[c].steps != now.cells[*places[c]].steps) obstacle = "the number of steps differs";
+    const std::size_t earlier = findings.size();
+    for (std::size_t p = 0; p < baseline.parts.size() && obstacle.empty(); ++p) {
+      const auto matters = [&](const Outcome& run) { return run.part_seconds[p] > std::max(least_seconds, 0.01 * run.cpu_seconds); };
+      if (matters(before) || matters(after)) findings.push_back(check.compare({labels, baseline.parts[p]}, before, after, p));
+    }
+    if (findings.size() == earlier)
+      findings.push_back({labels, "all", Finding::unknown, obstacle.empty() ? "it is too quick to time; use more episodes" : obstacle});
+  }
+  return findings;
+}
+
+}  // namespace filterbench::host

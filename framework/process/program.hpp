@@ -1,0 +1,37 @@
+// Other programs, such as gnuplot and sbatch.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace filterbench::host {
+
+struct ProgramRun {
+  int status = 0;
+  std::string output, errors;
+};
+
+/// Runs a program from the PATH, without a shell. Gives nothing if there is no such program.
+std::optional<ProgramRun> run_program(const std::string& name, const std::vector<std::string>& arguments,
+                                      const std::string& input, const std::filesystem::path& folder);
+
+/// The folder above this program's bin/.
+std::filesystem::path installation();
+
+/// A folder that is deleted with this object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace filterbench::host

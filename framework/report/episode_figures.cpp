@@ -1,0 +1,169 @@
+// Figures of the first episode: estimates, trajectories, and the density as it evolves.
+#include <fmt/format.h>
+
+#include "details.hpp"
+#include "figures.hpp"
+
+namespace filterbench::host {
+namespace {
+
+constexpr std::size_t most_cells_in_detail = 2;
+constexpr int most_states_shown = 3, most_ridges = 10, ridge_points = 500;
+
+std::vector<double> numbers_in(const Json& list) {
+  std::vector<double> numbers;
+  for (const Json& entry : list) numbers.push_back(entry.is_null() ? not_a_number : entry.get<double>());
+  return numbers;
+}
+
+std::vector<Mark> marks_of(const Json& xs, const Json& ys) {
+  const auto x = numbers_in(xs), y = numbers_in(ys);
+  std::vector<Mark> marks;
+  for (std::size_t i = 0; i < x.size(); ++i) marks.push_back({x[i], y.at(i)});
+  return marks;
+}
+
+/// Makes an angle continuous, and keeps the truth beside it.
+void unwrap(std::vector<Mark>& estimate, std::vector<Mark>& truth, Period period) {
+  for (std::size_t k = 0; k < estimate.size() && period != 0; ++k) {
+    if (k > 0 && std::isfinite(estimate[k - 1].y)) estimate[k].y = estimate[k - 1].y + wrap(estimate[k].y - estimate[k - 1].y, period);
+    truth.at(k).y = estimate[k].y + wrap(truth.at(k).y - estimate[k].y, period);
+  }
+}
+
+class EpisodeFigures {
+ public:
+  EpisodeFigures(const Cast& cast, std::size_t place, const Json& trace)
+      : cast_(cast), place_(static_cast<int>(place)), trace_(trace), states_(cast.results.cells[cast.cells[place]].states),
+        name_(contender_name(cast.results, cast.cells[place])) {}
+
+  void add_to(std::vector<Figure>& figures) const {
+    if (trace_.at("steps").size() > 1) {
+      for (int i = 0; i < std::min(states_.size(), most_states_shown); ++i) figures.push_back(estimate(i));
+      if (states_.size() == 1 && states_.periods[0] != 0) figures.push_back(polar_path());
+      if (states_.size() > 1) figures.push_back(planar_path());
+    }
+    if (states_.size() > 0 && !trace_.at("beliefs").empty()) figures.push_back(density());
+  }
+
+ private:
+  [[nodiscard]] Figure start(const std::string& kind, const std::string& caption, Axis x, Axis y) const {
+    return {cast_.name, fmt::format("{} {} {}", kind, cast_.name, name_),
+            fmt::format("{}{}: {}", name_, cast_.results.recorded ? "" : ", first episode", caption), std::move(x), std::move(y)};
+  }
+
+  [[nodiscard]] Axis state_axis(int i) const { return {states_.names[i] + (states_.periods[i] != 0 ? " (rad)" : " (the model's units)")}; }
+
+  [[nodiscard]] Figure estimate(int i) const {
+    const Json& times = trace_.at("times");
+    Figure figure = start("estimate " + states_.names[i], fmt::format("the estimate of {}, within two standard deviations.", states_.names[i]),
+                          {times == trace_.at("steps") ? "step" : "time (the model's units)"}, state_axis(i));
+    auto mean = marks_of(times, trace_.at("mean").at(i));
+    const auto sd = numbers_in(trace_.at("sd").at(i));
+    for (std::size_t k = 0; k < mean.size(); ++k) mean[k].spread = 2 * sd.at(k);
+    auto truth = marks_of(times, trace_.at("truth").at(i));
+ unwrap(mean, truth, states_.periods[i]);
+    const bool has_gaps = std::ranges::any_of(truth, [](const Mark& mark) { return std::isnan(mark.y); });
+    figure.series = {{"estimate", Series::band, place_, mean},
+                     {"truth", has_gaps ? Series::dots : Series::line, Series::neutral, truth}};
+    return figure;
+  }
+
+  [[nodiscard]] Figure polar_path() const {
+    Figure figure = start("polar", "the angle and its estimate. The radius is the step.", {states_.names[0]}, {"step"});
+    figure.shape = Figure::polar;
+    figure.series = {{"estimate", Series::line, place_, marks_of(trace_.at("mean").at(0), trace_.at("steps"))},
+                     {"truth", Series::line, Series::neutral, marks_of(trace_.at("truth").at(0), trace_.at("steps"))}};
+    return figure;
+  }
+
+  [[nodiscard]] Figure planar_path() const {
+    const auto named = [&](const char* name, int otherwise) {
+      const auto place = static_cast<int>(std::ranges::find(states_.names, name) - states_.names.begin());
+      return place < states_.size() ? place : otherwise;
+    };
+    const int x = named("x", 0), y = named("y", x == 1 ? 0 : 1);
+    Figure figure = start("path", "the trajectory; a dot marks each start.", state_axis(x), state_axis(y));
+    const auto add = [&](const std::string& title, int colour, const std::vector<Mark>& marks) {
+      figure.series.push_back({title, Series::line, colour, marks});
+      figure.series.push_back({"", Series::bars, colour, {marks.at(0)}});
+    };
+    for (const auto& [name, path] : trace_.at("paths").items()) add(name, static_cast<int>(figure.series.size() / 2), marks_of(path.at(0), path.at(1)));
+    if (figure.series.empty()) {
+      add("estimate", place_, marks_of(trace_.at("mean").at(x), trace_.at("mean").at(y)));
+      add("truth", Series::neutral, marks_of(trace_.at("truth").at(x), trace_.at("truth").at(y)));
+    } else {
+      figure.x = {"x (the model's units)"}, figure.y = {"y (the model's units)"};
+    }
+    if (!trace_["paths"].empty() || states_.names[y] == "y") figure.shape = Figure::square;
+    return figure;
+  }
+
+  /// The first state's marginal as a sum of bumps. Points are smoothed by a third of Silverman's width.
+  [[nodiscard]] std::vector<Mark> bumps_of(const Json& belief) const {
+    auto bumps = marks_of(belief.at("x").at(0), belief.at("weights"));
+    std::erase_if(bumps, [](const Mark& bump) { return !std::isfinite(bump.x + bump.y); });
+    if (belief.contains("covariances")) {
+      const auto variances = numbers_in(belief["covariances"].at(0));
+      for (std::size_t i = 0; i < bumps.size(); ++i) bumps[i].spread = std::sqrt(variances.at(i));
+    } else if (!bumps.empty()) {
+      const double mode = std::ranges::max(bumps, {}, &Mark::y).x;
+      double variance = 0, squares = 0;
+      for (const Mark& bump : bumps) variance += bump.y * square(wrap(bump.x - mode, states_.periods[0])), squares += square(bump.y);
+      for (Mark& bump : bumps) bump.spread = 0.35 * std::sqrt(variance) * std::pow(squares, 0.2);
+    }
+    return bumps;
+  }
+
+  [[nodiscard]] Figure density() const {
+    Figure figure = start("density", fmt::format("the density of {} as it evolves, each scaled to one height.", states_.names[0]), state_axis(0), {"step"});
+    const Json& beliefs = trace_["beliefs"];
+    const std::size_t stride = (beliefs.size() + most_ridges - 1) / most_ridges;
+    const Period period = states_.periods[0];
+    std::vector<std::pair<double, std::vector<Mark>>> ridges;
+    const auto means = numbers_in(trace_.at("mean").at(0));
+    const double centre = period != 0 && std::isfinite(means.at(means.size() - 1)) ? means.back() : 0;
+    double least = period != 0 ? centre - period / 2 : infinity, most = period != 0 ? centre + period / 2 : -infinity;
+    for (std::size_t i = 0; i < beliefs.size(); i += stride) {
+      for (const Mark& bump : ridges.emplace_back(beliefs[i].at("step"), bumps_of(beliefs[i])).second) {
+        if (period != 0 || bump.y < 1e-3) continue;
+        least = std::min(least, bump.x - 3 * bump.spread), most = std::max(most, bump.x + 3 * bump.spread);
+      }
+    }
+    const double spacing = (most - least) / ridge_points, height = ridges.size() > 1 ? 0.9 * (ridges[1].first - ridges[0].first) : 1;
+    for (const auto& [step, bumps] : ridges) {
+      Series& ridge = figure.series.emplace_back(figure.series.empty() ? "density" : "", Series::line, 0);
+      for (int i = 0; i <= ridge_points; ++i) {
+        Mark& mark = ridge.marks.emplace_back(least + i * spacing, 0);
+        for (const Mark& bump : bumps) {
+          const double width = std::max(bump.spread, spacing), z = wrap(mark.x - bump.x, period) / width;
+          if (abs(z) < 6) mark.y += bump.y / width * std::exp(-0.5 * z * z);
+        }
+      }
+      const double peak = std::ranges::max(ridge.marks, {}, &Mark::y).y;
+      for (Mark& mark : ridge.marks) mark.y = step + height * mark.y / peak;
+    }
+    Series truth{"truth", Series::dots, Series::neutral, marks_of(trace_.at("truth").at(0), trace_.at("steps"))};
+    std::erase_if(truth.marks, [&](const Mark& mark) { return std::ranges::none_of(ridges, [&](const auto& ridge) { return ridge.first == mark.y; }); });
+    for (Mark& mark : truth.marks) mark.x = centre + wrap(mark.x - centre, period);
+ figure.series.push_back(truth);
+    return figure;
+  }
+
+  const Cast& cast_;
+  int place_;
+  const Json& trace_;
+  const Space& states_;
+  std::string name_;
+};
+
+}  // namespace
+
+void add_episode_figures(const Cast& cast, std::vector<Figure>& figures) {
+  const auto traces = first_traces(cast.folder, cast.results, std::span(cast.cells).first(std::min(cast.cells.size(), most_cells_in_detail)));
+  for (std::size_t place = 0; place < traces.size(); ++place) {
+    if (!traces[place].is_null()) EpisodeFigures(cast, place, traces[place]).add_to(figures);
+  }
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,38 @@
+// Which figures a study gets. Each shows the best few cells of a league, in the same colours throughout.
+#pragma once
+
+#include "figure.hpp"
+#include "results/ranking.hpp"
+
+namespace filterbench::host {
+
+/// The cells that the figures of one system or problem show.
+struct Cast {
+  const Results& results;
+  const std::filesystem::path& folder;
+  std::string name;
+  const League* league;            ///< null in a study without measures
+  std::vector<std::size_t> cells;  ///< best first
+
+  /// A cell's name in a key, with its failed and diverged episodes.
+  [[nodiscard]] std::string key(std::size_t cell) const;
+  /// A sentence if some cells are left out.
+  [[nodiscard]] std::string selection() const;
+  [[nodiscard]] Axis axis_of(const Reported& measure) const;
+};
+
+/// Half the width of a 95% interval.
+double interval_of(double standard_error, int count);
+
+void add_score_figures(const Cast& cast, std::vector<Figure>& figures);
+void add_episode_figures(const Cast& cast, std::vector<Figure>& figures);
+void add_gain_figures(const Cast& cast, std::vector<Figure>& figures);
+/// Over the whole study.
+void add_sweep_figures(const Cast& cast, std::vector<Figure>& figures);
+void add_learning_figures(const Cast& cast, std::vector<Figure>& figures);
+
+inline constexpr std::size_t most_casts = 6;
+
+std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues, const std::filesystem::path& folder);
+
+}  // namespace filterbench::host

@@ -1,0 +1,12 @@
+// report.html, figures/ and tables/.
+#pragma once
+
+#include "results/folder.hpp"
+#include "results/ranking.hpp"
+
+namespace filterbench::host {
+
+/// The figures' data are read from the folder. Returns why there are no figures, if so.
+std::string write_report(const Results& results, std::span<const League> leagues, ResultFolder& folder);
+
+}  // namespace filterbench::host

@@ -1,0 +1,82 @@
+#include "results.hpp"
+
+#include <fmt/chrono.h>
+#include <sys/utsname.h>
+
+#include <fstream>
+
+namespace filterbench::host {
+namespace {
+
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "unknown";
+}
+
+Json machine() {
+  utsname system{};
+  uname(&system);
+  return {{"processor", processor_name()},
+          {"cores", available_cores()},
+          {"system", fmt::format("{} {}", system.sysname, system.machine)}};
+}
+
+Json provenance_of(const Plan& plan, const Execution& execution) {
+  Json plugins = Json::array(), policies = Json::array();
+  for (const Entry* entry : plan.plugins) {
+    const Declaration& declared = entry->plugin.declaration;
+    plugins.push_back({{"kind", name_of(entry->kind)},
+                       {"name", declared.name},
+                       {"version", declared.version},
+                       {"library", entry->library.filename().string()},
+                       {"fingerprint", entry->fingerprint}});
+  }
+  for (const Lesson* lesson : execution.lessons) {
+    if (!lesson->error.empty()) continue;
+    policies.push_back({{"file", lesson->file()},
+                        {"reused", lesson->source == Lesson::Source::reused},
+                        {"training_wall_seconds", lesson->wall_seconds}});
+  }
+  return {{"plugins", plugins},
+          {"build",
+           {{"filterbench", FILTERBENCH_VERSION},
+            {"sdk", sdk_version},
+            {"compiler", __VERSION__},
+            {"type", FILTERBENCH_BUILD_TYPE},
+            {"vectors", xsimd::default_arch::name()}}},
+          {"machine", machine()},
+          {"policies", policies}};
+}
+
+}  // namespace
+
+void Results::conclude() {
+  summary = summarise(*this, cells, outcomes);
+  if (shard) return;
+  Faults none;  // planning has reported them
+  verdicts = judge(read_expectations(resolved.value("expect", Json()), Place() / "expect", columns, none), summary,
+                   columns, none);
+}
+
+Results run_plan(Plan& plan, const Venue& venue) {
+  const auto started = std::chrono::system_clock::now();
+  Execution execution = execute(plan, venue);
+  Results results;
+  results.Frame::operator=(plan);
+  results.cells = plan.infos();
+  results.provenance = provenance_of(plan, execution);
+  results.provenance.update(
+      {{"threads", venue.resources.threads},
+       {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(started))},
+       {"wall_seconds", std::chrono::duration<double>(std::chrono::system_clock::now() - started).count()}});
+  results.outcomes = std::move(execution.outcomes);
+  results.journals = std::move(execution.journals);
+  results.auditions = std::move(execution.auditions);
+  results.conclude();
+  return results;
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,63 @@
+#include "planner.hpp"
+
+#include <fmt/format.h>
+
+#include "process/child.hpp"
+
+namespace filterbench::host {
+namespace {
+
+void note_plugins(const Recipe& recipe, std::vector<const Entry*>& plugins) {
+  if (std::ranges::count(plugins, recipe.entry) == 0) plugins.push_back(recipe.entry);
+  for (const auto& [name, inner] : recipe.nested) note_plugins(inner, plugins);
+}
+
+}  // namespace
+
+std::vector<Candidates> Planner::enlist_tunable(const std::string& key, Kind kind,
+                                                const std::vector<Choice>& choices) {
+  std::vector<Candidates> all;
+  if (!choices.empty()) plan.resolved[key] = Json::array();
+  for (const Choice& choice : choices) {
+    auto recipe = resolve(registry, kind, choice, faults, scenario.folder);
+    if (!recipe) continue;
+    note_plugins(*recipe, plan.plugins);
+    if (all.empty() || all.back()[0].label != recipe->label) {
+      all.emplace_back();
+      Json& recorded = plan.resolved[key].emplace_back(recipe->resolved());
+      if (choice.with_lists) recorded.update(*choice.with_lists);
+      recorded["label"] = recipe->label;
+    }
+    all.back().push_back(std::move(*recipe));
+  }
+  return all;
+}
+
+std::vector<Recipe> Planner::enlist(const std::string& key, Kind kind, const std::vector<Choice>& choices) {
+  std::vector<Recipe> recipes;
+  for (Candidates& one : enlist_tunable(key, kind, choices)) recipes.push_back(std::move(one[0]));
+  return recipes;
+}
+
+std::string Planner::attempt(const Recipe& recipe, const std::function<void()>& work) const {
+  if (recipe.is_installed()) return work(), "";
+  const std::string cause = guarded(limits, work);
+  return cause.empty() ? "" : fmt::format("while {} was being built, {}", recipe.label, cause);
+}
+
+void Planner::insist(const Recipe& recipe, const std::function<void()>& work) const {
+  if (const std::string cause = attempt(recipe, work); !cause.empty()) faults.add(recipe.place, cause);
+}
+
+void Planner::add_cell(std::vector<std::shared_ptr<Cell>> candidates) const {
+  if (candidates.empty()) return;
+  for (const auto& cell : candidates) {
+    for (const std::string& label : cell->labels) cell->identity.add(label);
+    cell->identity.add({fmt::format("{} {}", scenario.seed, cell->episodes), host_fingerprint()});
+    plan.fingerprint = fingerprint(plan.fingerprint + cell->identity.name());
+  }
+  plan.cells.push_back(candidates[0]);
+  if (!candidates[0]->tuned.empty()) plan.contests.push_back({plan.cells.size() - 1, std::move(candidates)});
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,2 @@
+// A library from another version of the SDK.
+extern "C" [[gnu::visibility("default")]] const int filterbench_library = 999;
