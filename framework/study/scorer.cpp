@@ -50,8 +50,11 @@ void Scorer::start(int episodes) {
   truth_.start(episodes);
   belief_.start(episodes);
   for (Slot& slot : slots_) {
-    slot.history.shape(plan_.steps + 1, episodes);
-    slot.scored.assign(plan_.steps + 1, false);
+    fill(slot.latest.shape(1, episodes), 0);
+    fill(slot.sums.shape(1, episodes), 0);
+    slot.breakdowns.start(episodes);
+    slot.steps.clear();
+    slot.history.resize(static_cast<std::size_t>(plan_.steps + 1) * episodes + max_lanes);
   }
 }
 
@@ -63,9 +66,22 @@ void Scorer::score(int step, Scene scene) {
   for (Slot& slot : slots_) {
     const auto is_missing = [&](int state) { return std::isnan(scene.truth(state, 0)); };
     if (!plan_.simulated && std::ranges::any_of(slot.traits.truth, is_missing)) continue;
-    slot.measure->score(scene, slot.history.block().row_range(step, 1));
-    slot.scored[step] = true;
+    slot.measure->score(scene, scores_.shape(1, episodes_));
+    keep(step, scores_.block(), slot);
   }
+}
+
+void Scorer::keep(int step, ConstBlock scores, Slot& slot) const {
+  const Block latest = slot.latest.block(), sums = slot.sums.block();
+  double* row = &slot.history[slot.steps.size() * episodes_];
+  sweep(episodes_, [&](Cursor at) {
+    const Pack value = slot.traits.cumulative ? at.load(latest, 0) + at.load(scores, 0) : at.load(scores, 0);
+    at.store(latest, 0, value);
+    value.store_unaligned(row + at.column);
+    if (step >= plan_.burn_in) at.add(sums, 0, value);
+  });
+  slot.breakdowns.check(step, latest, padded(episodes_));
+  slot.steps.push_back(step);
 }
 
 void Scorer::finish(int first_episode, std::span<Scores> scores, Outcome& outcome) {
@@ -76,56 +92,36 @@ void Scorer::finish(int first_episode, std::span<Scores> scores, Outcome& outcom
     if (truth_.step(e) > step || plan_.subject == "filter")
       outcome.note_failure(what + " is not finite", {1, first_episode + e, static_cast<int>(step)});
   }
-  for (std::size_t m = 0; m < slots_.size(); ++m) {
-    Slot& slot = slots_[m];
-    const Block history = slot.history.block();
-    for (int k = 0, previous = -1; k < history.rows && slot.traits.cumulative; ++k) {
-      if (!slot.scored[k]) continue;
-      if (previous >= 0) sweep(episodes_, [&](Cursor at) { at.add(history, k, at.load(history, previous)); });
-      previous = k;
-    }
-    reduce(slot, first_episode, scores[m], outcome);
-  }
+  for (std::size_t m = 0; m < slots_.size(); ++m) reduce(slots_[m], first_episode, scores[m], outcome);
 }
 
 void Scorer::reduce(const Slot& slot, int first_episode, Scores& scores, Outcome& outcome) {
-  const ConstBlock history = slot.history.block();
-  const Block sums = sums_.shape(1, episodes_), valid = valid_.shape(1, episodes_);
-  fill(sums, 0);
-  Breakdowns own;
-  own.start(episodes_);
-  int last = 0, averaged = 0;
-  for (int k = 0; k < history.rows; ++k) {
-    if (!slot.scored[k]) continue;
-    last = k;
-    own.check(k, history.row_range(k, 1), padded(episodes_));
-    if (k < plan_.burn_in) continue;
-    ++averaged;
-    sweep(episodes_, [&](Cursor at) { at.add(sums, 0, at.load(history, k)); });
-  }
-
+  const Block valid = valid_.shape(1, episodes_);
+  const Breakdowns& own = slot.breakdowns;
+  const auto averaged =
+      static_cast<double>(slot.steps.end() - std::ranges::lower_bound(slot.steps, plan_.burn_in));
   double count = 0;
   for (int e = 0; e < episodes_; ++e) {
     const bool intact = std::min(truth_.step(e), belief_.step(e)) == infinity,
-               ok = intact && own.step(e) == infinity && slot.scored[last];
+               ok = intact && own.step(e) == infinity && !slot.steps.empty();
     if (intact && own.step(e) < infinity)
       outcome.note_failure(slot.name + " is not finite",
                            {1, first_episode + e, static_cast<int>(own.step(e))});
     count += valid(0, e) = ok ? 1 : 0;
-    scores.final.push_back(ok ? history(last, e) : not_a_number);
-    scores.time.push_back(ok ? sums(0, e) / averaged : not_a_number);
+    scores.final.push_back(ok ? slot.latest.block()(0, e) : not_a_number);
+    scores.time.push_back(ok ? slot.sums.block()(0, e) / averaged : not_a_number);
   }
 
-  scores.steps.resize(history.rows);
-  for (int k = 0; k < history.rows && count > 0; ++k) {
-    if (!slot.scored[k]) continue;
+  scores.steps.resize(plan_.steps + 1);
+  for (std::size_t k = 0; k < slot.steps.size() && count > 0; ++k) {
+    const double* row = &slot.history[k * episodes_];
     const auto sum = [&](auto term) {
       return sum_columns(episodes_, [&](int c) {
-        return select(Cursor{c}.load(valid, 0) > 0.0, term(Cursor{c}.load(history, k)), 0.0);
+        return select(Cursor{c}.load(valid, 0) > 0.0, term(Pack::load_unaligned(row + c)), 0.0);
       });
     };
     const double mean = sum([](Pack score) { return score; }) / count;
-    scores.steps[k].merge({count, mean, sum([&](Pack score) { return square(score - mean); })});
+    scores.steps[slot.steps[k]].merge({count, mean, sum([&](Pack score) { return square(score - mean); })});
   }
 }
 

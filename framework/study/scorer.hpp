@@ -28,14 +28,6 @@ class Scorer {
   void finish(int first_episode, std::span<Scores> scores, Outcome& outcome);
 
  private:
-  struct Slot {
-    std::string name;
-    std::unique_ptr<Measure> measure;
-    MeasureTraits traits;
-    Buffer history{};  ///< a row per step
-    std::vector<bool> scored{};
-  };
-
   /// The first step at which each episode held something that is not finite.
   class Breakdowns {
    public:
@@ -48,6 +40,17 @@ class Scorer {
     Buffer steps_;
   };
 
+  struct Slot {
+    std::string name;
+    std::unique_ptr<Measure> measure;
+    MeasureTraits traits;
+    Buffer latest{}, sums{};  ///< the sums leave out the burn-in
+    Breakdowns breakdowns{};
+    std::vector<int> steps{};       ///< those that were scored
+    std::vector<double> history{};  ///< their scores without padding, which would dwarf a long log
+  };
+
+  void keep(int step, ConstBlock scores, Slot& slot) const;
   void reduce(const Slot& slot, int first_episode, Scores& scores, Outcome& outcome);
 
   Plan plan_;
@@ -56,7 +59,7 @@ class Scorer {
   DensityEstimate density_;
   int episodes_ = 0;
   Breakdowns truth_, belief_;
-  Buffer sums_, valid_;
+  Buffer scores_, valid_;
 };
 
 }  // namespace filterbench::host

@@ -9,11 +9,11 @@ namespace {
 /// E sqrt(e' e) for e ~ N(0, P), from sqrt(q) = integral of (1 - exp(-s q)) s^-1.5 ds / (2 sqrt(pi)) and
 /// E exp(-s e' e) = det(I + 2 s P)^-0.5. In log s the trapezoid rule is good to 1e-6.
 double mean_length(int n, const std::vector<double>& covariance, double trace) {
-  constexpr double spacing = 1;
+  constexpr double spacing = 0.75;
   constexpr int nodes = 80;
   auto matrix = small<Pack>(Size<dynamic>{triangle(n)});
   const double integral = sum_columns(nodes, [&](int first) {
-    const Pack s = exp((Pack::columns(first) - 30.0) * spacing);
+    const Pack s = exp((Pack::columns(first) - 0.5 * nodes) * spacing);
     for_each_entry(n, Entries::all, [&](int entry, int i, int j) {
       matrix[entry] = 2 * covariance[entry] / trace * s + (i == j ? 1.0 : 0.0);
     });

@@ -99,6 +99,29 @@ TEST_CASE("the gradient with respect to the controls matches central differences
   }
 }
 
+TEST_CASE("so does that through sigma points, and through typed equations") {
+  for (const char* filter :
+       {R"("ukf")", R"("gauss-hermite")", R"({"type": "gsf", "components": 3, "filter": "ckf"})"}) {
+    for (const char* system : {"bearing-only", "compass"})
+      CHECK(control_gradient_error(system, Json::parse(filter), "nll") < 1e-6);
+  }
+  Json typed =
+      R"json({"type": "equations", "states": ["a", "b"], "controls": ["u"], "max_control": 0.5, "dt": 0.3,
+      "next": ["a + dt*tanh(b)", "b*cos(a) + sin(u*b + t)"], "observe": ["atan2(a, 2 + b^2)", "a*b"],
+      "Q": [["dt/9", 0], [0, 0]], "R": [[0.1, 0], [0, 0.2]], "prior": {"mean": [1, 0.5], "covariance": [[0.1, 0], [0, 0.1]]}})json"_j;
+  for (const bool continuous : {false, true}) {
+    if (continuous) {
+      typed.update({{"drift", typed["next"]}, {"substeps", 3}});
+      typed["drift"][0] = "tanh(b) - a";
+      typed.erase("next");
+    }
+    for (const char* filter : {R"("ekf")", R"("ukf")", R"({"type": "gsf", "components": 3})"}) {
+      CHECK(control_gradient_error(typed, Json::parse(filter), "nll") < 1e-6);
+      CHECK(weight_gradient_error(typed, Json::parse(filter), Json::object()) < 1e-6);
+    }
+  }
+}
+
 TEST_CASE("so does that through splitting, merging, pruning and mixture noise") {
   const Json noisy = R"({"type": "linear-gaussian", "F": [[1, 0.3], [0, 0.9]], "B": [[0], [1]], "H": [[1, 0]],
       "Q": {"weights": [0.7, 0.3], "means": [[0, 0.1], [0.2, -0.4]], "covariances": [[[0.1, 0], [0, 0.1]], [[1, 0.5], [0.5, 1]]]},

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "scenario/csv.hpp"
 #include "support/checks.hpp"
 
@@ -39,6 +41,62 @@ TEST_CASE("an ambiguous or broken log is refused with its line") {
   CHECK_CONTAINS(column_y("t,y1\n0,1"), "has no column 'y'; did you mean 'y1'?");
   CHECK_CONTAINS(column_y("y,y\n0,1"), "has several columns 'y'");
   CHECK_CONTAINS(column_y("t,y\n"), "has no rows");
+}
+
+/// The times of a log with these cells, separated by semicolons; or the message with which it is refused.
+std::string times_of(const std::vector<std::string>& cells, const host::CsvDialect& dialect = {}) {
+  const Scratch scratch;
+  scratch.write("log.csv", fmt::format("t;y\n{};1\n", fmt::join(cells, ";1\n")));
+  try {
+    return Json(host::read_csv(scratch.path("log.csv"), {{"t", false, true}}, dialect).columns[0]).dump();
+  } catch (const host::BadInput& error) {
+    return error.what();
+  }
+}
+
+TEST_CASE("dates give the same interval however they are spelled") {
+  for (const auto& [first, second] : std::vector<std::pair<std::string, std::string>>{
+           {"2024-02-28T23:30:00", "2024-03-01T12:00:00.25"},
+           {"2024-02-28 23:30", "2024-03-01 12:00:00,25"},
+           {"2024-02-28T23:30:00Z", "2024-03-01T13:30:00.250+01:30"},
+           {"2024-02-28 18:30:00 -0500", "2024-03-01 12:00:00.25 UTC"},
+           {"20240228T233000", "20240301T120000.25"},
+           {"20240228233000", "2024/3/1 12:00:00.25"},
+           {"28.02.2024 23:30", "01.03.2024 12:00:00.25"},
+           {"2/28/2024 11:30 PM", "3/1/2024 12:00:00.25 pm"},
+           {"28-Feb-24 23:30", "1 March 2024 12:00:00.25"},
+           {"Wed, Feb 28th, 2024 at 11:30pm", "Fri Mar  1 12:00:00.25 2024"},
+           {"0:00:00", "36:30:00.25"}}) {
+    CAPTURE(first);
+    CHECK(times_of({first, second}) == "[0.0,131400.25]");
+  }
+  CHECK(times_of({"2024-01-01T00:00:00.000000001", "2024-01-01T00:00:00.000000002"}) == "[0.0,1e-09]");
+  CHECK(times_of({"20240131", "20240201"}, {.time_unit = 86400}) == "[0.0,1.0]");
+  CHECK(times_of({"2023-12", "Jan 2024"}, {.time_unit = 86400}) == "[0.0,31.0]");
+  CHECK(times_of({"-1e-3", "2024.01", "1704067200"}) == "[-0.001,2024.01,1704067200.0]");
+  CHECK(times_of({"2024.01", "2024.02"}) == "[2024.01,2024.02]");
+}
+
+TEST_CASE("an ambiguous date is refused with its line and column") {
+  const std::vector<std::string> either{"01/02/2024", "02/02/2024"};
+  CHECK_CONTAINS(times_of(either), "line 3: the date in column 't' could have its day, month or year first");
+  CHECK(times_of(either, {.date_order = "dmy", .time_unit = 86400}) == "[0.0,1.0]");
+  CHECK(times_of(either, {.date_order = "mdy", .time_unit = 86400}) == "[0.0,31.0]");
+  CHECK(times_of({"01/02/2024 10:00", "01/02/2024 10:01"}) == "[0.0,60.0]");
+  CHECK_CONTAINS(times_of({"13/01/2024", "01/14/2024"}), "line 3: '01/14/2024' in column 't' is not a date");
+  CHECK_CONTAINS(times_of({"2023-02-28", "2023-02-29"}), "line 3: '2023-02-29' in column 't' is not a date");
+  CHECK_CONTAINS(times_of({"12:30"}), "line 2: '12:30' in column 't' could be hours and minutes");
+  CHECK_CONTAINS(times_of({"2024-01-01T00:00Z", "2024-01-01T01:00"}),
+                 "line 3: '2024-01-01T01:00' in column 't' does not match");
+  CHECK_CONTAINS(times_of({"2024-01-01 10:00 CET"}),
+                 "line 2: '2024-01-01 10:00 CET' in column 't' is not a number");
+}
+
+TEST_CASE("a date and a time of day in two columns set the model's interval") {
+  const Run run(R"({"systems": ["cliff"], "filters": ["ekf"], "measures": ["covariance-trace"],
+                    "data": {"observations": ["y"], "time": ["day", "clock"], "time_unit": "hours"}})"_j,
+                "day,clock,y\n2024-12-31,23:00,0\n2025-01-01,01:30,\n");
+  CHECK(run.mean("ekf", "covariance-trace") == 0.5 + 2.5);
 }
 
 TEST_CASE("recorded controls move the state, and rows without truth are skipped") {

@@ -96,6 +96,12 @@ TEST_CASE("filters agree with the Kalman filter, with correlated noise and missi
     for (const int m : {1, 3}) {
       LinearCase problem(n, m);
       problem.check("ekf", 1e-12);
+      for (const char* filter : {"ukf", "ckf", "gauss-hermite"}) problem.check(filter, 1e-12);
+      problem.check(R"({"type": "ukf", "alpha": 0.001})"_j, 1e-8);
+      if (n > 3) problem.check({{"type", "ukf"}, {"beta", 0}, {"kappa", 3 - n}}, 1e-12);
+      for (const char* filter : {"enkf", "etkf"}) {
+        if (n <= 3) problem.check({{"type", filter}, {"members", 100000}}, 0.015);
+      }
       if (n <= 2) problem.check("grid", n == 1 ? 1e-6 : 5e-4);
       if (n <= 2) problem.check(R"({"type": "bootstrap", "particles": 100000})"_j, 0.015);
     }
@@ -117,7 +123,7 @@ std::array<double, 2> last_estimate(const Json& system, const Json& filter, cons
 }
 
 TEST_CASE("process noise enters before the first update") {
-  for (const char* filter : {"ekf", "gsf", "grid"})
+  for (const char* filter : {"ekf", "gsf", "grid", "ukf", "ckf", "gauss-hermite"})
     CHECK(largest_gap(last_estimate("linear-gaussian", filter, "y\nNA\n1"), std::array{2.0 / 3, 2.0 / 3}) <
           1e-6);
 }
@@ -132,7 +138,7 @@ TEST_CASE("each row's own interval sets the process noise") {
 TEST_CASE("weights survive an observation 1,000 deviations away") {
   const Json system =
       R"({"type": "linear-gaussian", "Q": 0, "prior": {"weights": [0.5, 0.5], "means": [-1, 1], "covariances": [0.1, 0.1]}})"_j;
-  for (const char* filter : {"gsf", "grid", "bootstrap"})
+  for (const char* filter : {"gsf", "grid", "bootstrap", "ukf", "enkf", "etkf"})
     CHECK(last_estimate(system, filter, "y\n1000")[0] > 1);
   CHECK_NEAR(last_estimate(system, "gsf", "y\n1000\n-1000")[0], 0, 1e-9);  // the lost mode comes back
 }
@@ -145,25 +151,33 @@ TEST_CASE("the covariance stays right when an observation is 1e28 times sharper 
   std::string log = "y";
   for (int k = 0; k < rows; ++k) log += "\n0";
   // The variance at the end of a straight line fitted by least squares.
-  CHECK_NEAR(last_estimate(system, "ekf", log)[1] / (1e-16 * (4.0 * rows - 2) / rows / (rows + 1)), 1, 1e-6);
+  const auto fitted = [](double count) { return 1e-16 * (4 * count - 2) / count / (count + 1); };
+  CHECK_NEAR(last_estimate(system, "ekf", log)[1] / fitted(rows), 1, 1e-6);
+  log.resize(1 + 2 * 1000);
+  for (const char* filter : {"ukf", "ckf", "gauss-hermite"})
+    CHECK_NEAR(last_estimate(system, filter, log)[1] / fitted(1000), 1, 1e-3);
+  for (const char* filter : {"enkf", "etkf"})
+    CHECK_NEAR(last_estimate(system, {{"type", filter}, {"members", 2000}}, log)[1] / fitted(1000), 1, 0.1);
   CHECK_NEAR(last_estimate(R"({"type": "linear-gaussian", "R": 1e-12, "prior": 1e6})"_j, "grid", "y\n3")[1],
              1e-12, 1e-17);
 }
 
 TEST_CASE("a singular process noise keeps filters consistent") {
-  const Run run(R"({"episodes": 200, "steps": 10, "filters": ["ekf", "grid"], "measures": ["nees"],
+  const Run run(
+      R"({"episodes": 200, "steps": 10, "filters": ["ekf", "grid", "ukf", "enkf", "etkf"], "measures": ["nees"],
                     "systems": [{"type": "linear-gaussian", "F": [[1, 1], [0, 1]], "H": [[1, 0]], "Q": [[0.25, 0.5], [0.5, 1]]}]})"_j);
-  CHECK_NEAR(run.mean("ekf", "nees", "time"), 1, 0.1);
+  for (const char* filter : {"ekf", "ukf", "enkf", "etkf"})
+    CHECK_NEAR(run.mean(filter, "nees", "time"), 1, 0.1);
   CHECK(largest_gap(run.outcome("ekf").measures[0].final, run.outcome("grid").measures[0].final) < 0.02);
 }
 
 TEST_CASE("errors are the same on the cut at pi as away from it") {
   const Run run(
-      R"({"episodes": 24, "filters": ["ekf", "grid", {"type": "bootstrap", "particles": 300}], "measures": ["mse", "nll", "renyi2", "nees"],
-                    "controllers": ["random"], "systems": [{"type": "compass", "start": {"sweep": [0, 3.141592653589793]}}]})"_j);
-  for (std::size_t cell = 0; cell < 3; ++cell) {
+      R"({"episodes": 24, "filters": ["ekf", "grid", {"type": "bootstrap", "particles": 300, "jitter": 1}, "ukf", "ckf", "gauss-hermite", "enkf", "etkf"],
+                    "measures": ["mse", "nll", "renyi2", "nees"], "controllers": ["random"], "systems": [{"type": "compass", "start": {"sweep": [0, 3.141592653589793]}}]})"_j);
+  for (std::size_t cell = 0; cell < 8; ++cell) {
     for (std::size_t m = 0; m < 4; ++m)
-      CHECK(largest_gap(run.outcomes[cell].measures[m].time, run.outcomes[cell + 3].measures[m].time) < 1e-4);
+      CHECK(largest_gap(run.outcomes[cell].measures[m].time, run.outcomes[cell + 8].measures[m].time) < 1e-4);
   }
 }
 
@@ -209,6 +223,96 @@ TEST_CASE("systematic resampling is unbiased and never keeps a weight of zero") 
     resample_systematically(std::array{0.0, 0.3, 0.0, 0.7 - 1e-15, 0.0}, offset, parents);
     CHECK(std::ranges::all_of(parents, [](int parent) { return parent == 1 || parent == 3; }));
   }
+}
+
+TEST_CASE("so is every other scheme, and they differ in their variance as they should") {
+  std::map<std::string, double> variances;
+  for (const std::string& scheme : Resampler::names()) {
+    CAPTURE(scheme);
+    constexpr int rounds = 40000;
+    const std::array weights{0.0, 0.1, 0.2, 0.0, 0.3, 0.4, 0.0};
+    Resampler resampler(scheme);
+    Random random = Random(1).of_episode(0);
+    std::vector<int> parents;
+    std::array<double, 7> offspring{};
+    for (int round = 0; round < rounds; ++round) {
+      resampler.resample(weights, random, parents);
+      for (const int parent : parents) offspring.at(parent) += 1.0 / 7 / rounds;
+      variances[scheme] += square(static_cast<double>(std::ranges::count(parents, 4)) - 2.1) / rounds;
+    }
+    CHECK(largest_gap(offspring, weights) < 0.003);
+    CHECK(offspring[0] + offspring[3] + offspring[6] == 0);
+  }
+  CHECK_NEAR(variances["multinomial"], 7 * 0.3 * 0.7, 0.03);
+  CHECK_NEAR(variances["residual"], 2 * 0.05 * 0.95, 0.01);          // two draws from the remainders
+  CHECK_NEAR(variances["stratified"], 0.9 * 0.1 + 0.2 * 0.8, 0.01);  // its share covers (2.1, 4.2)
+  CHECK_NEAR(variances["systematic"], 0.1 * 0.9, 0.01);
+
+  std::vector<int> parents;
+  resample_at(std::array{0.0, 0.3, 0.7 - 1e-15, 0.0}, std::array{0.0, 1.0}, parents);
+  CHECK(parents == std::vector{1, 2});
+}
+
+TEST_CASE("an episode's bytes do not depend on its batch or on the threads") {
+  Json scenario = R"({"episodes": 40, "steps": 12, "systems": ["coordinated-turn"], "measures": ["mse"],
+      "filters": ["ukf", "gauss-hermite", {"type": "gsf", "components": 3, "filter": "ckf"}, "enkf", "etkf",
+                  {"type": "etkf", "label": "rotated", "rotate": true},
+                  {"type": "bootstrap", "particles": 300, "resampling": "residual", "jitter": 1}]})"_j;
+  const Run many(scenario, "", 2);
+  scenario["episodes"] = 19;
+  const Run few(scenario, "", 1);
+  for (std::size_t cell = 0; cell < few.outcomes.size(); ++cell)
+    CHECK(largest_gap(std::span(many.outcomes[cell].measures[0].time).first(19),
+                      few.outcomes[cell].measures[0].time) == 0);
+}
+
+TEST_CASE("sigma points inside the Gaussian sum keep mixture noise exact, and cover a whole circle") {
+  // The two terms give N(0.5, 0.5) and N(0.1, 0.9), with odds N(1; 0, 2) to N(1; 0, 10).
+  const Json system =
+      R"({"type": "linear-gaussian", "R": {"weights": [0.5, 0.5], "means": [0, 0], "covariances": [1, 9]}})"_j;
+  const double odds = std::sqrt(5) * std::exp(-0.2), share = odds / (1 + odds);
+  CHECK_NEAR(last_estimate(system, R"({"type": "gsf", "filter": "ukf"})"_j, "y\n1")[0], 0.1 + 0.4 * share,
+             1e-14);
+  CHECK_NEAR(last_estimate(system, "ukf", "y\n1")[0], 1.0 / 6, 1e-14);
+
+  const Run run(
+      R"({"episodes": 500, "systems": ["circle-localization"], "controllers": ["random"], "measures": ["nll"],
+                    "filters": [{"type": "gsf", "filter": "ckf"}], "referee": "grid"})"_j);
+  CHECK_NEAR(run.mean("gsf", "nll"), run.mean("gsf", "referee-nll"), 0.03);
+  CHECK_CONTAINS(refusal(R"({"systems": ["pendulum"], "filters": [{"type": "gsf", "filter": "grid"}]})"_j),
+                 "must be ekf, ukf");
+  CHECK_CONTAINS(refusal(R"({"systems": ["lorenz96"], "filters": ["gauss-hermite"]})"_j),
+                 "needs 3^40 points");
+}
+
+TEST_CASE("the transform filter applies the symmetric root, and a rotation keeps its moments") {
+  const Rig rig(
+      R"({"type": "linear-gaussian", "F": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "H": [[1, 1, 0], [0, 1, 2]], "R": [[1, 0.5], [0.5, 2]]})"_j);
+  const auto analyse = [&](bool rotate) {
+    const auto filter =
+        rig.build<Filter>(host::Kind::filter, {{"type", "etkf"}, {"members", 6}, {"rotate", rotate}});
+    const auto anomalies = [&]() -> MatrixXd {
+      const MatrixXd x = as_matrix(filter->belief().points[0].x);
+      return x.colwise() - x.rowwise().mean();
+    };
+    filter->start(1, Random(1));
+    const MatrixXd before = anomalies();
+    Buffer y(2, 1), likelihood(1, 1);
+    filter->update({}, {y.block(), std::array{0, 1}}, Random(2), likelihood.block());
+    return std::pair(before, anomalies());
+  };
+  const auto [before, after] = analyse(false);
+  const MatrixXd seen = MatrixXd{{1, 1, 0}, {0, 1, 2}}.lazyProduct(before);
+  const MatrixXd precision =
+      MatrixXd::Identity(6, 6) +
+      seen.transpose().lazyProduct(MatrixXd{{2, -0.5}, {-0.5, 1}}).eval().lazyProduct(seen) / (1.75 * 5);
+  MatrixXd root = precision;
+  for (int i = 0; i < 12; ++i) root = 0.5 * (root + root.inverse().lazyProduct(precision)).eval();  // Newton
+  CHECK((after.lazyProduct(root) - before).norm() < 1e-8);
+
+  const MatrixXd rotated = analyse(true).second;
+  CHECK((rotated.lazyProduct(rotated.transpose()) - after.lazyProduct(after.transpose())).norm() < 1e-12);
+  CHECK((rotated - after).norm() > 0.1);
 }
 
 TEST_CASE("the heuristic steers particles and grids as it steers a mixture") {
