@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/tokenizer.hpp>
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "document.hpp"
 #include "timestamps.hpp"
@@ -57,6 +59,35 @@ class Records {
   int line_ = 0, next_line_ = 1;
 };
 
+bool is_gap(const std::string& cell) {
+  return cell.empty() || std::ranges::any_of(std::array{"NA", "N/A", "#N/A", "NaN", "null", "None"},
+                                             [&](const char* gap) { return boost::iequals(cell, gap); });
+}
+
+/// A spreadsheet's error in the first column starts with # too, and its row must not vanish.
+bool is_remark(std::string_view record) {
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
+  return record.starts_with('#') &&
+         std::ranges::none_of(errors, [&](const char* error) { return record.starts_with(error); });
+}
+
+/// Drops a typeset minus sign, and thousands separators that cannot be a decimal mark.
+std::string without_typography(std::string cell) {
+  boost::replace_first(cell, "\u2212", "-");
+  for (const char* space : {"\u00A0", "\u202F", "'"}) boost::replace_all(cell, space, " ");
+  const std::size_t first = cell.find_first_of(" .,");
+  if (first == std::string::npos || (cell[first] != ' ' && first == cell.find_last_of(".,"))) return cell;
+  std::string digits;
+  for (std::size_t i = 0; i < cell.size(); ++i) {
+    if (cell[i] != cell[first]) {
+      digits += cell[i];
+    } else if (std::min(cell.find_first_not_of("0123456789", i + 1), cell.size()) != i + 4) {
+      return cell;
+    }
+  }
+  return digits;
+}
+
 class CsvReader {
  public:
   CsvReader(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
@@ -74,7 +105,7 @@ class CsvReader {
     std::size_t filled_rows = 0;
     int blank_line = 0;
     for (Cells cells; records_.next();) {
-      if (records_.text().starts_with('#')) continue;
+      if (is_remark(records_.text())) continue;
       records_.split(separator_, cells);
       const bool empty = std::ranges::all_of(cells, &std::string::empty);
       const bool blank = empty && cells.size() <= 1 && records_.text().find('"') == std::string_view::npos;
@@ -148,11 +179,27 @@ class CsvReader {
     return named <= wanted_.size() && std::ranges::all_of(wanted_, &CsvColumn::may_be_empty);
   }
 
+  /// Words alone, also where every step needs a number, so the row cannot be a step.
+  [[nodiscard]] bool gives_units(const Cells& cells) const {
+    const auto has_letters = [](const std::string& cell) {
+      return cell.find_first_not_of("0123456789+-.,") != std::string::npos;
+    };
+    bool words_for_numbers = false;
+    for (std::size_t i = 0; i < wanted_.size(); ++i) {
+      const std::string& cell = cells[places_[i]];
+      const auto digits = std::ranges::count_if(cell, [](char c) { return c >= '0' && c <= '9'; });
+      if (digits > (has_letters(cell) ? 1 : 0)) return false;  // a unit may have one, as m/s2 has
+      words_for_numbers = words_for_numbers || (!wanted_[i].may_be_empty && !is_gap(cell));
+    }
+    return words_for_numbers && wanted_.size() > 1;
+  }
+
   void add_row(Cells& cells, CsvTable& table) {
     while (cells.size() > header_.size() && cells.back().empty()) cells.pop_back();
     if (cells.size() > header_.size())
       fail(records_.line(), fmt::format("has {} cells, but the header has {}", cells.size(), header_.size()));
     cells.resize(header_.size());
+    if (std::exchange(below_header_, false) && gives_units(cells)) return;
     time_.clear();
     for (std::size_t i = 0; i < wanted_.size(); ++i) {
       const std::string& cell = cells[places_[i]];
@@ -200,9 +247,9 @@ class CsvReader {
     const char* end = digits_.data() + digits_.size();
     if (const auto parsed = std::from_chars(digits_.data(), end, value);
         parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(value)) {
-      for (const char* gap : {"", "NA", "N/A", "#N/A", "NaN", "null", "None"}) {
-        if (boost::iequals(cell, gap)) return std::numeric_limits<double>::quiet_NaN();
-      }
+      if (is_gap(cell)) return std::numeric_limits<double>::quiet_NaN();
+      if (const std::string plain = without_typography(cell); plain != cell)
+        return number(plain, column, otherwise);
       fail(records_.line(), fmt::format("'{}' in column '{}' is not a number; write it like 1234.5{}",
                                         cell.substr(0, 40), column, otherwise));
     }
@@ -240,6 +287,7 @@ class CsvReader {
   Cells header_;
   std::vector<std::size_t> places_;
   char separator_ = ',', decimal_, doubted_mark_ = 0;
+  bool below_header_ = true;
   std::string doubt_, digits_, time_;
 };
 

@@ -16,7 +16,7 @@ void sweep_with_inputs(int columns, ConstBlock inputs, auto kernel) {
 }
 
 ConstBlock for_every_point(ConstBlock inputs, int columns, Buffer& storage) {
-  if (padded(inputs.columns) >= columns) return inputs;
+  if (inputs.empty() || padded(inputs.columns) >= columns) return inputs;
   const Block repeated = storage.shape(inputs.rows, columns);
   sweep_with_inputs(columns, inputs, [&](Cursor at, Cursor input) {
     for (int i = 0; i < inputs.rows; ++i) at.store(repeated, i, input.load(inputs, i));
@@ -72,10 +72,10 @@ Program FormulaMap::compile(Purpose purpose) const {
 
 Inputs FormulaMap::inputs(const Step& step, ConstBlock x) const {
   Inputs all{step.time, static_cast<double>(step.index), step.dt, x};
+  if ((reads_ & sources(Source::control, Source::known)) == 0) return all;
   thread_local Buffer controls, known;
-  if ((reads_ & sources(Source::control)) != 0)
-    all.control = for_every_point(step.controls, x.columns, controls);
-  if ((reads_ & sources(Source::known)) != 0) all.known = for_every_point(step.known, x.columns, known);
+  all.control = for_every_point(step.controls, x.columns, controls);
+  all.known = for_every_point(step.known, x.columns, known);
   return all;
 }
 

@@ -7,14 +7,11 @@
 namespace filterbench::equations {
 namespace {
 
-double* row_of(Slot slot, const Bank* banks) {
-  return banks[slot.bank].data + slot.row * banks[slot.bank].stride;
-}
-
 /// Walks along a row.
 class Reader {
  public:
-  Reader(Slot slot, const Bank* banks) : at_(row_of(slot, banks)), advance_(banks[slot.bank].advance) {}
+  Reader(const Instruction& instruction, int operand, double* const* rows)
+      : at_(rows[instruction.operands[operand]]), advance_(instruction.shared[operand] ? 0 : Pack::lanes) {}
 
   Pack next() { return Pack::load(std::exchange(at_, at_ + advance_)); }
 
@@ -24,9 +21,9 @@ class Reader {
 };
 
 template <Op op>
-void elementwise(const Instruction& instruction, const Bank* banks, int packs) {
-  double* out = row_of(*instruction.result, banks);
-  const auto reader = [&](int i) { return Reader(instruction.operands[i < arity(op) ? i : 0], banks); };
+void elementwise(const Instruction& instruction, double* const* rows, int packs) {
+  double* out = rows[instruction.result];
+  const auto reader = [&](int i) { return Reader(instruction, i < arity(op) ? i : 0, rows); };
   Reader a = reader(0), b = reader(1), c = reader(2);
   for (int p = 0; p < packs; ++p) compute(op, a.next(), b.next(), c.next()).store(out + p * Pack::lanes);
 }
@@ -35,11 +32,11 @@ constexpr auto elementwise_kernels = []<int... I>(std::integer_sequence<int, I..
   return std::array{&elementwise<static_cast<Op>(I)>...};
 }(std::make_integer_sequence<int, static_cast<int>(Op::select) + 1>());
 
-[[gnu::noinline]] void call(const Instruction& instruction, const Bank* banks, int packs) {
+[[gnu::noinline]] void call(const Instruction& instruction, double* const* rows, int packs) {
   if (instruction.action == Action::call)
-    return elementwise_kernels[static_cast<int>(instruction.op)](instruction, banks, packs);
-  double *sines = row_of(*instruction.result, banks), *cosines = row_of(instruction.operands[1], banks);
-  Reader angle(instruction.operands[0], banks);
+    return elementwise_kernels[static_cast<int>(instruction.op)](instruction, rows, packs);
+  double *sines = rows[instruction.result], *cosines = rows[instruction.operands[1]];
+  Reader angle(instruction, 0, rows);
   for (int p = 0; p < packs; ++p) {
     const auto [sine, cosine] = sincos(angle.next());
     sine.store(sines + p * Pack::lanes);
@@ -47,61 +44,83 @@ constexpr auto elementwise_kernels = []<int... I>(std::integer_sequence<int, I..
   }
 }
 
-template <int Packs>
-[[gnu::flatten]] void execute_on(std::span<const Instruction> code, const Bank* banks) {
-  constexpr Size<Packs> packs;
-  auto total = zeros<Pack>(packs);
-  const auto load = [&](Slot slot) {
-    const double* row = row_of(slot, banks);
+/// `b` is read only by the actions that have it.
+[[gnu::always_inline]] inline Pack act(Action action, Pack total, Pack a, const double* b) {
+  switch (action) {
+    case Action::plus:
+      return total + a;
+    case Action::minus:
+      return total - a;
+    case Action::taken_from:
+      return a - total;
+    case Action::times:
+      return total * a;
+    case Action::times_plus:
+      return total * a + Pack::load(b);
+    case Action::times_minus:
+      return total * a - Pack::load(b);
+    case Action::plus_product:
+      return total + a * Pack::load(b);
+    case Action::minus_product:
+      return total - a * Pack::load(b);
+    default:
+      return a;
+  }
+}
+
+// An opcode is an action followed by these bits.
+constexpr int starts = 1, shares = 2, stores = 4, forms = 8;
+constexpr int call_opcode = static_cast<int>(Action::call) * forms;
+
+template <int opcode>
+void perform(const Instruction& instruction, double* const* rows, auto packs, auto& total) {
+  const auto load = [&](Row from) {
+    const double* row = rows[from];
     repeat(packs, [&](int p) { total[p] = Pack::load(row + p * Pack::lanes); });
   };
-  for (const Instruction& instruction : code) {
-    const auto join = [&](auto rule) {
-      const double *a = row_of(instruction.operands[0], banks), *b = row_of(instruction.operands[1], banks);
-      const auto with = [&](auto first) {
-        repeat(packs, [&](int p) {
-          if constexpr (std::invocable<decltype(rule), Pack, Pack>) {
-            total[p] = rule(total[p], first(p));
-          } else {
-            total[p] = rule(total[p], first(p), Pack::load(b + p * Pack::lanes));
-          }
-        });
-      };
-      if (instruction.shared) return with([number = Pack(*a)](int) { return number; });
-      with([&](int p) { return Pack::load(a + p * Pack::lanes); });
-    };
-    if (instruction.start) load(*instruction.start);
-    // clang-format off
-    switch (instruction.action) {
-      case Action::load:          join([](Pack, Pack a) { return a; }); break;
-      case Action::plus:          join([](Pack sum, Pack a) { return sum + a; }); break;
-      case Action::minus:         join([](Pack sum, Pack a) { return sum - a; }); break;
-      case Action::taken_from:    join([](Pack sum, Pack a) { return a - sum; }); break;
-      case Action::times:         join([](Pack sum, Pack a) { return sum * a; }); break;
-      case Action::times_plus:    join([](Pack sum, Pack a, Pack b) { return sum * a + b; }); break;
-      case Action::times_minus:   join([](Pack sum, Pack a, Pack b) { return sum * a - b; }); break;
-      case Action::plus_product:  join([](Pack sum, Pack a, Pack b) { return sum + a * b; }); break;
-      case Action::minus_product: join([](Pack sum, Pack a, Pack b) { return sum - a * b; }); break;
-      // clang-format on
-      case Action::call:
-      case Action::sine_and_cosine:
-        call(instruction, banks, Packs);
-        load(*instruction.result);
-        continue;
+  if constexpr (opcode == call_opcode) {
+    call(instruction, rows, packs);
+    load(instruction.result);
+  } else {
+    if constexpr ((opcode & starts) != 0) load(instruction.start);
+    const double *a = rows[instruction.operands[0]], *b = rows[instruction.operands[1]];
+    repeat(packs, [&](int p) {
+      const Pack operand = (opcode & shares) != 0 ? Pack(*a) : Pack::load(a + p * Pack::lanes);
+      total[p] = act(static_cast<Action>(opcode / forms), total[p], operand, b + p * Pack::lanes);
+    });
+    if constexpr ((opcode & stores) != 0) {
+      double* out = rows[instruction.result];
+      repeat(packs, [&](int p) { total[p].store(out + p * Pack::lanes); });
     }
-    if (!instruction.result) continue;
-    double* out = row_of(*instruction.result, banks);
-    repeat(packs, [&](int p) { total[p].store(out + p * Pack::lanes); });
+  }
+}
+
+/// The compiler turns the comparisons into one jump table.
+template <int Packs>
+[[gnu::flatten]] void execute_on(std::span<const Instruction> code, double* const* rows) {
+  auto total = zeros<Pack>(Size<Packs>{});
+  for (const Instruction& instruction : code) {
+    [&, opcode = instruction.opcode]<int... I>(std::integer_sequence<int, I...>) {
+      return ((opcode == I && (perform<I>(instruction, rows, Size<Packs>{}, total), true)) || ...);
+    }(std::make_integer_sequence<int, call_opcode + 1>());
   }
 }
 
 }  // namespace
 
-void execute(std::span<const Instruction> code, const Bank* banks, int packs) {
+void encode(std::span<Instruction> code) {
+  for (Instruction& instruction : code) {
+    const int form = (instruction.start != no_row ? starts : 0) | (instruction.shared[0] ? shares : 0) |
+                     (instruction.result != no_row ? stores : 0);
+    instruction.opcode = std::min(call_opcode, static_cast<int>(instruction.action) * forms + form);
+  }
+}
+
+void execute(std::span<const Instruction> code, double* const* rows, int packs) {
   static constexpr auto machines = []<int... I>(std::integer_sequence<int, I...>) {
     return std::array{&execute_on<I + 1>...};
   }(std::make_integer_sequence<int, widest_tile>());
-  machines[packs - 1](code, banks);
+  machines[packs - 1](code, rows);
 }
 
 }  // namespace filterbench::equations

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <span>
 
 #include "operations.hpp"
@@ -13,17 +12,9 @@ namespace filterbench::equations {
 /// The most packs that the accumulator can hold and still leave registers for its operands.
 inline constexpr int widest_tile = Pack::half == 8 ? 8 : 6;
 
-/// Rows that instructions read or write. `advance` is 0 if one pack stands for every column.
-struct Bank {
-  double* data = nullptr;
-  std::ptrdiff_t stride = 0, advance = 0;
-};
-
-struct Slot {
-  int bank = 0, row = 0;
-
-  bool operator==(const Slot&) const = default;
-};
+/// An index into the table of rows that a running program reads and writes.
+using Row = int;
+inline constexpr Row no_row = -1;
 
 /// What becomes of the accumulator A, given the operands a and b.
 enum class Action : std::uint8_t {
@@ -42,13 +33,17 @@ enum class Action : std::uint8_t {
 
 struct Instruction {
   Action action;
-  bool shared = false;  ///< a is one number for every column
   Op op = Op::constant;
-  std::array<Slot, 3> operands{};
-  std::optional<Slot> start{}, result{};  ///< loaded into A before the action, and stored from it after
+  std::array<bool, 3> shared{};  ///< whether each operand is one pack that stands for every column
+  std::array<Row, 3> operands{};
+  Row start = no_row, result = no_row;  ///< loaded into A before the action, and stored from it after
+  int opcode = 0;
 };
 
+/// Sets each opcode, so that running an instruction takes one jump and no other branch.
+void encode(std::span<Instruction> code);
+
 /// Runs the code on the first `packs` packs of every row.
-void execute(std::span<const Instruction> code, const Bank* banks, int packs);
+void execute(std::span<const Instruction> code, double* const* rows, int packs);
 
 }  // namespace filterbench::equations

@@ -28,16 +28,15 @@ class Program::Compiler {
   void compile(const Expressions& first, const Expressions& second) {
     Expressions outputs = first;
     outputs.insert(outputs.end(), second.begin(), second.end());
-    const auto home = [&](int i) {
-      const auto count = static_cast<int>(first.size());
-      return i < count ? Slot{first_output_bank, i} : Slot{second_output_bank, i - count};
-    };
+    // An output's row in the table is its place among the outputs.
+    for (int i = 0; i < std::ssize(first); ++i) add_row(first_output_bank, i);
+    for (int i = 0; i < std::ssize(second); ++i) add_row(second_output_bank, i);
     const std::vector<int> order = graph_.ancestors(outputs);
     for (const int id : order) survey(id);
-    for (int i = 0; i < std::ssize(outputs); ++i) {
-      Plan& plan = plans_[outputs[i].id];
+    for (Row home = 0; home < std::ssize(outputs); ++home) {
+      Plan& plan = plans_[outputs[home].id];
       ++plan.readers;
-      if (!plan.slot && !is_shared(outputs[i].id)) plan.slot = home(i);
+      if (plan.row == no_row && !is_shared(outputs[home].id)) plan.row = home;
     }
     for (const int id : order) chain(id);
     for (const int id : order) {
@@ -47,9 +46,9 @@ class Program::Compiler {
     for (const int id : order) {
       for (std::optional next = id; next && !plans_[*next].done; next = ready_follower(*next)) emit(*next);
     }
-    for (int i = 0; i < std::ssize(outputs); ++i) {
-      if (plans_[outputs[i].id].slot != home(i))
-        program_.per_tile_.emplace_back(instruction_for({Action::load, outputs[i].id})).result = home(i);
+    for (Row home = 0; home < std::ssize(outputs); ++home) {
+      if (plans_[outputs[home].id].row != home)
+        program_.per_tile_.emplace_back(instruction_for({Action::load, outputs[home].id})).result = home;
     }
     const Block constants = program_.constants_.shape(static_cast<int>(constants_.size()), max_lanes);
     for (int row = 0; row < constants.rows; ++row) fill(constants.row_range(row, 1), constants_[row]);
@@ -67,7 +66,7 @@ class Program::Compiler {
   struct Plan {
     std::vector<Link> links;     ///< empty unless it ends a chain
     std::vector<int> followers;  ///< the chains that start from it
-    std::optional<Slot> slot;
+    Row row = no_row;
     int readers = 0;
     bool done = false;
   };
@@ -82,11 +81,11 @@ class Program::Compiler {
     if (arity(node.op) > 0) return;
     plans_[id].done = true;
     if (node.op == Op::constant) {
-      plans_[id].slot = {constant_bank, static_cast<int>(constants_.size())};
+      plans_[id].row = add_row(constant_bank, static_cast<int>(constants_.size()));
       constants_.push_back(node.value);
     } else {
-      plans_[id].slot =
-          is_shared(id) ? Slot{shared_bank, node.operands[0]} : Slot{node.operands[0], node.operands[1]};
+      plans_[id].row = is_shared(id) ? add_row(shared_bank, node.operands[0])
+                                     : add_row(node.operands[0], node.operands[1]);
     }
   }
 
@@ -141,23 +140,26 @@ class Program::Compiler {
     std::vector<Instruction>& code = is_shared(id) ? program_.once_ : program_.per_tile_;
     if (plans_[id].links.empty()) return code.push_back(call_for(id));
     const std::vector<Link>& links = plans_[id].links;
-    std::optional start = read(links[0].a);
-    if (!code.empty() && code.back().result == start) start.reset();  // the accumulator still holds it
+    Row start = read(links[0].a);
+    if (!code.empty() && code.back().result == start) start = no_row;  // the accumulator still holds it
     for (const Link& link : std::span(links).subspan(1))
-      code.emplace_back(instruction_for(link)).start = std::exchange(start, std::nullopt);
+      code.emplace_back(instruction_for(link)).start = std::exchange(start, no_row);
     code.back().result = place(id);
   }
 
   Instruction instruction_for(const Link& link) {
     return {.action = link.action,
-            .shared = is_shared(link.a),
-            .operands = {read(link.a), link.b == none ? Slot() : read(link.b)}};
+            .shared = {is_shared(link.a)},
+            .operands = {read(link.a), link.b == none ? 0 : read(link.b)}};
   }
 
   Instruction call_for(int id) {
     const Node& node = graph_[id];
     Instruction call{.action = Action::call, .op = node.op};
-    for (int i = 0; i < arity(node.op); ++i) call.operands.at(i) = read(node.operands[i]);
+    for (int i = 0; i < arity(node.op); ++i) {
+      call.operands.at(i) = read(node.operands[i]);
+      call.shared.at(i) = is_shared(node.operands[i]);
+    }
     const auto sine = waves_.find({Op::sin, node.operands[0]}),
                cosine = waves_.find({Op::cos, node.operands[0]});
     if ((node.op == Op::sin || node.op == Op::cos) && sine != waves_.end() && cosine != waves_.end()) {
@@ -170,21 +172,26 @@ class Program::Compiler {
     return call;
   }
 
-  Slot read(int id) {
+  Row read(int id) {
     Plan& plan = plans_[id];
-    if (--plan.readers == 0 && plan.slot->bank == scratch_bank) free_rows_.push_back(plan.slot->row);
-    return *plan.slot;
+    if (--plan.readers == 0 && program_.slots_[plan.row].bank == scratch_bank) free_rows_.push_back(plan.row);
+    return plan.row;
   }
 
-  Slot place(int id) {
-    plans_[id].done = true;
-    std::optional<Slot>& slot = plans_[id].slot;
-    if (slot) return *slot;
-    if (is_shared(id)) return slot.emplace(Slot{shared_bank, program_.shared_rows_++});
-    if (free_rows_.empty()) free_rows_.push_back(program_.scratch_rows_++);
-    slot = {scratch_bank, free_rows_.back()};
+  Row place(int id) {
+    Plan& plan = plans_[id];
+    plan.done = true;
+    if (plan.row != no_row) return plan.row;
+    if (is_shared(id)) return plan.row = add_row(shared_bank, program_.shared_rows_++);
+    if (free_rows_.empty()) return plan.row = add_row(scratch_bank, program_.scratch_rows_++);
+    plan.row = free_rows_.back();
     free_rows_.pop_back();
-    return *slot;
+    return plan.row;
+  }
+
+  Row add_row(int bank, int row) {
+    program_.slots_.push_back({bank, row});
+    return static_cast<Row>(program_.slots_.size()) - 1;
   }
 
   const Graph& graph_;
@@ -192,39 +199,49 @@ class Program::Compiler {
   std::vector<Plan> plans_;
   std::map<std::pair<Op, int>, int> waves_;  ///< sines and cosines, by their operand
   std::vector<double> constants_;
-  std::vector<int> free_rows_;
+  std::vector<Row> free_rows_;
 };
 
 Program::Program(const Graph& graph, const Expressions& first, const Expressions& second) {
   Compiler(graph, *this).compile(first, second);
+  encode(once_);
+  encode(per_tile_);
 }
 
 void Program::run(const Inputs& inputs, Block first, Block second) const {
-  thread_local Buffer shared_storage, scratch_storage;
-  const int packs = padded(first.columns) / Pack::lanes, tile = std::min(packs, widest_tile);
-  const Block shared = shared_storage.shape(shared_rows_, max_lanes);
-  const auto bank = [](ConstBlock block, std::ptrdiff_t advance = Pack::lanes) {
-    return Bank{const_cast<double*>(block.data), block.stride,
-                advance};  // only outputs and scratch are written
+  struct Storage {
+    Buffer shared, scratch;
+    std::vector<double*> rows;
   };
-  std::array<Bank, bank_count> banks{bank(constants_.block(), 0),
-                                     bank(shared, 0),
-                                     bank(scratch_storage.shape(scratch_rows_, tile * Pack::lanes)),
-                                     bank(inputs.state),
-                                     bank(inputs.control),
-                                     bank(inputs.known),
-                                     bank(inputs.value_adjoint),
-                                     bank(inputs.jacobian_adjoint),
-                                     bank(first),
-                                     bank(second)};
+  thread_local Storage of_thread;
+  Storage& storage = of_thread;
+  const int packs = padded(first.columns) / Pack::lanes, tile = std::min(packs, widest_tile);
+  const Block shared = storage.shared.shape(shared_rows_, max_lanes);
+  const ConstBlock constants = constants_.block(), clock = shared,
+                   scratch = storage.scratch.shape(scratch_rows_, tile * Pack::lanes), first_output = first,
+                   second_output = second;
+  const std::array<const ConstBlock*, bank_count> banks{&constants,
+                                                        &clock,
+                                                        &scratch,
+                                                        &inputs.state,
+                                                        &inputs.control,
+                                                        &inputs.known,
+                                                        &inputs.value_adjoint,
+                                                        &inputs.jacobian_adjoint,
+                                                        &first_output,
+                                                        &second_output};
+  storage.rows.resize(slots_.size());
+  double** rows = storage.rows.data();
+  for (std::size_t i = 0; i < slots_.size(); ++i)
+    rows[i] = const_cast<double*>(banks[slots_[i].bank]->row(slots_[i].row));  // inputs are only read
+
   for (int row = 0; const double reading : {inputs.time, inputs.index, inputs.interval})
     Pack(reading).store(shared.row(row++));
-  execute(once_, banks.data(), 1);
+  execute(once_, rows, 1);
   for (int done = 0; done < packs; done += tile) {
-    for (Bank& moving : std::span(banks).subspan(scratch_bank + 1)) {
-      if (done > 0 && moving.data != nullptr) moving.data += tile * Pack::lanes;
-    }
-    execute(per_tile_, banks.data(), std::min(tile, packs - done));
+    for (std::size_t i = 0; done > 0 && i < slots_.size(); ++i)
+      rows[i] += slots_[i].bank > scratch_bank ? tile * Pack::lanes : 0;
+    execute(per_tile_, rows, std::min(tile, packs - done));
   }
 }
 

@@ -25,6 +25,12 @@ class Program {
  private:
   class Compiler;
 
+  /// Where a row of the machine's table lies.
+  struct Slot {
+    int bank, row;
+  };
+
+  std::vector<Slot> slots_;
   std::vector<Instruction> once_, per_tile_;  ///< the first are the same for every point
   Buffer constants_;
   int shared_rows_ = 0, scratch_rows_ = 0;

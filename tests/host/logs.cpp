@@ -23,7 +23,8 @@ TEST_CASE("a log reads the same however it was saved") {
         "\xEF\xBB\xBFy,t\n+1.5,0\n,1\n-20,2", "t;y\n0;1,5\n1;\n2;-20", "t\tY \n0\t 1.5\n1\n2\t-20",
         "\"t\",\"y\"\n\"0\",\"1,5\"\n\"1\",\"\"\n\"2\",\"-20\"",
         "Flow, by year\n\nt,y\n0,1.5\n\n1,\n,\n2,-20\n,\n\n", "y\n1.5\nNA\n-20\n\n", "y\n1,5\n\"\"\n-20",
-        "# t,y\n0,1.5\n# a remark\n1,\n2,-20", "note,y\n\"two\nlines, \"\"quoted\"\"\",1.5\nb,\nc,-20"}) {
+        "y,t\n1.5,0\n#N/A,1\n\u221220,2", "# t,y\n0,1.5\n# a remark\n1,\n2,-20",
+        "note,y\n\"two\nlines, \"\"quoted\"\"\",1.5\nb,\nc,-20"}) {
     CAPTURE(text);
     CHECK(column_y(text) == "[1.5,null,-20.0]");
   }
@@ -37,6 +38,9 @@ TEST_CASE("an ambiguous or broken log is refused with its line") {
   CHECK_CONTAINS(column_y("t;y\n0;1.120\n1;9,5"), "line 2: '1.120'");
   CHECK_CONTAINS(column_y("t,y\n0,1,5"), "line 2: has 3 cells");
   CHECK_CONTAINS(column_y("t,y\n0,1\n1,12 m"), "line 3: '12 m' in column 'y' is not a number");
+  CHECK(column_y("t;y\n0;1.901,5\n1;1 234\n2;-1.234.567") == "[1901.5,1234.0,-1234567.0]");
+  CHECK_CONTAINS(column_y("t;y\n0;1,234,5"), "line 2: '1,234,5'");
+  CHECK_CONTAINS(column_y("y,t\n#DIV/0!,1"), "line 2: '#DIV/0!'");
   CHECK_CONTAINS(column_y("t,y\n0,inf"), "line 2: 'inf'");
   CHECK_CONTAINS(column_y("t,y1\n0,1"), "has no column 'y'; did you mean 'y1'?");
   CHECK_CONTAINS(column_y("y,y\n0,1"), "has several columns 'y'");
@@ -95,8 +99,8 @@ TEST_CASE("an ambiguous date is refused with its line and column") {
 TEST_CASE("a date and a time of day in two columns set the model's interval") {
   const Run run(R"({"systems": ["cliff"], "filters": ["ekf"], "measures": ["covariance-trace"],
                     "data": {"observations": ["y"], "time": ["day", "clock"], "time_unit": "hours"}})"_j,
-                "day,clock,y\n2024-12-31,23:00,0\n2025-01-01,01:30,\n");
-  CHECK(run.mean("ekf", "covariance-trace") == 0.5 + 2.5);
+                "day,clock,y\n,hh:mm,m/s2\n2024-12-31,23:00,0\n2025-01-01,01:30,\n");
+  CHECK_NEAR(run.mean("ekf", "covariance-trace"), 0.5 + 2.5, 1e-14);
 }
 
 TEST_CASE("recorded controls move the state, and rows without truth are skipped") {

@@ -18,23 +18,21 @@ inline int substeps_in(double interval, double longest) {
 }
 
 /// Advances the `n` entries of `x` by `count` classical fourth-order steps of length `h`. `rate(t, x, out)`
-/// fills `out`.
+/// fills `out`. The first three slopes are recovered from their trial points, so that none need be kept.
 void runge_kutta(auto n, auto& x, auto time, auto h, int count, auto rate) {
   using T = std::remove_cvref_t<decltype(x[0])>;
-  auto trial = small<T>(n), first = small<T>(n), second = small<T>(n), third = small<T>(n);
+  auto slope = small<T>(n), first = small<T>(n), second = small<T>(n), third = small<T>(n);
   const auto half = 0.5 * h, sixth = h / 6.0;
   for (int step = 0; step < count; ++step, time = time + h) {
-    rate(time, x, first);
-    for (int i = 0; i < n; ++i) trial[i] = x[i] + half * first[i];
-    rate(time + half, trial, second);
-    for (int i = 0; i < n; ++i) trial[i] = x[i] + half * second[i];
-    rate(time + half, trial, third);
-    for (int i = 0; i < n; ++i) {
-      trial[i] = x[i] + h * third[i];
-      first[i] = first[i] + 2.0 * (second[i] + third[i]);
-    }
-    rate(time + h, trial, second);
-    for (int i = 0; i < n; ++i) x[i] = x[i] + sixth * (first[i] + second[i]);
+    rate(time, x, slope);
+    for (int i = 0; i < n; ++i) first[i] = x[i] + half * slope[i];
+    rate(time + half, first, slope);
+    for (int i = 0; i < n; ++i) second[i] = x[i] + half * slope[i];
+    rate(time + half, second, slope);
+    for (int i = 0; i < n; ++i) third[i] = x[i] + h * slope[i];
+    rate(time + h, third, slope);
+    for (int i = 0; i < n; ++i)
+      x[i] = x[i] + (-2.0 * (2.0 * x[i] - second[i]) + first[i] + third[i]) * (1.0 / 3) + sixth * slope[i];
   }
 }
 
