@@ -213,10 +213,12 @@ class CsvReader {
     table.lines.push_back(records_.line());
   }
 
-  /// The first row decides between numbers and dates.
+  /// The first row decides between numbers and dates. Several columns can only make a date.
   void add_time(CsvTable& table) {
     const std::string& column = wanted_[time_column_].name;
-    if (table.lines.empty() && is_timestamp(time_)) timestamps_.emplace(dialect_.date_order);
+    if (table.lines.empty() &&
+        (is_timestamp(time_) || std::ranges::count_if(wanted_, &CsvColumn::is_time) > 1))
+      timestamps_.emplace(dialect_.date_order);
     if (!timestamps_)
       return table.columns[time_column_].push_back(
           number(time_, column, ", or every row like 2024-01-31T12:00:00"));

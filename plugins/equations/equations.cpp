@@ -14,7 +14,7 @@ namespace {
 constexpr Sources of_observation = clock_sources | sources(Source::state, Source::known);
 constexpr Sources of_transition = of_observation | sources(Source::control);
 constexpr Sources of_noise = sources(Source::interval);
-constexpr int most_coordinates = 1000;
+constexpr int most_coordinates = 400;
 
 class Equations : public System {
  public:

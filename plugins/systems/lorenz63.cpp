@@ -10,12 +10,13 @@ class Lorenz63 : public ChaoticFlow<Lorenz63> {
   static Declaration declare() {
     return {"lorenz63", "Lorenz's chaotic convection model, with every state observed",
             "Sakov, Oliver and Bertino (2012), An iterative EnKF for strongly nonlinear systems",
-            with_shared({{"sigma", Type::number, "10", "Prandtl number"},
-                         {"rho", Type::number, "28", "Rayleigh number"},
-                         {"beta", Type::number, "2.6666666666666665", "Aspect factor, 8/3"},
-                         prior_parameter(R"({"mean": [1.509, -1.531, 25.46],
-                                             "covariance": [[2, 0, 0], [0, 2, 0], [0, 0, 2]]})")},
-                        "0.25", "25", "2")};
+            with_shared(
+                {{"sigma", Type::number, "10", "Prandtl number"},
+                 {"rho", Type::number, "28", "Rayleigh number"},
+                 {"beta", Type::number, "2.6666666666666665", "Aspect factor, 8/3"},
+                 prior_parameter(
+                     R"({"mean": [1.509, -1.531, 25.46], "covariance": [[2, 0, 0], [0, 2, 0], [0, 0, 2]]})")},
+                "0.25", "25", "2")};
   }
 
   explicit Lorenz63(const Arguments& arguments)
