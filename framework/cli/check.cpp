@@ -31,7 +31,8 @@ void note_changed_settings(const Results& baseline, const Results& now) {
   Words changed;
   for (const Json& change : Json::diff(baseline.resolved, now.resolved)) {
     const std::string pointer = change["path"];
-    if (!pointer.starts_with("/expect") && pointer != "/description" && changed.size() < 8) changed.push_back(pointer);
+    if (!pointer.starts_with("/expect") && pointer != "/description" && changed.size() < 8)
+      changed.push_back(pointer);
   }
   if (!changed.empty()) fmt::print(stderr, "note: the scenarios differ at {}\n", fmt::join(changed, ", "));
 }
@@ -43,8 +44,10 @@ int check_command(const Words& words) {
   if (!line) return 0;
   if (line->operands.size() != 2) throw BadInput(check_usage);
   const auto only = line->get<std::string>("only");
-  if (line->has("only") && only != "accuracy" && only != "speed") throw BadInput("--only takes accuracy or speed");
-  const double tolerance = line->amount("tolerance", 0.01, 1e9), speed_tolerance = line->amount("speed-tolerance", 0.1, 1e9);
+  if (line->has("only") && only != "accuracy" && only != "speed")
+    throw BadInput("--only takes accuracy or speed");
+  const double tolerance = line->amount("tolerance", 0.01, 1e9),
+               speed_tolerance = line->amount("speed-tolerance", 0.1, 1e9);
   const Results baseline = read_results(line->operands[0]), now = read_results(line->operands[1]);
   note_changed_settings(baseline, now);
 
@@ -54,13 +57,18 @@ int check_command(const Words& words) {
   const auto save = [&](const char* option, auto text) {
     if (!line->has(option)) return;
     const auto file = line->get<std::string>(option);
-    if (!(std::ofstream(file) << text() << std::flush)) throw BadInput(fmt::format("{}: cannot be written: {}", file, std::strerror(errno)));
+    if (!(std::ofstream(file) << text() << std::flush))
+      throw BadInput(fmt::format("{}: cannot be written: {}", file, std::strerror(errno)));
   };
   save("markdown", [&] { return findings_as_markdown(checks, baseline.columns); });
   save("junit", [&] { return findings_as_junit(checks); });
-  for (const Findings& findings : checks) fmt::print("{}", as_terminal(findings_table(findings, baseline.columns)));
+  for (const Findings& findings : checks)
+    fmt::print("{}", as_terminal(findings_table(findings, baseline.columns)));
   for (const Findings& findings : checks) fmt::print("{}\n", fmt::join(conclusion(findings), "\n"));
-  return std::ranges::any_of(checks, [](const Findings& findings) { return findings.count(Finding::regressed) > 0; }) ? 1 : 0;
+  return std::ranges::any_of(checks,
+                             [](const Findings& findings) { return findings.count(Finding::regressed) > 0; })
+             ? 1
+             : 0;
 }
 
 }  // namespace filterbench::host

@@ -10,7 +10,8 @@ namespace filterbench::host {
 
 double CommandLine::amount(const std::string& option, double otherwise, double most) const {
   const double value = get(option, otherwise);
-  if (has(option) && !(value > 0 && value <= most)) throw BadInput(fmt::format("--{} must be above 0 and at most {}", option, most));
+  if (has(option) && !(value > 0 && value <= most))
+    throw BadInput(fmt::format("--{} must be above 0 and at most {}", option, most));
   return value;
 }
 
@@ -30,7 +31,7 @@ std::optional<CommandLine> parse_command(const Words& words, const std::string& 
             .style(po::command_line_style::unix_style ^ po::command_line_style::allow_guessing)
             .run();
     po::store(parsed, line.options);
-line.as_given = parsed.options;
+    line.as_given = parsed.options;
     line.operands = po::collect_unrecognized(parsed.options, po::include_positional);
     if (!line.has("help")) return line;
     std::cout << usage << "\n\n" << options;

@@ -48,7 +48,9 @@ Json as_json(const Entry& entry) {
 }
 
 std::string default_of(const Parameter& parameter) {
-  return parameter.preset == required ? "required" : parameter.preset == optional ? "optional" : "default " + parameter.preset;
+  return parameter.preset == required   ? "required"
+         : parameter.preset == optional ? "optional"
+                                        : "default " + parameter.preset;
 }
 
 void print_entry(const Entry& entry) {
@@ -56,19 +58,23 @@ void print_entry(const Entry& entry) {
   fmt::print("{} {}\n  {}\n", name_of(entry.kind), declared.name, declared.summary);
   if (!declared.citation.empty()) fmt::print("  Source: {}\n", declared.citation);
   for (const Parameter& parameter : declared.parameters)
-    fmt::print("    {}: {} ({})\n        {}\n", parameter.name, describe(parameter), default_of(parameter), parameter.help);
+    fmt::print("    {}: {} ({})\n        {}\n", parameter.name, describe(parameter), default_of(parameter),
+               parameter.help);
   fmt::print("\n");
 }
 
 void print_reference(const std::vector<const Entry*>& entries) {
-  fmt::print("# Plugin reference\n\nWritten by `filterbench list --markdown` from the plugins' own declarations.\n\n");
+  fmt::print(
+      "# Plugin reference\n\nWritten by `filterbench list --markdown` from the plugins' own "
+      "declarations.\n\n");
   for (std::optional<Kind> kind; const Entry* entry : entries) {
     const Declaration& declared = entry->plugin.declaration;
     if (std::exchange(kind, entry->kind) != entry->kind) fmt::print("## Kind: {}\n\n", name_of(entry->kind));
     fmt::print("### {}\n\n{}.\n\n", escape_markdown(declared.name), escape_markdown(declared.summary));
     if (!declared.citation.empty()) fmt::print("Source: {}.\n\n", escape_markdown(declared.citation));
     Table table{"", {{"Parameter", "Takes", "", "Meaning"}}, 4};
-    for (const Parameter& parameter : declared.parameters) table.rows.push_back({parameter.name, describe(parameter), default_of(parameter), parameter.help});
+    for (const Parameter& parameter : declared.parameters)
+      table.rows.push_back({parameter.name, describe(parameter), default_of(parameter), parameter.help});
     if (table.rows.size() > 1) fmt::print("{}", as_markdown(table));
   }
 }
@@ -77,13 +83,14 @@ void print_reference(const std::vector<const Entry*>& entries) {
 
 int list_command(const Words& words) {
   Options options = with_plugins();
- options.add_options()("json", "print JSON")("markdown", "print a reference page");
-const auto line = parse_command(words, list_usage, options);
+  options.add_options()("json", "print JSON")("markdown", "print a reference page");
+  const auto line = parse_command(words, list_usage, options);
   if (!line) return 0;
   if (line->operands.size() > 2) throw BadInput(list_usage);
   const Registry registry = Registry::with_installed(line->get<Words>("plugins"));
   if (line->has("markdown")) return print_reference(chosen_entries(registry, line->operands)), 0;
- Json all = Json::array(); for (const Entry* entry : chosen_entries(registry, line->operands))
+  Json all = Json::array();
+  for (const Entry* entry : chosen_entries(registry, line->operands))
     line->has("json") ? all.push_back(as_json(*entry)) : print_entry(*entry);
   if (line->has("json")) fmt::print("{}\n", all.dump(2));
   return 0;

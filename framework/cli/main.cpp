@@ -31,7 +31,10 @@ constexpr const char* overview = R"(usage: filterbench COMMAND [OPTIONS]
 Exit status: 0 success; 1 a cell failed, an expectation was missed or a regression was found; 2 bad input.)";
 
 int dispatch(const Words& words) {
-  const std::map<std::string, int (*)(const Words&)> commands{{"run", run_command}, {"list", list_command}, {"check", check_command}, {"report", report_command}, {"merge", merge_command}, {"new", new_command}, {"verify", verify_command}, {"schema", schema_command}};
+  const std::map<std::string, int (*)(const Words&)> commands{
+      {"run", run_command},       {"list", list_command},    {"check", check_command},
+      {"report", report_command}, {"merge", merge_command},  {"new", new_command},
+      {"verify", verify_command}, {"schema", schema_command}};
   if (words.empty()) throw BadInput(overview);
   if (commands.contains(words[0])) return commands.at(words[0])({words.begin() + 1, words.end()});
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help" || words[0] == "--version") {
@@ -55,7 +58,8 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 128 << 20);
   std::signal(SIGXFSZ, SIG_IGN);  // so that a write past a quota fails with a message
-  try { return filterbench::host::dispatch({argv + 1, argv + argc});
+  try {
+    return filterbench::host::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
     return dynamic_cast<const filterbench::host::BadInput*>(&error) != nullptr ? 2 : 1;

@@ -21,11 +21,14 @@ int merge_command(const Words& words) {
   const auto line = parse_command(words, merge_usage, options);
   if (!line) return 0;
   if (line->operands.empty() || line->get<std::string>("out").empty()) throw BadInput(merge_usage);
-  const Merger merger = merge_shards(std::vector<std::filesystem::path>(line->operands.begin(), line->operands.end()));
+  const Merger merger =
+      merge_shards(std::vector<std::filesystem::path>(line->operands.begin(), line->operands.end()));
   ResultFolder folder(line->get<std::string>("out"));
   make_room(folder, merger.results, merger.results.cells);
   for (const auto& policy : merger.policies)
-    Draft(folder.path() / policy.first, [&](std::ostream& out) { out << read_text(policy.second); }).publish();
+    Draft(folder.path() / policy.first, [&](std::ostream& out) {
+      out << read_text(policy.second);
+    }).publish();
   return publish(merger.results, folder, !line->has("no-report"));
 }
 

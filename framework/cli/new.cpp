@@ -24,7 +24,8 @@ KIND is system, filter, gain, measure or controller.
 std::string class_name(const std::string& name) {
   std::string camel;
   for (char previous = '-'; const char letter : name) {
-    if (std::isalnum(letter) != 0) camel += std::isalnum(previous) != 0 ? letter : static_cast<char>(std::toupper(letter));
+    if (std::isalnum(letter) != 0)
+      camel += std::isalnum(previous) != 0 ? letter : static_cast<char>(std::toupper(letter));
     previous = letter;
   }
   return camel;
@@ -33,10 +34,15 @@ std::string class_name(const std::string& name) {
 void check_request(const std::string& kind, const std::string& name, const std::filesystem::path& out) {
   const auto kinds = std::span(kind_names).first(5);
   const auto found = std::ranges::find(kinds, kind);
-  if (found == kinds.end()) throw BadInput(fmt::format("there is no template for a '{}'; {}", kind, suggest(kind, kinds)));
-  const auto is_allowed = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '-' || letter == '_'; };
-  if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, is_allowed) || std::isalpha(name[0]) == 0)
-    throw BadInput(fmt::format("'{}' cannot name a plugin; start with a letter, and use up to 64 letters, digits, - and _", name));
+  if (found == kinds.end())
+    throw BadInput(fmt::format("there is no template for a '{}'; {}", kind, suggest(kind, kinds)));
+  const auto is_allowed = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || letter == '-' || letter == '_';
+  };
+  if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, is_allowed) ||
+      std::isalpha(name[0]) == 0)
+    throw BadInput(fmt::format(
+        "'{}' cannot name a plugin; start with a letter, and use up to 64 letters, digits, - and _", name));
   if (Registry::with_installed().find(static_cast<Kind>(found - kinds.begin()), name) != nullptr)
     throw BadInput(fmt::format("there is a {} '{}' already; choose another name", kind, name));
   if (exists(out) && !(is_directory(out) && std::filesystem::is_empty(out)))
@@ -69,7 +75,8 @@ int new_command(const Words& words) {
       if (text.starts_with("#!")) permissions(out / target, std::filesystem::perms(0755));
     }
   }
-  fmt::print("wrote {}; its README.md says how to build, run and test it\n", (out / (name + ".cpp")).string());
+  fmt::print("wrote {}; its README.md says how to build, run and test it\n",
+             (out / (name + ".cpp")).string());
   return 0;
 }
 

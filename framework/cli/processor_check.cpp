@@ -9,13 +9,18 @@ namespace {
 
 [[gnu::constructor(101)]] void check_processor() {
   __builtin_cpu_init();
-  const bool lacks_avx2 = !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"));
+  const bool lacks_avx2 =
+      !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"));
   if (built_for_avx2 && lacks_avx2) {
-    std::fputs("filterbench needs a processor with AVX2 and FMA (x86-64-v3), which this one lacks.\n"
-               "Build it from source on this machine, with scripts/demo.\n", stderr);
+    std::fputs(
+        "filterbench needs a processor with AVX2 and FMA (x86-64-v3), which this one lacks.\n"
+        "Build it from source on this machine, with scripts/demo.\n",
+        stderr);
   } else if (built_for_avx512 && !__builtin_cpu_supports("avx512f")) {
-    std::fputs("This filterbench was built for AVX-512, which this processor lacks.\n"
-               "Use one from scripts/package, which runs on any x86-64-v3 machine.\n", stderr);
+    std::fputs(
+        "This filterbench was built for AVX-512, which this processor lacks.\n"
+        "Use one from scripts/package, which runs on any x86-64-v3 machine.\n",
+        stderr);
   } else {
     return;
   }

@@ -13,13 +13,15 @@ void print_results(const Results& results, std::span<const League> leagues) {
   constexpr std::size_t most_printed_answers = 12;
   for (const std::string& over : results.overs) fmt::print("{}", as_terminal(summary_table(results, over)));
   for (const CellInfo& cell : results.cells) {
-    if (!cell.tuned.empty() && !results.shard) fmt::print("tuned {}: {}\n", cell_name(cell.labels), cell.tuned);
+    if (!cell.tuned.empty() && !results.shard)
+      fmt::print("tuned {}: {}\n", cell_name(cell.labels), cell.tuned);
   }
   for (const League& league : leagues.first(std::min(leagues.size(), most_printed_answers))) {
     if (league.standings.size() > 1) fmt::print("{}\n", answer_for(results, league));
   }
   if (!results.verdicts.empty())
-    fmt::print("{} of {} expectations met\n", std::ranges::count_if(results.verdicts, &Verdict::met), results.verdicts.size());
+    fmt::print("{} of {} expectations met\n", std::ranges::count_if(results.verdicts, &Verdict::met),
+               results.verdicts.size());
   std::fflush(stdout);
 }
 
@@ -30,8 +32,8 @@ bool account_for(const Results& results) {
     const Outcome& outcome = results.outcomes[i];
     const std::string cell = cell_name(results.cells[i].labels);
     for (const auto& [cause, failure] : outcome.failures) {
-      fmt::print(stderr, "{}: {} in {} episodes, first in episode {} at step {}\n", cell, cause, failure.episodes,
-                 failure.first_episode, failure.first_step);
+      fmt::print(stderr, "{}: {} in {} episodes, first in episode {} at step {}\n", cell, cause,
+                 failure.episodes, failure.first_episode, failure.first_step);
     }
     if (const std::string cause = results.shard ? outcome.error : outcome.why_failed(); !cause.empty()) {
       fmt::print(stderr, "{} failed: {}\n", cell, cause);

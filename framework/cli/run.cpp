@@ -49,7 +49,8 @@ std::filesystem::path find_scenario(const std::filesystem::path& name) {
     if (entry.path().extension() == ".json") names.push_back(entry.path().stem());
   }
   std::ranges::sort(names);
-  throw BadInput(fmt::format("{}: is neither a file nor a shipped scenario; {}", name.string(), suggest(name, names)));
+  throw BadInput(
+      fmt::format("{}: is neither a file nor a shipped scenario; {}", name.string(), suggest(name, names)));
 }
 
 Shard read_shard(const std::string& text) {
@@ -59,7 +60,8 @@ Shard read_shard(const std::string& text) {
   if (in >> shard.index >> slash >> shard.count && in.eof() && slash == '/' && shard.index >= 0 &&
       shard.index < shard.count && shard.count <= most_shards)
     return shard;
-  throw BadInput(fmt::format("--shard {}: write I/N with I from 0 to N - 1 and N at most {}, as in 0/4", text, most_shards));
+  throw BadInput(fmt::format("--shard {}: write I/N with I from 0 to N - 1 and N at most {}, as in 0/4", text,
+                             most_shards));
 }
 
 Resources resources_of(const CommandLine& line) {
@@ -67,7 +69,8 @@ Resources resources_of(const CommandLine& line) {
   resources.threads = line.get("threads", resources.threads);
   if (resources.threads < 1 || resources.threads > 1000) throw BadInput("--threads must be from 1 to 1000");
   Limits& limits = resources.limits;
-  limits = {line.amount("time-limit", limits.seconds, 1e9), line.amount("stall-limit", limits.stall_seconds, 1e9),
+  limits = {line.amount("time-limit", limits.seconds, 1e9),
+            line.amount("stall-limit", limits.stall_seconds, 1e9),
             line.amount("memory-limit", limits.megabytes, 1e9)};
   return resources;
 }
@@ -76,9 +79,11 @@ void tell_what_was_reused(const Plan& plan, const Results& results, const std::f
   for (const auto& lesson : plan.lessons) {
     const std::string file = out / lesson->file();
     if (lesson->source == Lesson::Source::reused) fmt::print(stderr, "reused {}\n", file);
-    if (lesson->source == Lesson::Source::trained) fmt::print(stderr, "trained {} in {:.1f} s\n", file, lesson->wall_seconds);
+    if (lesson->source == Lesson::Source::trained)
+      fmt::print(stderr, "trained {} in {:.1f} s\n", file, lesson->wall_seconds);
   }
-  const auto reused = std::ranges::count_if(results.outcomes, [](const Outcome& outcome) { return outcome.reused_episodes > 0; });
+  const auto reused = std::ranges::count_if(
+      results.outcomes, [](const Outcome& outcome) { return outcome.reused_episodes > 0; });
   if (reused > 0) fmt::print(stderr, "reused stored work for {} of {} cells\n", reused, results.cells.size());
 }
 
@@ -91,8 +96,9 @@ int run_here(Plan& plan, const CommandLine& line, const Resources& resources) {
   make_room(folder, plan, possible);
   auto progress = std::make_unique<Progress>();
   const Results results = run_plan(
-      plan, {folder.path(), line.get<std::string>("shared"), line.has("fresh") ? Store::afresh : Store::resume, resources,
-             [&](double fraction, const std::string& activity) { progress->show(fraction, activity); }});
+      plan,
+      {folder.path(), line.get<std::string>("shared"), line.has("fresh") ? Store::afresh : Store::resume,
+       resources, [&](double fraction, const std::string& activity) { progress->show(fraction, activity); }});
   progress.reset();
   tell_what_was_reused(plan, results, folder.path());
   return publish(results, folder, !line.has("no-report"));
@@ -104,11 +110,15 @@ int run_command(const Words& words) {
   const auto dashes = std::ranges::find(words, "--");
   const auto line = parse_command({words.begin(), dashes}, run_usage, run_options());
   if (!line) return 0;
-  if (line->operands.size() != 1 || (line->get<std::string>("out").empty() && !line->has("dry-run"))) throw BadInput(run_usage);
-  if (dashes != words.end() && !line->has("slurm")) throw BadInput("what follows -- is for sbatch, and needs --slurm N");
-  if (line->has("slurm") && line->has("shard")) throw BadInput("--slurm makes its own shards; leave out --shard");
+  if (line->operands.size() != 1 || (line->get<std::string>("out").empty() && !line->has("dry-run")))
+    throw BadInput(run_usage);
+  if (dashes != words.end() && !line->has("slurm"))
+    throw BadInput("what follows -- is for sbatch, and needs --slurm N");
+  if (line->has("slurm") && line->has("shard"))
+    throw BadInput("--slurm makes its own shards; leave out --shard");
   const Resources resources = resources_of(*line);
-  const auto shard = line->has("shard") ? std::optional(read_shard(line->get<std::string>("shard"))) : std::nullopt;
+  const auto shard =
+      line->has("shard") ? std::optional(read_shard(line->get<std::string>("shard"))) : std::nullopt;
 
   const auto file = find_scenario(line->operands[0]);
   Faults faults;
@@ -126,7 +136,8 @@ int run_command(const Words& words) {
   plan.shard = shard;
 
   if (line->has("dry-run")) return print_forecasts(plan, resources), 0;
-  if (line->has("slurm")) return submit_to_slurm(plan, *line, {dashes + (dashes != words.end() ? 1 : 0), words.end()});
+  if (line->has("slurm"))
+    return submit_to_slurm(plan, *line, {dashes + (dashes != words.end() ? 1 : 0), words.end()});
   return run_here(plan, *line, resources);
 }
 

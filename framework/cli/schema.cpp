@@ -46,17 +46,27 @@ Json value_schema(const Parameter& parameter) {
 }
 
 Json object_schema(std::span<const Parameter> parameters, bool may_vary) {
-  Json object{{"type", "object"}, {"properties", Json::object()}, {"required", Json::array()}, {"additionalProperties", false}};
+  Json object{{"type", "object"},
+              {"properties", Json::object()},
+              {"required", Json::array()},
+              {"additionalProperties", false}};
   for (const Parameter& parameter : parameters) {
     const Json value = value_schema(parameter);
     Json forms = Json::array({value});
     if (parameter.preset == optional) forms.push_back({{"type", "null"}});
     for (const char* word : {"sweep", "tune"}) {
-      if (may_vary) forms.push_back({{"type", "object"}, {"properties", {{word, list_of(value)}}}, {"required", {word}}, {"additionalProperties", false}});
+      if (may_vary)
+        forms.push_back({{"type", "object"},
+                         {"properties", {{word, list_of(value)}}},
+                         {"required", {word}},
+                         {"additionalProperties", false}});
     }
-    Json& property = object["properties"][parameter.name] = {{"description", parameter.help}, {"anyOf", forms}};
-    if (parameter.preset == required) object["required"].push_back(parameter.name);
-    else if (parameter.preset != optional) property["default"] = Json::parse(parameter.preset);
+    Json& property =
+        object["properties"][parameter.name] = {{"description", parameter.help}, {"anyOf", forms}};
+    if (parameter.preset == required)
+      object["required"].push_back(parameter.name);
+    else if (parameter.preset != optional)
+      property["default"] = Json::parse(parameter.preset);
   }
   return object;
 }
@@ -69,9 +79,13 @@ Json plugin_definitions(const Registry& registry) {
     Json object = object_schema(declared.parameters, true);
     Json& forms = definitions[name_of(entry->kind)]["anyOf"];
     if (object["required"].empty()) forms.push_back(name);
-    object["properties"].update({{"type", name}, {"label", {{"type", "string"}, {"description", "Its name in tables"}}}});
+    object["properties"].update(
+        {{"type", name}, {"label", {{"type", "string"}, {"description", "Its name in tables"}}}});
     if (entry->kind == Kind::filter)
-      object["properties"].emplace("model", Json{{"type", {"object", "string"}}, {"description", "What it assumes: changes to the system's parameters, or another system"}});
+      object["properties"].emplace(
+          "model",
+          Json{{"type", {"object", "string"}},
+               {"description", "What it assumes: changes to the system's parameters, or another system"}});
     object["required"].push_back("type");
     forms.push_back(object);
   }
@@ -81,11 +95,13 @@ Json plugin_definitions(const Registry& registry) {
 Json expectation_schema(Study study) {
   const auto selecting = [&](std::vector<Parameter> parameters) {
     Json object = object_schema(parameters, false);
-    for (const std::string& column : columns_of(study)) object["properties"][column] = {{"type", {"string", "number"}}, {"description", "A cell's label"}};
+    for (const std::string& column : columns_of(study))
+      object["properties"][column] = {{"type", {"string", "number"}}, {"description", "A cell's label"}};
     return object;
   };
   Json expectation = selecting(expectation_parameters());
-  for (const char* key : {"less_than", "near"}) expectation["properties"][key] = selecting(counterpart_parameters());
+  for (const char* key : {"less_than", "near"})
+    expectation["properties"][key] = selecting(counterpart_parameters());
   return {{"type", "array"}, {"items", expectation}};
 }
 
@@ -96,14 +112,17 @@ Json study_schema(Study study) {
   keys["measures"] = list_of(reference_to(Kind::measure));
   keys["objective"] = either({{"type", "string"}}, object_schema(objective_parameters(), false));
   keys["expect"] = expectation_schema(study);
-  for (const Kind kind : study == Study::filter ? std::vector{Kind::system, Kind::filter, Kind::controller} : std::vector{Kind::problem, Kind::gain}) {
+  for (const Kind kind : study == Study::filter ? std::vector{Kind::system, Kind::filter, Kind::controller}
+                                                : std::vector{Kind::problem, Kind::gain}) {
     keys[name_of(kind) + "s"] = list_of(reference_to(kind));
     if (kind != Kind::controller) schema["required"].push_back(name_of(kind) + "s");
   }
   if (study == Study::gain) return schema;
   keys["referee"] = either(reference_to(Kind::filter), {{"type", "null"}});
   keys["data"] = object_schema(recording_parameters(), false);
-  keys["data"]["properties"]["truth"] = {{"type", "object"}, {"additionalProperties", {{"type", "string"}}}, {"description", "State names mapped to columns"}};
+  keys["data"]["properties"]["truth"] = {{"type", "object"},
+                                         {"additionalProperties", {{"type", "string"}}},
+                                         {"description", "State names mapped to columns"}};
   return schema;
 }
 
@@ -113,13 +132,14 @@ int schema_command(const Words& words) {
   const auto line = parse_command(words, schema_usage, with_plugins());
   if (!line) return 0;
   if (!line->operands.empty()) throw BadInput(schema_usage);
-  const Json schema{{"$schema", "http://json-schema.org/draft-07/schema#"},
-                    {"title", "filterbench scenario"},
-                    {"type", "object"},
-                    {"if", {{"required", {"gains"}}}},
-                    {"then", study_schema(Study::gain)},
-                    {"else", study_schema(Study::filter)},
-                    {"definitions", plugin_definitions(Registry::with_installed(line->get<Words>("plugins")))}};
+  const Json schema{
+      {"$schema", "http://json-schema.org/draft-07/schema#"},
+      {"title", "filterbench scenario"},
+      {"type", "object"},
+      {"if", {{"required", {"gains"}}}},
+      {"then", study_schema(Study::gain)},
+      {"else", study_schema(Study::filter)},
+      {"definitions", plugin_definitions(Registry::with_installed(line->get<Words>("plugins")))}};
   fmt::print("{}\n", schema.dump(1));
   return 0;
 }

@@ -16,7 +16,8 @@ Checks that the plugins in a library behave as they must, with their default par
 
 std::vector<Check> checks_for(const Recipe& recipe) {
   // In the order of Plugin::factory.
-  constexpr std::array lists{system_checks, filter_checks, gain_checks, measure_checks, gain_measure_checks, controller_checks, problem_checks};
+  constexpr std::array lists{system_checks,       filter_checks,     gain_checks,   measure_checks,
+                             gain_measure_checks, controller_checks, problem_checks};
   return lists[recipe.entry->plugin.factory.index()](recipe);
 }
 
@@ -42,7 +43,8 @@ void verify_plugin(const Recipe& recipe, CheckCount& count) {
     if (reply.failed()) {
       ++count.failed;
       fmt::print("  FAILED   {}: {}\n", check.name, reply.text);
-      if (reply.kind == Reply::threw) fmt::print("           likely cause: {}\n", likely_cause(check, reply.text));
+      if (reply.kind == Reply::threw)
+        fmt::print("           likely cause: {}\n", likely_cause(check, reply.text));
     } else if (reply.text.empty()) {
       ++count.passed;
       fmt::print("  ok       {}\n", check.name);
@@ -54,10 +56,12 @@ void verify_plugin(const Recipe& recipe, CheckCount& count) {
 }
 
 /// The choices given with --with, or else every plugin with its defaults.
-std::vector<Recipe> recipes_to_verify(const Registry& registry, const std::filesystem::path& library, const Words& given, CheckCount& count) {
+std::vector<Recipe> recipes_to_verify(const Registry& registry, const std::filesystem::path& library,
+                                      const Words& given, CheckCount& count) {
   Faults faults;
   Json list = Json::array();
-  for (const std::string& text : given) list.push_back(Json::accept(text) ? parse_within_limits(text, faults) : Json(text));
+  for (const std::string& text : given)
+    list.push_back(Json::accept(text) ? parse_within_limits(text, faults) : Json(text));
   const auto choices = given.empty() ? std::vector<Choice>() : read_choices(list, {}, faults);
   std::vector<Recipe> recipes;
   for (const Entry* entry : registry.entries()) {
@@ -74,10 +78,12 @@ std::vector<Recipe> recipes_to_verify(const Registry& registry, const std::files
       add({declared.name, declared.name, Json::object(), Place() / declared.name});
     } else {
       ++count.skipped;
-      fmt::print("{} {}\n  skipped  it has required parameters; give them with --with\n", name_of(entry->kind), declared.name);
+      fmt::print("{} {}\n  skipped  it has required parameters; give them with --with\n",
+                 name_of(entry->kind), declared.name);
     }
   }
-  if (faults.count() == 0 && recipes.size() < choices.size()) faults.add({}, "does not hold a plugin that --with names");
+  if (faults.count() == 0 && recipes.size() < choices.size())
+    faults.add({}, "does not hold a plugin that --with names");
   faults.raise(library.string());
   return recipes;
 }
@@ -93,7 +99,8 @@ int verify_command(const Words& words) {
   Registry registry = Registry::with_installed(line->get<Words>("plugins"));
   registry.load(line->operands[0]);
   CheckCount count;
-  for (const Recipe& recipe : recipes_to_verify(registry, std::filesystem::canonical(line->operands[0]), line->get<Words>("with"), count))
+  for (const Recipe& recipe : recipes_to_verify(registry, std::filesystem::canonical(line->operands[0]),
+                                                line->get<Words>("with"), count))
     verify_plugin(recipe, count);
   fmt::print("{} passed, {} failed, {} skipped\n", count.passed, count.failed, count.skipped);
   if (count.passed + count.failed == 0) throw BadInput("nothing could be checked; see the reasons above");

@@ -29,7 +29,9 @@ class Assembly {
   [[nodiscard]] int episodes_in(int block) const { return std::min(size_, episodes_ - block * size_); }
   [[nodiscard]] bool lacks(int block) const { return block >= next_ && !waiting_.contains(block); }
   [[nodiscard]] bool is_finished() const { return next_ >= blocks() || !whole_.error.empty(); }
-  [[nodiscard]] double fraction_done() const { return is_finished() ? 1 : static_cast<double>(next_) / blocks(); }
+  [[nodiscard]] double fraction_done() const {
+    return is_finished() ? 1 : static_cast<double>(next_) / blocks();
+  }
 
   void add(int block, Outcome outcome) {
     if (!lacks(block) || block >= blocks()) return;
@@ -52,9 +54,11 @@ class Assembly {
     failed.error = whole_.error;
     failed.cpu_seconds = whole_.cpu_seconds;
     failed.part_seconds = whole_.part_seconds;
-    for (int block = share_.first; block < blocks(); block += share_.stride) failed.episodes += episodes_in(block);
+    for (int block = share_.first; block < blocks(); block += share_.stride)
+      failed.episodes += episodes_in(block);
     const std::vector none(failed.episodes, not_a_number);
-    failed.measures.assign(cell_->measures.size(), {none, frame.of_filters() ? none : std::vector<double>(), {}});
+    failed.measures.assign(cell_->measures.size(),
+                           {none, frame.of_filters() ? none : std::vector<double>(), {}});
     return failed;
   }
 

@@ -21,7 +21,8 @@ std::vector<Share> divide(const Plan& plan, bool preparation_is_shared) {
   std::map<const Lesson*, std::size_t> turns;
   for (const auto& lesson : plan.lessons) turns.emplace(lesson.get(), turns.size());
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
-    if (const auto turn = turns.find(plan.cells[cell]->lesson.get()); turn != turns.end()) give_whole(cell, turn->second);
+    if (const auto turn = turns.find(plan.cells[cell]->lesson.get()); turn != turns.end())
+      give_whole(cell, turn->second);
   }
   return shares;
 }
@@ -43,7 +44,8 @@ void prepare_cells(Plan& plan, const std::vector<Share>& shares, const Venue& ve
   }
   if (contests.empty() && execution.lessons.empty()) return;
 
-  const bool elsewhere = !venue.shared.empty() && weakly_canonical(venue.shared) != weakly_canonical(venue.out);
+  const bool elsewhere =
+      !venue.shared.empty() && weakly_canonical(venue.shared) != weakly_canonical(venue.out);
   const auto& folder = elsewhere ? venue.shared : venue.out;
   if (elsewhere) create_directories(folder);
   const auto lock = elsewhere ? lock_folder(folder, true) : std::nullopt;
@@ -51,7 +53,8 @@ void prepare_cells(Plan& plan, const std::vector<Share>& shares, const Venue& ve
   for (const Lesson* lesson : execution.lessons) {
     if (elsewhere) save_policy(*lesson, venue.out);
   }
-  auto store = folder.empty() ? std::nullopt : std::optional(Store(folder, elsewhere ? Store::resume : venue.reuse));
+  auto store =
+      folder.empty() ? std::nullopt : std::optional(Store(folder, elsewhere ? Store::resume : venue.reuse));
   const Listener listener = [&](double fraction, const std::string& activity) {
     if (venue.listener) venue.listener(fraction, "tuning " + activity);
   };

@@ -34,13 +34,15 @@ Forecast forecast(const Cell& cell, Limits limits) {
   const int episodes = std::min(cell.batch, cell.episodes);
   limits.seconds = most_pilot_seconds;
   const Reply reply = in_child(limits, [&] { return run_pilot(cell, episodes); });
-  if (reply.kind == Reply::overdue) return {.error = fmt::format("its first steps take over {} s", most_pilot_seconds)};
+  if (reply.kind == Reply::overdue)
+    return {.error = fmt::format("its first steps take over {} s", most_pilot_seconds)};
   if (reply.failed()) return {.error = reply.text};
   Forecast cost;
   std::istringstream(reply.text) >> cost.cpu_seconds >> cost.megabytes;
   const double steps = cell.steps + 1.0;
   cost.cpu_seconds *= steps / std::min(steps, Cell::pilot_steps + 1.0) * cell.episodes / episodes;
-  const double scores = static_cast<double>(cell.measures.size()) * (2.0 * cell.episodes + steps * (padded(episodes) + 6));
+  const double scores =
+      static_cast<double>(cell.measures.size()) * (2.0 * cell.episodes + steps * (padded(episodes) + 6));
   const double traces = 5.0 * cell.states.size() * steps * std::min(cell.episodes, 3);
   cost.megabytes += 8e-6 * (scores + traces);
   return cost;

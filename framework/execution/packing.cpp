@@ -15,12 +15,15 @@ void serialize(Archive& archive, Buffer& buffer) {
   Block block = buffer.block();
   archive(block.rows, block.columns);
   block = buffer.shape(block.rows, block.columns);
-  for (int i = 0; i < block.rows; ++i) archive(cereal::binary_data(block.row(i), block.columns * sizeof(double)));
+  for (int i = 0; i < block.rows; ++i)
+    archive(cereal::binary_data(block.row(i), block.columns * sizeof(double)));
 }
 
 void serialize(auto& archive, Matrix& x) { archive(x.rows, x.columns, x.values); }
 void serialize(auto& archive, Path& x) { archive(x.name, x.x, x.y); }
-void serialize(auto& archive, CurvePoint& x) { archive(x.restart, x.episodes, x.training_cost, x.validation_cost); }
+void serialize(auto& archive, CurvePoint& x) {
+  archive(x.restart, x.episodes, x.training_cost, x.validation_cost);
+}
 void serialize(auto& archive, Policy& x) { archive(x.weights, x.curve); }
 
 namespace host {
@@ -41,7 +44,8 @@ void serialize(auto& archive, Trace& x) {
   archive(x.episode, x.times, x.truth, x.observations, x.controls, x.known, x.mean, x.sd, x.beliefs, x.paths);
 }
 void serialize(auto& archive, Outcome& x) {
-  archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged, x.traces, x.gains);
+  archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged, x.traces,
+          x.gains);
 }
 
 namespace {

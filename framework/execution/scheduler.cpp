@@ -47,8 +47,13 @@ class Bench {
 class Scheduler {
  public:
   Scheduler(const Frame& frame, std::span<const Task> tasks, const Resources& resources, Store* store)
-      : frame_(frame), tasks_(tasks), limits_(resources.limits), store_(store), bench_(tasks),
-        hands_(resources.threads), outcomes_(tasks.size()) {}
+      : frame_(frame),
+        tasks_(tasks),
+        limits_(resources.limits),
+        store_(store),
+        bench_(tasks),
+        hands_(resources.threads),
+        outcomes_(tasks.size()) {}
 
   std::vector<Outcome> run(const Listener& listener) {
     for (std::vector<Child*> busy;; busy.clear()) {
@@ -90,7 +95,8 @@ class Scheduler {
         if (queued > 0 && (hand.quick_task != job.task || hand.jobs[0].task != job.task)) continue;
         ready_.pop_front();
         if (!hand.child) {
-          hand.child = std::make_unique<Child>(limits_, [&](const std::string& request) { return bench_.run(request); });
+          hand.child = std::make_unique<Child>(
+              limits_, [&](const std::string& request) { return bench_.run(request); });
           hand.first_task = job.task;
         }
         hand.child->send({reinterpret_cast<const char*>(&job), sizeof job});
@@ -118,7 +124,8 @@ class Scheduler {
       });
     }
     for (int block = task.share.first; block < assembly.blocks(); block += task.share.stride) {
-      if (assembly.lacks(block)) ready_.push_back({index, block, assembly.first_episode(block), assembly.episodes_in(block)});
+      if (assembly.lacks(block))
+        ready_.push_back({index, block, assembly.first_episode(block), assembly.episodes_in(block)});
     }
     close_if_finished(index);
   }
@@ -177,7 +184,8 @@ Identity Task::identity() const {
   identity.add(fmt::format("{} {} {} {}", static_cast<int>(phase), episodes, share.first, share.stride));
   if (cell->lesson) {
     const auto& weights = cell->lesson->policy.weights;
-    identity.add({"", fingerprint({reinterpret_cast<const char*>(weights.data()), weights.size() * sizeof(double)})});
+    identity.add(
+        {"", fingerprint({reinterpret_cast<const char*>(weights.data()), weights.size() * sizeof(double)})});
   }
   return identity;
 }

@@ -17,7 +17,9 @@ struct RecordHeader {
   std::uint64_t size = 0, checksum = 0;
 
   static RecordHeader of(std::uint32_t block, std::string_view bytes) {
-    return {.block = block, .size = bytes.size(), .checksum = XXH3_64bits_withSeed(bytes.data(), bytes.size(), block)};
+    return {.block = block,
+            .size = bytes.size(),
+            .checksum = XXH3_64bits_withSeed(bytes.data(), bytes.size(), block)};
   }
   bool operator==(const RecordHeader&) const = default;
 };
@@ -42,7 +44,8 @@ std::size_t replay_journal(const std::filesystem::path& file, const BlockReader&
 
 Journal::Journal(std::filesystem::path file, std::size_t length)
     : file_(std::move(file)), out_(::open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
-  if (!out_.is_open() || (file_size(file_) > length && ftruncate(out_.number(), static_cast<off_t>(length)) != 0))
+  if (!out_.is_open() ||
+      (file_size(file_) > length && ftruncate(out_.number(), static_cast<off_t>(length)) != 0))
     fail_to_write(file_);
 }
 

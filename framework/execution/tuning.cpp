@@ -6,7 +6,8 @@ std::vector<Audition> hold_contests(Plan& plan, std::span<const Contest* const> 
                                     const Resources& resources, Store* store, const Listener& listener) {
   std::vector<Task> tasks;
   for (const Contest* contest : contests) {
-    for (const auto& cell : contest->candidates) tasks.push_back({cell.get(), Phase::tuning, plan.tuning_episodes});
+    for (const auto& cell : contest->candidates)
+      tasks.push_back({cell.get(), Phase::tuning, plan.tuning_episodes});
   }
   const std::vector<Outcome> outcomes = run_tasks(plan, tasks, resources, store, listener);
 
@@ -14,10 +15,11 @@ std::vector<Audition> hold_contests(Plan& plan, std::span<const Contest* const> 
   for (const Contest* contest : contests) {
     const int measure = contest->candidates[0]->find(plan.objective.measure);
     for (const auto& cell : contest->candidates) {
-      const Tally tally = Tally::of(outcomes[auditions.size()].measures.at(measure).over(plan.objective.over));
+      const Tally tally =
+          Tally::of(outcomes[auditions.size()].measures.at(measure).over(plan.objective.over));
       const auto count = static_cast<int>(tally.count);
-      auditions.push_back(
-          {cell->labels, cell->tuned, tally.mean, tally.standard_error(), count, plan.tuning_episodes - count, false});
+      auditions.push_back({cell->labels, cell->tuned, tally.mean, tally.standard_error(), count,
+                           plan.tuning_episodes - count, false});
     }
     const auto own = std::span(auditions).last(contest->candidates.size());
     const auto best = std::ranges::min_element(own, {}, [&](const Audition& audition) {

@@ -10,13 +10,19 @@ namespace {
 constexpr double accuracy_risk = 0.005;
 
 bool is_logarithmic(const Reported& measure) {
-  return measure.meaning == Meaning::log_loss || measure.meaning == Meaning::log_reward || measure.unit == "bits" || measure.unit == "nats";
+  return measure.meaning == Meaning::log_loss || measure.meaning == Meaning::log_reward ||
+         measure.unit == "bits" || measure.unit == "nats";
 }
 
 class CellCheck {
  public:
-  CellCheck(const Results& baseline, std::size_t old_cell, const Results& now, std::size_t new_cell, double tolerance)
-      : baseline_(baseline), now_(now), old_cell_(old_cell), new_cell_(new_cell), tolerance_(tolerance),
+  CellCheck(const Results& baseline, std::size_t old_cell, const Results& now, std::size_t new_cell,
+            double tolerance)
+      : baseline_(baseline),
+        now_(now),
+        old_cell_(old_cell),
+        new_cell_(new_cell),
+        tolerance_(tolerance),
         risk_(2 * accuracy_risk / static_cast<double>(baseline.summary.size())) {}
 
   [[nodiscard]] Finding check(const Reported& measure, const std::string& over) const {
@@ -34,15 +40,19 @@ class CellCheck {
     const double scale = is_logarithmic(measure) || measure.meaning == Meaning::ratio ? 1 : abs(before.mean);
     const double allowed = tolerance_ * scale;
     finding.change = raw.mean / (finding.relative ? abs(before.mean) : 1);
-    finding.detectable = (std::max(allowed, worse.margin(risk_)) + nine_in_ten * error_of(worse)) / (finding.relative ? scale : 1);
+    finding.detectable = (std::max(allowed, worse.margin(risk_)) + nine_in_ten * error_of(worse)) /
+                         (finding.relative ? scale : 1);
 
     if (raw.only_first_failed > raw.only_second_failed)
-      return rule(finding, Finding::regressed, fmt::format("{} {} fail; {} did", after.failed, now_.episodes_word(), before.failed));
+      return rule(finding, Finding::regressed,
+                  fmt::format("{} {} fail; {} did", after.failed, now_.episodes_word(), before.failed));
     const int direction = abs(worse.mean) > allowed ? worse.sign(risk_) : 0;
-    if (measure.meaning == Meaning::ratio && after.mean > 1 + tolerance_ && raw.mean > tolerance_ * before.mean && raw.sign(risk_) > 0)
+    if (measure.meaning == Meaning::ratio && after.mean > 1 + tolerance_ &&
+        raw.mean > tolerance_ * before.mean && raw.sign(risk_) > 0)
       return rule(finding, Finding::regressed, "overconfident");
     if (direction == 0)
-      return raw.only_second_failed > raw.only_first_failed ? rule(finding, Finding::improved, "fewer fail") : finding;
+      return raw.only_second_failed > raw.only_first_failed ? rule(finding, Finding::improved, "fewer fail")
+                                                            : finding;
     if (measure.meaning == Meaning::reference) return rule(finding, Finding::unknown, "a bound has moved");
     if (measure.meaning == Meaning::claim) return judge_claim(finding, measure, over);
     return rule(finding, direction > 0 ? Finding::regressed : Finding::improved, "");
@@ -61,7 +71,9 @@ class CellCheck {
     return paired_badness(measure, new_scores(measure, over), old_scores(measure, over));
   }
 
-  static double error_of(const Difference& difference) { return difference.pairs > 1 ? difference.standard_error : 0; }
+  static double error_of(const Difference& difference) {
+    return difference.pairs > 1 ? difference.standard_error : 0;
+  }
 
   static Finding rule(Finding finding, Finding::Status status, std::string note) {
     finding.status = status;
@@ -74,7 +86,8 @@ class CellCheck {
     for (const Meaning meaning : {Meaning::log_loss, Meaning::log_reward, Meaning::ratio, Meaning::loss}) {
       for (const Reported& other : cell().measures) {
         if (other.meaning == meaning && (meaning != Meaning::loss || !other.cumulative) &&
-            other.name.starts_with("referee-") == claim.name.starts_with("referee-") && now_.cells[new_cell_].find(other.name) >= 0)
+            other.name.starts_with("referee-") == claim.name.starts_with("referee-") &&
+            now_.cells[new_cell_].find(other.name) >= 0)
           return &other;
       }
     }
@@ -82,19 +95,24 @@ class CellCheck {
   }
 
   /// A claim that has moved is only as good as its witness. A true fall in entropy lowers nll by as much.
-  [[nodiscard]] Finding judge_claim(const Finding& finding, const Reported& claim, const std::string& over) const {
+  [[nodiscard]] Finding judge_claim(const Finding& finding, const Reported& claim,
+                                    const std::string& over) const {
     const Reported* witness = witness_for(claim);
     const bool fell = finding.change < 0;
     if (witness == nullptr)
-      return rule(finding, Finding::regressed, fell ? "overconfident, unless nll shows otherwise; measure it" : "");
+      return rule(finding, Finding::regressed,
+                  fell ? "overconfident, unless nll shows otherwise; measure it" : "");
     const Difference testimony = worsening(*witness, over);
     if (testimony.sign(0.05) < 0)
-      return rule(finding, fell ? Finding::improved : Finding::same, fmt::format("{} bears it out", witness->name));
+      return rule(finding, fell ? Finding::improved : Finding::same,
+                  fmt::format("{} bears it out", witness->name));
     if (!fell) return rule(finding, Finding::regressed, "");
     const double promised = finding.relative ? finding.change / 2 : finding.change;
-    const bool in_step = witness->meaning == Meaning::log_loss && testimony.mean - promised < testimony.margin(0.05) && testimony.mean < 0;
+    const bool in_step = witness->meaning == Meaning::log_loss &&
+                         testimony.mean - promised < testimony.margin(0.05) && testimony.mean < 0;
     return in_step ? rule(finding, Finding::improved, "")
-                   : rule(finding, Finding::regressed, fmt::format("overconfident: {} is no better", witness->name));
+                   : rule(finding, Finding::regressed,
+                          fmt::format("overconfident: {} is no better", witness->name));
   }
 
   const Results &baseline_, &now_;
@@ -106,7 +124,8 @@ class CellCheck {
 
 std::vector<std::optional<std::size_t>> counterparts(const Results& baseline, const Results& now) {
   std::map<Labels, std::optional<std::size_t>> places;
-  for (std::size_t c = 0; c < now.cells.size() && now.columns == baseline.columns; ++c) places[now.cells[c].labels] = c;
+  for (std::size_t c = 0; c < now.cells.size() && now.columns == baseline.columns; ++c)
+    places[now.cells[c].labels] = c;
   std::vector<std::optional<std::size_t>> all;
   for (const CellInfo& cell : baseline.cells) all.push_back(places[cell.labels]);
   return all;
@@ -117,10 +136,13 @@ std::vector<Finding> check_accuracy(const Results& baseline, const Results& now,
   const auto places = counterparts(baseline, now);
   for (std::size_t c = 0; c < places.size(); ++c) {
     const CellInfo& cell = baseline.cells[c];
-    const auto fail = [&](const std::string& note) { findings.push_back({cell.labels, "all", Finding::regressed, note}); };
+    const auto fail = [&](const std::string& note) {
+      findings.push_back({cell.labels, "all", Finding::regressed, note});
+    };
     if (!places[c]) {
       fail("the cell has vanished");
-    } else if (const std::string& error = now.outcomes[*places[c]].error; !error.empty() && baseline.outcomes[c].error.empty()) {
+    } else if (const std::string& error = now.outcomes[*places[c]].error;
+               !error.empty() && baseline.outcomes[c].error.empty()) {
       fail("the cell failed: " + error);
     } else {
       const CellCheck check(baseline, c, now, *places[c], tolerance);

@@ -21,8 +21,9 @@ Tally log_timings(const Outcome& outcome, auto seconds_of) {
 std::string why_untimed(const Outcome& outcome, const char* run) {
   if (!outcome.error.empty()) return fmt::format("it failed in the {}", run);
   if (outcome.timings.size() >= fewest_timings) return "";
-  return outcome.reused_episodes > 0 ? fmt::format("the {} reused stored work; run it with --fresh", run)
-                                     : fmt::format("the {} has too few blocks to time; use more episodes", run);
+  return outcome.reused_episodes > 0
+             ? fmt::format("the {} reused stored work; run it with --fresh", run)
+             : fmt::format("the {} has too few blocks to time; use more episodes", run);
 }
 
 /// Code slows down by other factors than the calibration does when the processor or the build differs.
@@ -30,7 +31,8 @@ double allowance_for_platform(const Results& baseline, const Results& now) {
   const auto platform = [](const Results& results) {
     const Json flat = results.provenance.flatten();
     Json facts;
-    for (const char* key : {"/machine/processor", "/build/vectors", "/build/compiler"}) facts.push_back(flat.value(key, Json()));
+    for (const char* key : {"/machine/processor", "/build/vectors", "/build/compiler"})
+      facts.push_back(flat.value(key, Json()));
     return facts;
   };
   return platform(baseline) == platform(now) && platform(now)[0] != "several" ? 0 : std::numbers::ln2;
@@ -39,14 +41,16 @@ double allowance_for_platform(const Results& baseline, const Results& now) {
 struct SpeedCheck {
   double tolerance, risk, platform_allowance;
 
-  [[nodiscard]] Finding compare(Finding finding, const Outcome& before, const Outcome& after, std::size_t part) const {
+  [[nodiscard]] Finding compare(Finding finding, const Outcome& before, const Outcome& after,
+                                std::size_t part) const {
     const auto calibration = [](const Timing& timing) { return timing.calibration; };
     const auto calibrated = [&](const Timing& timing) { return timing.parts[part] / timing.calibration; };
     const Tally old_time = log_timings(before, calibrated), new_time = log_timings(after, calibrated);
     const double drift = log_timings(after, calibration).mean - log_timings(before, calibration).mean;
     const double error = std::hypot(old_time.standard_error(), new_time.standard_error());
     // The machine's own change is corrected for, but may have touched this code more or less.
-    const double doubt = critical_t(risk, std::min(old_time.count, new_time.count) - 1) * error + abs(drift) + platform_allowance;
+    const double doubt = critical_t(risk, std::min(old_time.count, new_time.count) - 1) * error + abs(drift) +
+                         platform_allowance;
     const double change = new_time.mean - old_time.mean, allowed = std::log1p(tolerance);
     const double threshold = std::max(allowed, allowed / 2 + doubt);
     finding.baseline = before.part_seconds[part] / before.episodes;
@@ -57,8 +61,9 @@ struct SpeedCheck {
       finding.status = change > 0 ? Finding::regressed : Finding::improved;
     } else if (change + doubt > 2 * allowed) {
       finding.status = Finding::unknown;
-      finding.note = platform_allowance > 0 ? "another processor or build"
-                     : abs(drift) > doubt / 2 ? fmt::format("the machine's own speed changed by {:+.0f}%", 100 * std::expm1(-drift))
+      finding.note = platform_allowance > 0   ? "another processor or build"
+                     : abs(drift) > doubt / 2 ? fmt::format("the machine's own speed changed by {:+.0f}%",
+                                                            100 * std::expm1(-drift))
                                               : "the timings are too uneven";
     }
     return finding;
@@ -68,7 +73,8 @@ struct SpeedCheck {
 }  // namespace
 
 std::vector<Finding> check_speed(const Results& baseline, const Results& now, double tolerance) {
-  const SpeedCheck check{tolerance, 2 * speed_risk / static_cast<double>(baseline.cells.size() * baseline.parts.size()),
+  const SpeedCheck check{tolerance,
+                         2 * speed_risk / static_cast<double>(baseline.cells.size() * baseline.parts.size()),
                          allowance_for_platform(baseline, now)};
   std::vector<Finding> findings;
   const auto places = counterparts(baseline, now);
@@ -84,11 +90,15 @@ std::vector<Finding> check_speed(const Results& baseline, const Results& now, do
     if (baseline.cells[c].steps != now.cells[*places[c]].steps) obstacle = "the number of steps differs";
     const std::size_t earlier = findings.size();
     for (std::size_t p = 0; p < baseline.parts.size() && obstacle.empty(); ++p) {
-      const auto matters = [&](const Outcome& run) { return run.part_seconds[p] > std::max(least_seconds, 0.01 * run.cpu_seconds); };
-      if (matters(before) || matters(after)) findings.push_back(check.compare({labels, baseline.parts[p]}, before, after, p));
+      const auto matters = [&](const Outcome& run) {
+        return run.part_seconds[p] > std::max(least_seconds, 0.01 * run.cpu_seconds);
+      };
+      if (matters(before) || matters(after))
+        findings.push_back(check.compare({labels, baseline.parts[p]}, before, after, p));
     }
     if (findings.size() == earlier)
-      findings.push_back({labels, "all", Finding::unknown, obstacle.empty() ? "it is too quick to time; use more episodes" : obstacle});
+      findings.push_back({labels, "all", Finding::unknown,
+                          obstacle.empty() ? "it is too quick to time; use more episodes" : obstacle});
   }
   return findings;
 }

@@ -24,7 +24,8 @@ struct MessageHeader {
 using HeaderBytes = std::array<char, sizeof(MessageHeader)>;
 
 bool write_message(const Descriptor& socket, Reply::Kind kind, std::string_view text) {
-  const auto header = std::bit_cast<HeaderBytes>(MessageHeader{text.size(), static_cast<std::uint64_t>(kind)});
+  const auto header =
+      std::bit_cast<HeaderBytes>(MessageHeader{text.size(), static_cast<std::uint64_t>(kind)});
   return socket.write_all(std::string(header.begin(), header.end()).append(text));
 }
 
@@ -43,7 +44,8 @@ void limit_memory(double megabytes) {
   for (int field = 0; field < 6; ++field) sizes >> data_pages;
   rlimit limit{};
   getrlimit(RLIMIT_DATA, &limit);
-  limit.rlim_cur = std::min(limit.rlim_cur, data_pages * getpagesize() + static_cast<rlim_t>(1e6 * megabytes));
+  limit.rlim_cur =
+      std::min(limit.rlim_cur, data_pages * getpagesize() + static_cast<rlim_t>(1e6 * megabytes));
   setrlimit(RLIMIT_DATA, &limit);
   std::ofstream("/proc/self/oom_score_adj") << 1000;  // if the machine runs out, the child goes first
 }
@@ -114,7 +116,8 @@ std::optional<Reply> Child::reply(double seconds_used) {
   if (requests_ == 0) return std::nullopt;
   const auto now = Clock::now();
   // A long gap means that the whole run was suspended, which is not the child's fault.
-  const double passed = std::min(1.0, std::chrono::duration<double>(now - std::exchange(looked_, now)).count());
+  const double passed =
+      std::min(1.0, std::chrono::duration<double>(now - std::exchange(looked_, now)).count());
   busy_seconds_ += passed;
   silent_seconds_ = pulse_->beat.exchange(false) ? 0 : silent_seconds_ + passed;
   if (seconds_used + busy_seconds_ > limits_.seconds)
@@ -139,7 +142,8 @@ std::string Child::cause_of_death() {
   kill(id_, SIGKILL);  // no effect on one that is dying already
   waitpid(std::exchange(id_, 0), &status, 0);
   if (WIFEXITED(status)) return fmt::format("it ended its process, with status {}", WEXITSTATUS(status));
-  if (WTERMSIG(status) == SIGKILL) return "it was killed (SIGKILL), perhaps because the machine ran out of memory";
+  if (WTERMSIG(status) == SIGKILL)
+    return "it was killed (SIGKILL), perhaps because the machine ran out of memory";
   return fmt::format("it crashed: {} (signal {})", strsignal(WTERMSIG(status)), WTERMSIG(status));
 }
 

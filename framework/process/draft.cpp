@@ -8,7 +8,8 @@
 namespace filterbench::host {
 
 Draft::Draft(std::filesystem::path target, const Contents& contents)
-    : target_(std::move(target)), hidden_(target_.parent_path() / ("." + target_.filename().string() + ".draft")) {
+    : target_(std::move(target)),
+      hidden_(target_.parent_path() / ("." + target_.filename().string() + ".draft")) {
   try {
     create_directories(absolute(target_).parent_path());
     std::ofstream out(hidden_, std::ios::binary);
@@ -27,9 +28,10 @@ void Draft::discard() const {
 }
 
 void fail_to_write(const std::filesystem::path& file) {
-  throw std::runtime_error(fmt::format(
-      "{}: could not be written: {}\nFinished work is kept. Once that is put right, the same command continues.",
-      file.string(), std::strerror(errno)));
+  throw std::runtime_error(
+      fmt::format("{}: could not be written: {}\nFinished work is kept. Once that is put right, the same "
+                  "command continues.",
+                  file.string(), std::strerror(errno)));
 }
 
 }  // namespace filterbench::host

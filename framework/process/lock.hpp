@@ -13,7 +13,7 @@ namespace filterbench::host {
 /// it. Without `wait`, it gives nothing if another process holds the folder.
 inline std::optional<Descriptor> lock_folder(const std::filesystem::path& folder, bool wait) {
   Descriptor file(open((folder / ".filterbench-lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
-  struct flock whole {};
+  struct flock whole{};
   whole.l_type = F_WRLCK;
   if (file.is_open() && fcntl(file.number(), wait ? F_SETLKW : F_SETLK, &whole) == 0) return file;
   if (file.is_open() && (errno == EAGAIN || errno == EACCES)) return std::nullopt;

@@ -16,7 +16,8 @@ inline constinit Pulse* own_pulse = &unwatched_pulse;
 
 /// It only reads unless the parent has looked since, so threads do not fight over the cache line.
 inline void show_life() {
-  if (!own_pulse->beat.load(std::memory_order_relaxed)) own_pulse->beat.store(true, std::memory_order_relaxed);
+  if (!own_pulse->beat.load(std::memory_order_relaxed))
+    own_pulse->beat.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace filterbench::host

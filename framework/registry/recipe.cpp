@@ -27,8 +27,8 @@ void add_named_files(const Json& value, const std::filesystem::path& folder, Ide
 template <class Interface>
 std::unique_ptr<Interface> Recipe::try_build(const Setting& setting, Faults& faults) const {
   Setting own = setting;
- if (assumed) own.system = assumed.get();
- const RecipeArguments arguments(*this, own, faults);
+  if (assumed) own.system = assumed.get();
+  const RecipeArguments arguments(*this, own, faults);
   try {
     const auto* factory = std::get_if<Factory<Interface>>(&entry->plugin.factory);
     arguments.require(factory != nullptr, "", "belongs to the other kind of study");
@@ -61,7 +61,8 @@ Json Recipe::resolved() const {
 }
 
 bool Recipe::is_installed() const {
-  return entry->installed && std::ranges::all_of(nested, [](const auto& inner) { return inner.second.is_installed(); });
+  return entry->installed &&
+         std::ranges::all_of(nested, [](const auto& inner) { return inner.second.is_installed(); });
 }
 
 std::optional<Kind> kind_of(const Parameter& parameter) {
@@ -73,7 +74,8 @@ std::optional<Kind> kind_of(const Parameter& parameter) {
   return kinds.contains(parameter.type) ? std::optional(kinds.at(parameter.type)) : std::nullopt;
 }
 
-std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults, const std::filesystem::path& folder) {
+std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults,
+                              const std::filesystem::path& folder) {
   const Entry* entry = registry.find(kind, choice.type);
   if (entry == nullptr) {
     faults.add(choice.place, fmt::format("there is no {} '{}'; {}", name_of(kind), choice.type,
@@ -83,10 +85,11 @@ std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice&
   const int before = faults.count();
   const auto& declared = entry->plugin.declaration.parameters;
   std::vector<std::string> host_keys{"type", "label"};
-  const bool may_assume = kind == Kind::filter && std::ranges::count(declared, "model", &Parameter::name) == 0;
+  const bool may_assume =
+      kind == Kind::filter && std::ranges::count(declared, "model", &Parameter::name) == 0;
   if (may_assume) host_keys.emplace_back("model");
-  Recipe recipe{entry, choice.label, check_fields(choice.parameters, choice.place, declared, host_keys, faults),
-                choice.place};
+  Recipe recipe{entry, choice.label,
+                check_fields(choice.parameters, choice.place, declared, host_keys, faults), choice.place};
   recipe.tuned = choice.tuned;
   if (may_assume) recipe.model = choice.parameters.value("model", Json());
   recipe.identity.add({choice.type, entry->fingerprint});
@@ -99,7 +102,8 @@ std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice&
     const auto inner = read_choice(value, choice.place / parameter.name, faults);
     auto built = inner ? resolve(registry, *kind_of(parameter), *inner, faults, folder) : std::nullopt;
     if (!built) continue;
-    if (!built->model.is_null()) faults.add(built->place / "model", "belongs to a cell's own filter or the referee");
+    if (!built->model.is_null())
+      faults.add(built->place / "model", "belongs to a cell's own filter or the referee");
     recipe.identity.add(built->identity);
     recipe.nested.emplace(parameter.name, std::move(*built));
   }

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
-
 #include <boost/dll/shared_library.hpp>
 #include <set>
 
@@ -17,8 +16,8 @@ namespace filterbench::host {
 Registry Registry::with_installed(const std::vector<std::string>& folders) {
   Registry registry;
   registry.installing_ = true;
- registry.load(installation() / "lib" / "filterbench");
- registry.installing_ = false;
+  registry.load(installation() / "lib" / "filterbench");
+  registry.installing_ = false;
   for (const std::string& folder : folders) registry.load(folder);
   return registry;
 }
@@ -57,7 +56,8 @@ void Registry::load_library(const std::filesystem::path& file) {
   }
   if (!library.has("filterbench_library")) {
     throw BadInput(
-        "is not a filterbench plugin, for it lacks the symbol filterbench_library; put FILTERBENCH_LIBRARY(...) in one source file");
+        "is not a filterbench plugin, for it lacks the symbol filterbench_library; put "
+        "FILTERBENCH_LIBRARY(...) in one source file");
   }
   const auto& offer = library.get<const Library>("filterbench_library");
   if (offer.version != sdk_version) {
@@ -80,8 +80,9 @@ void Registry::add(Entry entry) {
   }
   for (const Parameter& parameter : entry.plugin.declaration.parameters) {
     if (parameter.preset.empty() || Json::accept(parameter.preset)) continue;
-    throw BadInput(fmt::format("its {} '{}' gives '{}' the default {}, which is not JSON; a text needs quotes",
-                               name_of(key.first), key.second, parameter.name, parameter.preset));
+    throw BadInput(
+        fmt::format("its {} '{}' gives '{}' the default {}, which is not JSON; a text needs quotes",
+                    name_of(key.first), key.second, parameter.name, parameter.preset));
   }
   entries_.emplace(key, std::move(entry));
 }

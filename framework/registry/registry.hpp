@@ -22,7 +22,7 @@ struct Entry {
   Kind kind;
   std::filesystem::path library;
   std::string fingerprint;  ///< of the library
-  bool installed;  ///< with this program, and so tested with it
+  bool installed;           ///< with this program, and so tested with it
 };
 
 class Registry {
@@ -32,14 +32,13 @@ class Registry {
 
   /// Loads every library in a folder, or one library.
   void load(const std::filesystem::path& path);
-  
 
   [[nodiscard]] const Entry* find(Kind kind, const std::string& name) const;
   [[nodiscard]] std::vector<std::string> names(Kind kind) const;
 
- [[nodiscard]] std::vector<const Entry*> entries() const;
+  [[nodiscard]] std::vector<const Entry*> entries() const;
 
-private:
+ private:
   void load_library(const std::filesystem::path& file);
   void add(Entry entry);
 

@@ -24,7 +24,8 @@ void for_each_line(const std::filesystem::path& file, std::span<const std::strin
 
 }  // namespace
 
-std::vector<std::vector<std::vector<double>>> rows_after(const std::filesystem::path& file, std::span<const std::string> openings) {
+std::vector<std::vector<std::vector<double>>> rows_after(const std::filesystem::path& file,
+                                                         std::span<const std::string> openings) {
   std::vector<std::vector<std::vector<double>>> all(openings.size());
   for_each_line(file, openings, [&](std::size_t opening, const std::string& line) {
     auto& row = all[opening].emplace_back(numbers_per_row, not_a_number);
@@ -37,9 +38,11 @@ std::vector<std::vector<std::vector<double>>> rows_after(const std::filesystem::
   return all;
 }
 
-std::vector<Json> first_traces(const std::filesystem::path& folder, const Results& results, std::span<const std::size_t> cells) {
+std::vector<Json> first_traces(const std::filesystem::path& folder, const Results& results,
+                               std::span<const std::size_t> cells) {
   std::vector<std::string> openings;
-  for (const std::size_t cell : cells) openings.push_back(trace_opening(results, results.cells[cell].labels, 0));
+  for (const std::size_t cell : cells)
+    openings.push_back(trace_opening(results, results.cells[cell].labels, 0));
   std::vector<Json> traces(cells.size());
   for_each_line(folder / "traces.jsonl", openings, [&](std::size_t opening, const std::string& line) {
     Faults ignored;

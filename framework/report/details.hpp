@@ -11,6 +11,7 @@ std::vector<std::vector<std::vector<double>>> rows_after(const std::filesystem::
                                                          std::span<const std::string> openings);
 
 /// The first traced episode of each of these cells; null where there is none.
-std::vector<Json> first_traces(const std::filesystem::path& folder, const Results& results, std::span<const std::size_t> cells);
+std::vector<Json> first_traces(const std::filesystem::path& folder, const Results& results,
+                               std::span<const std::size_t> cells);
 
 }  // namespace filterbench::host

@@ -26,7 +26,8 @@ std::vector<Mark> marks_of(const Json& xs, const Json& ys) {
 /// Makes an angle continuous, and keeps the truth beside it.
 void unwrap(std::vector<Mark>& estimate, std::vector<Mark>& truth, Period period) {
   for (std::size_t k = 0; k < estimate.size() && period != 0; ++k) {
-    if (k > 0 && std::isfinite(estimate[k - 1].y)) estimate[k].y = estimate[k - 1].y + wrap(estimate[k].y - estimate[k - 1].y, period);
+    if (k > 0 && std::isfinite(estimate[k - 1].y))
+      estimate[k].y = estimate[k - 1].y + wrap(estimate[k].y - estimate[k - 1].y, period);
     truth.at(k).y = estimate[k].y + wrap(truth.at(k).y - estimate[k].y, period);
   }
 }
@@ -34,7 +35,10 @@ void unwrap(std::vector<Mark>& estimate, std::vector<Mark>& truth, Period period
 class EpisodeFigures {
  public:
   EpisodeFigures(const Cast& cast, std::size_t place, const Json& trace)
-      : cast_(cast), place_(static_cast<int>(place)), trace_(trace), states_(cast.results.cells[cast.cells[place]].states),
+      : cast_(cast),
+        place_(static_cast<int>(place)),
+        trace_(trace),
+        states_(cast.results.cells[cast.cells[place]].states),
         name_(contender_name(cast.results, cast.cells[place])) {}
 
   void add_to(std::vector<Figure>& figures) const {
@@ -49,20 +53,25 @@ class EpisodeFigures {
  private:
   [[nodiscard]] Figure start(const std::string& kind, const std::string& caption, Axis x, Axis y) const {
     return {cast_.name, fmt::format("{} {} {}", kind, cast_.name, name_),
-            fmt::format("{}{}: {}", name_, cast_.results.recorded ? "" : ", first episode", caption), std::move(x), std::move(y)};
+            fmt::format("{}{}: {}", name_, cast_.results.recorded ? "" : ", first episode", caption),
+            std::move(x), std::move(y)};
   }
 
-  [[nodiscard]] Axis state_axis(int i) const { return {states_.names[i] + (states_.periods[i] != 0 ? " (rad)" : " (the model's units)")}; }
+  [[nodiscard]] Axis state_axis(int i) const {
+    return {states_.names[i] + (states_.periods[i] != 0 ? " (rad)" : " (the model's units)")};
+  }
 
   [[nodiscard]] Figure estimate(int i) const {
     const Json& times = trace_.at("times");
-    Figure figure = start("estimate " + states_.names[i], fmt::format("the estimate of {}, within two standard deviations.", states_.names[i]),
-                          {times == trace_.at("steps") ? "step" : "time (the model's units)"}, state_axis(i));
+    Figure figure =
+        start("estimate " + states_.names[i],
+              fmt::format("the estimate of {}, within two standard deviations.", states_.names[i]),
+              {times == trace_.at("steps") ? "step" : "time (the model's units)"}, state_axis(i));
     auto mean = marks_of(times, trace_.at("mean").at(i));
     const auto sd = numbers_in(trace_.at("sd").at(i));
     for (std::size_t k = 0; k < mean.size(); ++k) mean[k].spread = 2 * sd.at(k);
     auto truth = marks_of(times, trace_.at("truth").at(i));
- unwrap(mean, truth, states_.periods[i]);
+    unwrap(mean, truth, states_.periods[i]);
     const bool has_gaps = std::ranges::any_of(truth, [](const Mark& mark) { return std::isnan(mark.y); });
     figure.series = {{"estimate", Series::band, place_, mean},
                      {"truth", has_gaps ? Series::dots : Series::line, Series::neutral, truth}};
@@ -70,10 +79,12 @@ class EpisodeFigures {
   }
 
   [[nodiscard]] Figure polar_path() const {
-    Figure figure = start("polar", "the angle and its estimate. The radius is the step.", {states_.names[0]}, {"step"});
+    Figure figure =
+        start("polar", "the angle and its estimate. The radius is the step.", {states_.names[0]}, {"step"});
     figure.shape = Figure::polar;
-    figure.series = {{"estimate", Series::line, place_, marks_of(trace_.at("mean").at(0), trace_.at("steps"))},
-                     {"truth", Series::line, Series::neutral, marks_of(trace_.at("truth").at(0), trace_.at("steps"))}};
+    figure.series = {
+        {"estimate", Series::line, place_, marks_of(trace_.at("mean").at(0), trace_.at("steps"))},
+        {"truth", Series::line, Series::neutral, marks_of(trace_.at("truth").at(0), trace_.at("steps"))}};
     return figure;
   }
 
@@ -88,7 +99,8 @@ class EpisodeFigures {
       figure.series.push_back({title, Series::line, colour, marks});
       figure.series.push_back({"", Series::bars, colour, {marks.at(0)}});
     };
-    for (const auto& [name, path] : trace_.at("paths").items()) add(name, static_cast<int>(figure.series.size() / 2), marks_of(path.at(0), path.at(1)));
+    for (const auto& [name, path] : trace_.at("paths").items())
+      add(name, static_cast<int>(figure.series.size() / 2), marks_of(path.at(0), path.at(1)));
     if (figure.series.empty()) {
       add("estimate", place_, marks_of(trace_.at("mean").at(x), trace_.at("mean").at(y)));
       add("truth", Series::neutral, marks_of(trace_.at("truth").at(x), trace_.at("truth").at(y)));
@@ -109,28 +121,34 @@ class EpisodeFigures {
     } else if (!bumps.empty()) {
       const double mode = std::ranges::max(bumps, {}, &Mark::y).x;
       double variance = 0, squares = 0;
-      for (const Mark& bump : bumps) variance += bump.y * square(wrap(bump.x - mode, states_.periods[0])), squares += square(bump.y);
+      for (const Mark& bump : bumps)
+        variance += bump.y * square(wrap(bump.x - mode, states_.periods[0])), squares += square(bump.y);
       for (Mark& bump : bumps) bump.spread = 0.35 * std::sqrt(variance) * std::pow(squares, 0.2);
     }
     return bumps;
   }
 
   [[nodiscard]] Figure density() const {
-    Figure figure = start("density", fmt::format("the density of {} as it evolves, each scaled to one height.", states_.names[0]), state_axis(0), {"step"});
+    Figure figure =
+        start("density",
+              fmt::format("the density of {} as it evolves, each scaled to one height.", states_.names[0]),
+              state_axis(0), {"step"});
     const Json& beliefs = trace_["beliefs"];
     const std::size_t stride = (beliefs.size() + most_ridges - 1) / most_ridges;
     const Period period = states_.periods[0];
     std::vector<std::pair<double, std::vector<Mark>>> ridges;
     const auto means = numbers_in(trace_.at("mean").at(0));
     const double centre = period != 0 && std::isfinite(means.at(means.size() - 1)) ? means.back() : 0;
-    double least = period != 0 ? centre - period / 2 : infinity, most = period != 0 ? centre + period / 2 : -infinity;
+    double least = period != 0 ? centre - period / 2 : infinity,
+           most = period != 0 ? centre + period / 2 : -infinity;
     for (std::size_t i = 0; i < beliefs.size(); i += stride) {
       for (const Mark& bump : ridges.emplace_back(beliefs[i].at("step"), bumps_of(beliefs[i])).second) {
         if (period != 0 || bump.y < 1e-3) continue;
         least = std::min(least, bump.x - 3 * bump.spread), most = std::max(most, bump.x + 3 * bump.spread);
       }
     }
-    const double spacing = (most - least) / ridge_points, height = ridges.size() > 1 ? 0.9 * (ridges[1].first - ridges[0].first) : 1;
+    const double spacing = (most - least) / ridge_points,
+                 height = ridges.size() > 1 ? 0.9 * (ridges[1].first - ridges[0].first) : 1;
     for (const auto& [step, bumps] : ridges) {
       Series& ridge = figure.series.emplace_back(figure.series.empty() ? "density" : "", Series::line, 0);
       for (int i = 0; i <= ridge_points; ++i) {
@@ -143,10 +161,13 @@ class EpisodeFigures {
       const double peak = std::ranges::max(ridge.marks, {}, &Mark::y).y;
       for (Mark& mark : ridge.marks) mark.y = step + height * mark.y / peak;
     }
-    Series truth{"truth", Series::dots, Series::neutral, marks_of(trace_.at("truth").at(0), trace_.at("steps"))};
-    std::erase_if(truth.marks, [&](const Mark& mark) { return std::ranges::none_of(ridges, [&](const auto& ridge) { return ridge.first == mark.y; }); });
+    Series truth{"truth", Series::dots, Series::neutral,
+                 marks_of(trace_.at("truth").at(0), trace_.at("steps"))};
+    std::erase_if(truth.marks, [&](const Mark& mark) {
+      return std::ranges::none_of(ridges, [&](const auto& ridge) { return ridge.first == mark.y; });
+    });
     for (Mark& mark : truth.marks) mark.x = centre + wrap(mark.x - centre, period);
- figure.series.push_back(truth);
+    figure.series.push_back(truth);
     return figure;
   }
 
@@ -160,7 +181,9 @@ class EpisodeFigures {
 }  // namespace
 
 void add_episode_figures(const Cast& cast, std::vector<Figure>& figures) {
-  const auto traces = first_traces(cast.folder, cast.results, std::span(cast.cells).first(std::min(cast.cells.size(), most_cells_in_detail)));
+  const auto traces =
+      first_traces(cast.folder, cast.results,
+                   std::span(cast.cells).first(std::min(cast.cells.size(), most_cells_in_detail)));
   for (std::size_t place = 0; place < traces.size(); ++place) {
     if (!traces[place].is_null()) EpisodeFigures(cast, place, traces[place]).add_to(figures);
   }

@@ -14,7 +14,7 @@ namespace filterbench::host {
 inline constexpr int most_series = 7;
 
 struct Mark {
-  double x, y;  ///< a NaN breaks a line
+  double x, y;        ///< a NaN breaks a line
   double spread = 0;  ///< half the height of its band or bar
 };
 

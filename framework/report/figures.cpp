@@ -15,7 +15,9 @@ std::vector<std::size_t> cells_to_show(const Results& results, const League& lea
   std::vector<std::pair<int, std::size_t>> turns;
   for (std::size_t place = 0; place < league.standings.size(); ++place) {
     const std::size_t cell = league.standings[place].cell;
-    const auto stem = [&](int column) { return results.cells[cell].labels[column].substr(0, results.cells[cell].labels[column].find('[')); };
+    const auto stem = [&](int column) {
+      return results.cells[cell].labels[column].substr(0, results.cells[cell].labels[column].find('['));
+    };
     if (results.outcomes[cell].error.empty()) turns.emplace_back(seen[{stem(1), stem(2)}]++, place);
   }
   std::ranges::sort(turns);
@@ -27,16 +29,20 @@ std::vector<std::size_t> cells_to_show(const Results& results, const League& lea
 }
 
 /// One for each system or problem; for a problem, at its last particle count.
-std::vector<Cast> casts_of(const Results& results, std::span<const League> leagues, const std::filesystem::path& folder) {
+std::vector<Cast> casts_of(const Results& results, std::span<const League> leagues,
+                           const std::filesystem::path& folder) {
   std::vector<Cast> casts;
   for (std::size_t i = 0; i < leagues.size() && casts.size() < most_casts; ++i) {
-    const auto subject = [&](std::size_t league) { return results.cells[leagues[league].standings[0].cell].labels[0]; };
+    const auto subject = [&](std::size_t league) {
+      return results.cells[leagues[league].standings[0].cell].labels[0];
+    };
     if (i + 1 < leagues.size() && subject(i + 1) == subject(i)) continue;
     casts.push_back({results, folder, leagues[i].name, &leagues[i], cells_to_show(results, leagues[i])});
   }
   for (std::size_t cell = 0; leagues.empty() && cell < results.cells.size(); ++cell) {
     const std::string& subject = results.cells[cell].labels[0];
-    if (casts.empty() || casts.back().name != subject) casts.push_back({results, folder, subject, nullptr, {}});
+    if (casts.empty() || casts.back().name != subject)
+      casts.push_back({results, folder, subject, nullptr, {}});
     if (casts.back().cells.size() < most_series) casts.back().cells.push_back(cell);
   }
   std::vector<Cast> shown;
@@ -51,12 +57,15 @@ void make_names_safe(std::vector<Figure>& figures) {
   for (Figure& figure : figures) {
     std::string stem;
     for (const unsigned char letter : figure.name.substr(0, 120)) {
-      if (std::isalnum(letter) != 0) stem += static_cast<char>(std::tolower(letter));
-      else if (!stem.ends_with('-')) stem += '-';
+      if (std::isalnum(letter) != 0)
+        stem += static_cast<char>(std::tolower(letter));
+      else if (!stem.ends_with('-'))
+        stem += '-';
     }
     if (stem.ends_with('-')) stem.pop_back();
     figure.name = stem;
-    for (int copy = 2; !taken.insert(figure.name).second; ++copy) figure.name = fmt::format("{}-{}", stem, copy);
+    for (int copy = 2; !taken.insert(figure.name).second; ++copy)
+      figure.name = fmt::format("{}-{}", stem, copy);
   }
 }
 
@@ -69,18 +78,24 @@ std::string Cast::key(std::size_t cell) const {
 
 std::string Cast::selection() const {
   if (league == nullptr || league->standings.size() == cells.size()) return "";
-  return fmt::format(" Of {1} cells, {0} are shown: the best of each plugin first.", cells.size(), league->standings.size());
+  return fmt::format(" Of {1} cells, {0} are shown: the best of each plugin first.", cells.size(),
+                     league->standings.size());
 }
 
 Axis Cast::axis_of(const Reported& measure) const {
   const bool is_logarithm = measure.unit == "bits" || measure.unit == "nats";
-  const char* unit = !measure.unit.empty() ? "" : measure.meaning == Meaning::ratio ? " (dimensionless)" : " (the model's units)";
+  const char* unit = !measure.unit.empty()               ? ""
+                     : measure.meaning == Meaning::ratio ? " (dimensionless)"
+                                                         : " (the model's units)";
   return {measure.title() + unit, !is_logarithm};
 }
 
-double interval_of(double standard_error, int count) { return count > 1 ? critical_t(0.05, count - 1) * standard_error : 0; }
+double interval_of(double standard_error, int count) {
+  return count > 1 ? critical_t(0.05, count - 1) * standard_error : 0;
+}
 
-std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues, const std::filesystem::path& folder) {
+std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues,
+                                    const std::filesystem::path& folder) {
   std::vector<Figure> figures;
   const Cast whole{results, folder, "", nullptr, {}};
   if (!leagues.empty()) add_sweep_figures(whole, figures);

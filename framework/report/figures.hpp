@@ -33,6 +33,7 @@ void add_learning_figures(const Cast& cast, std::vector<Figure>& figures);
 
 inline constexpr std::size_t most_casts = 6;
 
-std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues, const std::filesystem::path& folder);
+std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues,
+                                    const std::filesystem::path& folder);
 
 }  // namespace filterbench::host

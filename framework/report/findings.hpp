@@ -10,7 +10,9 @@ struct Findings {
   std::string name;  ///< "accuracy" or "speed"
   std::vector<Finding> all;
 
-  [[nodiscard]] auto count(Finding::Status status) const { return std::ranges::count(all, status, &Finding::status); }
+  [[nodiscard]] auto count(Finding::Status status) const {
+    return std::ranges::count(all, status, &Finding::status);
+  }
 };
 
 Table findings_table(const Findings& findings, const Labels& columns);

@@ -11,20 +11,23 @@ void add_gain_figures(const Cast& cast, std::vector<Figure>& figures) {
   enum Column : std::uint8_t { index, axis, x, estimate, exact };
   constexpr int most_particles_shown = 1000;
   std::vector<std::string> openings;
-  for (const std::size_t cell : cast.cells) openings.push_back(CsvWriter::opening(cast.results.cells[cell].labels));
+  for (const std::size_t cell : cast.cells)
+    openings.push_back(CsvWriter::opening(cast.results.cells[cell].labels));
   const auto rows = rows_after(cast.folder / "gains.csv", openings);
   const bool on_a_line = std::ranges::all_of(rows[0], [](const auto& row) { return row[axis] == 0; });
   const auto series_of = [&](int place, Column column, const std::string& title, int colour) {
     Series series{title, on_a_line ? Series::line : Series::dots, colour};
     for (const auto& row : rows[place]) {
-      if (row[axis] == 0 && row[index] < most_particles_shown && std::isfinite(row[x])) series.marks.push_back({row[x], row[column]});
+      if (row[axis] == 0 && row[index] < most_particles_shown && std::isfinite(row[x]))
+        series.marks.push_back({row[x], row[column]});
     }
     std::ranges::sort(series.marks, {}, &Mark::x);
     return series;
   };
   Figure& figure = figures.emplace_back(
       cast.name, "gain " + cast.name,
-      fmt::format("The gain at the particles of the first trial{}.{}", on_a_line ? "" : ", along the first axis", cast.selection()),
+      fmt::format("The gain at the particles of the first trial{}.{}",
+                  on_a_line ? "" : ", along the first axis", cast.selection()),
       Axis{on_a_line ? "x (state units)" : "x1 (state units)"}, Axis{"gain K (forcing units × state units)"});
   for (int place = 0; place < std::ssize(cast.cells); ++place)
     figure.series.push_back(series_of(place, estimate, cast.key(cast.cells[place]), place));

@@ -17,14 +17,20 @@ void add_learning_figures(const Cast& cast, std::vector<Figure>& figures) {
     Series training{"training batches", Series::line, 1}, validation{"validation", Series::line, 0};
     for (const CurvePoint& point : curve) {
       const auto episodes = 1e-3 * point.episodes;
-      (point.restart == kept ? validation.marks : others[point.restart]).push_back({episodes, point.validation_cost});
+      (point.restart == kept ? validation.marks : others[point.restart])
+          .push_back({episodes, point.validation_cost});
       if (point.restart == kept) training.marks.push_back({episodes, point.training_cost});
     }
     std::erase_if(validation.marks, [](const Mark& mark) { return std::isnan(mark.y); });
     Series dropped{"other restarts", Series::dots, Series::neutral};
-    for (const auto& [restart, marks] : others) dropped.marks.insert(dropped.marks.end(), marks.begin(), marks.end());
-    figures.push_back({"Training", "learning " + file.stem().string(), fmt::format("The learning curve of {}.", file.string()),
-                       {"training episodes (thousands)"}, {"cost per episode (the measure's units)"}, {dropped, training, validation}});
+    for (const auto& [restart, marks] : others)
+      dropped.marks.insert(dropped.marks.end(), marks.begin(), marks.end());
+    figures.push_back({"Training",
+                       "learning " + file.stem().string(),
+                       fmt::format("The learning curve of {}.", file.string()),
+                       {"training episodes (thousands)"},
+                       {"cost per episode (the measure's units)"},
+                       {dropped, training, validation}});
   }
 }
 

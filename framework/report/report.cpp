@@ -54,16 +54,23 @@ std::string figure_html(const Figure& figure) {
   namespace base64 = boost::beast::detail::base64;
   std::string data(base64::encoded_size(figure.svg.size()), '\0');
   base64::encode(data.data(), figure.svg.data(), figure.svg.size());
-  return fmt::format("<figure><img alt=\"{0}\" src=\"data:image/svg+xml;base64,{1}\"><figcaption>{0} <code>figures/{2}.pdf</code></figcaption></figure>\n",
-                     escape_markup(figure.caption), data, figure.name);
+  return fmt::format(
+      "<figure><img alt=\"{0}\" src=\"data:image/svg+xml;base64,{1}\"><figcaption>{0} "
+      "<code>figures/{2}.pdf</code></figcaption></figure>\n",
+      escape_markup(figure.caption), data, figure.name);
 }
 
 std::string answers_html(const Results& results, std::span<const League> leagues) {
   std::string html;
-  for (const League& league : leagues.first(std::min(leagues.size(), most_answers))) html += tagged("p class=\"answer\"", answer_for(results, league));
-  if (leagues.size() > most_answers) html += tagged("p", fmt::format("The ranking has the other {}.", leagues.size() - most_answers));
-  if (const auto failed = std::ranges::count_if(results.outcomes, [](const Outcome& outcome) { return !outcome.why_failed().empty(); }))
-    html += tagged("p class=\"warning\"", fmt::format("{} of {} cells failed; the causes are listed under Failures.", failed, results.cells.size()));
+  for (const League& league : leagues.first(std::min(leagues.size(), most_answers)))
+    html += tagged("p class=\"answer\"", answer_for(results, league));
+  if (leagues.size() > most_answers)
+    html += tagged("p", fmt::format("The ranking has the other {}.", leagues.size() - most_answers));
+  if (const auto failed = std::ranges::count_if(
+          results.outcomes, [](const Outcome& outcome) { return !outcome.why_failed().empty(); }))
+    html += tagged("p class=\"warning\"",
+                   fmt::format("{} of {} cells failed; the causes are listed under Failures.", failed,
+                               results.cells.size()));
   for (const Verdict& verdict : results.verdicts) {
     if (!verdict.met) html += tagged("p class=\"warning\"", "An expectation was missed. " + verdict.text);
   }
@@ -73,18 +80,24 @@ std::string answers_html(const Results& results, std::span<const League> leagues
 std::string figures_html(std::span<const Figure> figures, std::size_t leagues) {
   std::string html;
   for (std::size_t i = 0; i < figures.size(); ++i) {
-    if (i == 0 || figures[i].section != figures[i - 1].section) html += tagged("h2", figures[i].section) + "<div class=\"figures\">\n";
+    if (i == 0 || figures[i].section != figures[i - 1].section)
+      html += tagged("h2", figures[i].section) + "<div class=\"figures\">\n";
     html += figure_html(figures[i]);
     if (i + 1 == figures.size() || figures[i].section != figures[i + 1].section) html += "</div>\n";
   }
-  if (leagues > most_casts) html += tagged("p class=\"note\"", fmt::format("Only the first {} systems or problems have figures of their own.", most_casts));
+  if (leagues > most_casts)
+    html +=
+        tagged("p class=\"note\"",
+               fmt::format("Only the first {} systems or problems have figures of their own.", most_casts));
   return html;
 }
 
-std::vector<std::pair<std::string, Table>> tables_of(const Results& results, std::span<const League> leagues) {
+std::vector<std::pair<std::string, Table>> tables_of(const Results& results,
+                                                     std::span<const League> leagues) {
   std::vector<std::pair<std::string, Table>> tables;
   if (!leagues.empty()) tables.emplace_back("ranking", ranking_table(results, leagues));
-  for (const std::string& over : results.overs) tables.emplace_back("summary-" + over, summary_table(results, over));
+  for (const std::string& over : results.overs)
+    tables.emplace_back("summary-" + over, summary_table(results, over));
   tables.emplace_back("tuning", tuning_table(results));
   tables.emplace_back("failures", failure_table(results));
   tables.emplace_back("timing", timing_table(results));
@@ -95,19 +108,26 @@ std::vector<std::pair<std::string, Table>> tables_of(const Results& results, std
 }  // namespace
 
 std::string write_report(const Results& results, std::span<const League> leagues, ResultFolder& folder) {
-  const auto save = [&](const std::string& name, const std::string& bytes) { folder.write(name, [&](std::ostream& out) { out << bytes; }); };
+  const auto save = [&](const std::string& name, const std::string& bytes) {
+    folder.write(name, [&](std::ostream& out) { out << bytes; });
+  };
   std::vector<Figure> figures;
   try {
     figures = compose_figures(results, leagues, folder.path());
   } catch (const std::exception& error) {
-    throw BadInput(fmt::format("{}: a trace or policy is damaged ({}); run the scenario again", folder.path().string(), error.what()));
+    throw BadInput(fmt::format("{}: a trace or policy is damaged ({}); run the scenario again",
+                               folder.path().string(), error.what()));
   }
   std::string obstacle = draw(figures);
   const auto tables = tables_of(results, leagues);
 
-  const std::string title = "filterbench: " + results.cells[0].labels[0] + (results.cells.back().labels[0] != results.cells[0].labels[0] ? " and others" : "");
-  std::string page = page_head + tagged("title", title) + tagged("h1", title) + answers_html(results, leagues);
-  if (const Json description = results.resolved.value("description", Json()); description.is_string()) page += tagged("p", description.get<std::string>());
+  const std::string title =
+      "filterbench: " + results.cells[0].labels[0] +
+      (results.cells.back().labels[0] != results.cells[0].labels[0] ? " and others" : "");
+  std::string page =
+      page_head + tagged("title", title) + tagged("h1", title) + answers_html(results, leagues);
+  if (const Json description = results.resolved.value("description", Json()); description.is_string())
+    page += tagged("p", description.get<std::string>());
   if (!obstacle.empty()) page += tagged("p class=\"warning\"", obstacle);
   if (!tables.empty()) page += as_html(tables[0].second);
   page += figures_html(figures, results.of_filters() ? leagues.size() : 0) + tagged("h2", "Tables");
@@ -116,8 +136,10 @@ std::string write_report(const Results& results, std::span<const League> leagues
     save("tables/" + name + ".md", as_markdown(table));
     save("tables/" + name + ".tex", as_latex(table));
   }
-  page += tagged("h2", "What was run") + "<details><summary>The scenario, with every default</summary>" + preformatted(results.resolved) +
-          "</details>\n<details><summary>Plugins, build and machine</summary>" + preformatted(results.provenance) + "</details>\n</html>\n";
+  page += tagged("h2", "What was run") + "<details><summary>The scenario, with every default</summary>" +
+          preformatted(results.resolved) +
+          "</details>\n<details><summary>Plugins, build and machine</summary>" +
+          preformatted(results.provenance) + "</details>\n</html>\n";
   for (const Figure& figure : figures) {
     save("figures/" + figure.name + ".svg", figure.svg);
     save("figures/" + figure.name + ".pdf", figure.pdf);

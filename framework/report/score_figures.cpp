@@ -11,38 +11,55 @@ namespace {
 
 constexpr std::size_t most_ranked = 25, most_curve_points = 500;
 
-const Reported& objective_of(const Cast& cast) { return cast.results.cells[0].measures[cast.results.objective_measure()]; }
+const Reported& objective_of(const Cast& cast) {
+  return cast.results.cells[0].measures[cast.results.objective_measure()];
+}
 
-Mark mark_of(double x, const SummaryRow& row) { return {x, row.mean, interval_of(row.standard_error, row.count)}; }
+Mark mark_of(double x, const SummaryRow& row) {
+  return {x, row.mean, interval_of(row.standard_error, row.count)};
+}
 
 Figure ranking_figure(const Cast& cast) {
-  Figure figure{cast.name, "ranking " + cast.name,
-                fmt::format("The {}, best first, with 95% intervals of each mean. Paired differences are sharper; see the ranking.", objective_in_words(cast.results)),
-                cast.axis_of(objective_of(cast)), {}, {{"", Series::sideways_bars, 0}}};
+  Figure figure{cast.name,
+                "ranking " + cast.name,
+                fmt::format("The {}, best first, with 95% intervals of each mean. Paired differences are "
+                            "sharper; see the ranking.",
+                            objective_in_words(cast.results)),
+                cast.axis_of(objective_of(cast)),
+                {},
+                {{"", Series::sideways_bars, 0}}};
   for (const Standing& standing : cast.league->standings) {
     if (figure.rows.size() == most_ranked) break;
-    const Mark mark = mark_of(-static_cast<double>(figure.rows.size()), cast.results.objective_row(standing.cell));
+    const Mark mark =
+        mark_of(-static_cast<double>(figure.rows.size()), cast.results.objective_row(standing.cell));
     figure.series[0].marks.push_back({mark.y, mark.x, mark.spread});
     figure.rows.push_back(cast.key(standing.cell));
   }
   if (cast.league->standings.size() > most_ranked)
-    figure.caption += fmt::format(" The best {} of {} cells are shown.", most_ranked, cast.league->standings.size());
+    figure.caption +=
+        fmt::format(" The best {} of {} cells are shown.", most_ranked, cast.league->standings.size());
   return figure;
 }
 
 Figure cost_figure(const Cast& cast) {
   const Results& results = cast.results;
-  Figure figure{cast.name, "cost " + cast.name,
-                fmt::format("Accuracy against cost: the {} and the time of the {}.", objective_in_words(results),
-                            results.of_filters() ? "filter and controller, without training" : "gain"),
-                {results.of_filters() ? "CPU time per episode (ms)" : "CPU time per trial (ms)", true}, cast.axis_of(objective_of(cast)),
-                {{"the others", Series::dots, Series::neutral}}};
+  Figure figure{
+      cast.name,
+      "cost " + cast.name,
+      fmt::format("Accuracy against cost: the {} and the time of the {}.", objective_in_words(results),
+                  results.of_filters() ? "filter and controller, without training" : "gain"),
+      {results.of_filters() ? "CPU time per episode (ms)" : "CPU time per trial (ms)", true},
+      cast.axis_of(objective_of(cast)),
+      {{"the others", Series::dots, Series::neutral}}};
   for (const Standing& standing : cast.league->standings) {
     const std::size_t cell = standing.cell;
-    const Mark mark = mark_of(1e3 * results.outcomes[cell].method_seconds() / results.cells[cell].episodes, results.objective_row(cell));
+    const Mark mark = mark_of(1e3 * results.outcomes[cell].method_seconds() / results.cells[cell].episodes,
+                              results.objective_row(cell));
     const auto place = static_cast<int>(std::ranges::find(cast.cells, cell) - cast.cells.begin());
-    if (place < std::ssize(cast.cells)) figure.series.push_back({cast.key(cell), Series::bars, place, {mark}});
-    else figure.series[0].marks.push_back({mark.x, mark.y});
+    if (place < std::ssize(cast.cells))
+      figure.series.push_back({cast.key(cell), Series::bars, place, {mark}});
+    else
+      figure.series[0].marks.push_back({mark.x, mark.y});
   }
   return figure;
 }
@@ -54,7 +71,8 @@ std::vector<Curves> read_curves(const Cast& cast) {
   const auto& measures = cast.results.cells[0].measures;
   std::vector<std::string> openings;
   for (const std::size_t cell : cast.cells) {
-    for (const Reported& measure : measures) openings.push_back(CsvWriter::opening(cast.results.cells[cell].labels, measure.name));
+    for (const Reported& measure : measures)
+      openings.push_back(CsvWriter::opening(cast.results.cells[cell].labels, measure.name));
   }
   const auto rows = rows_after(cast.folder / "steps.csv", openings);
   std::vector<Curves> curves(measures.size());
@@ -72,15 +90,19 @@ Figure step_figure(const Cast& cast, const std::vector<Curves>& curves, std::siz
   const auto& measures = cast.results.cells[0].measures;
   const Reported& measure = measures[m];
   const bool of_ratio = measure.meaning == Meaning::ratio;
-  Figure figure{cast.name, fmt::format("steps {} {}", measure.name, cast.name),
-                fmt::format("{}{} against the step{}.{}{}", of_ratio ? "Filter consistency: " : "", measure.name,
-                            cast.results.cells[0].episodes > 1 ? ", with 95% bands" : "",
+  Figure figure{cast.name,
+                fmt::format("steps {} {}", measure.name, cast.name),
+                fmt::format("{}{} against the step{}.{}{}", of_ratio ? "Filter consistency: " : "",
+                            measure.name, cast.results.cells[0].episodes > 1 ? ", with 95% bands" : "",
                             of_ratio ? " Above 1 a filter is overconfident." : "", cast.selection()),
-                {"step"}, cast.axis_of(measure)};
+                {"step"},
+                cast.axis_of(measure)};
   if (measure.cumulative) figure.y.logarithmic = false;
-  for (int i = 0; i < std::ssize(cast.cells); ++i) figure.series.push_back({cast.key(cast.cells[i]), Series::band, i, curves[m][i]});
+  for (int i = 0; i < std::ssize(cast.cells); ++i)
+    figure.series.push_back({cast.key(cast.cells[i]), Series::band, i, curves[m][i]});
   if (const auto& curve = curves[m][0]; of_ratio && !curve.empty())
-    figure.series.push_back({"consistent", Series::line, Series::neutral, {{curve.front().x, 1}, {curve.back().x, 1}}});
+    figure.series.push_back(
+        {"consistent", Series::line, Series::neutral, {{curve.front().x, 1}, {curve.back().x, 1}}});
   for (std::size_t bound = 0; bound < measures.size(); ++bound) {
     if (measures[bound].meaning == Meaning::reference && measures[bound].name.ends_with("-" + measure.name))
       figure.series.push_back({measures[bound].name, Series::line, Series::neutral, curves[bound][0]});
@@ -93,17 +115,28 @@ void add_honesty_figure(const Cast& cast, std::vector<Figure>& figures) {
   const auto& measures = cast.results.cells[0].measures;
   const auto score = std::ranges::find(measures, Meaning::log_loss, &Reported::meaning);
   if (score == measures.end() || std::ranges::count(measures, Meaning::ratio, &Reported::meaning) > 0) return;
-  const auto claim = std::ranges::find_if(measures, [&](const Reported& other) { return other.meaning == Meaning::claim && other.unit == score->unit; });
+  const auto claim = std::ranges::find_if(measures, [&](const Reported& other) {
+    return other.meaning == Meaning::claim && other.unit == score->unit;
+  });
   if (claim == measures.end()) return;
-  Figure& figure = figures.emplace_back(
-      cast.name, "consistency " + cast.name,
-      fmt::format("Filter consistency at the last step. A filter far above the line claims more than it knows. For an exact filter, nll equals the Shannon entropy, which renyi2 trails by about 0.22 bit per state.{}", cast.selection()),
-      cast.axis_of(*claim), cast.axis_of(*score));
+  Figure& figure =
+      figures.emplace_back(cast.name, "consistency " + cast.name,
+                           fmt::format("Filter consistency at the last step. A filter far above the line "
+                                       "claims more than it knows. For an exact filter, nll equals the "
+                                       "Shannon entropy, which renyi2 trails by about 0.22 bit per state.{}",
+                                       cast.selection()),
+                           cast.axis_of(*claim), cast.axis_of(*score));
   Series diagonal{"equal", Series::line, Series::neutral};
   for (int i = 0; i < std::ssize(cast.cells); ++i) {
     const double claimed = cast.results.row(cast.cells[i], claim - measures.begin(), "final").mean;
-    figure.series.push_back({cast.key(cast.cells[i]), Series::bars, i, {mark_of(claimed, cast.results.row(cast.cells[i], score - measures.begin(), "final"))}});
-    if (std::isfinite(claimed)) diagonal.marks.insert(diagonal.marks.end(), {{claimed - 0.1, claimed - 0.1}, {claimed + 0.1, claimed + 0.1}});
+    figure.series.push_back(
+        {cast.key(cast.cells[i]),
+         Series::bars,
+         i,
+         {mark_of(claimed, cast.results.row(cast.cells[i], score - measures.begin(), "final"))}});
+    if (std::isfinite(claimed))
+      diagonal.marks.insert(diagonal.marks.end(),
+                            {{claimed - 0.1, claimed - 0.1}, {claimed + 0.1, claimed + 0.1}});
   }
   std::ranges::sort(diagonal.marks, {}, &Mark::x);
   figure.series.push_back(diagonal);
@@ -120,11 +153,13 @@ void add_score_figures(const Cast& cast, std::vector<Figure>& figures) {
   const auto curves = read_curves(cast);
   const auto& measures = cast.results.cells[0].measures;
   for (std::size_t m = 0; m < measures.size(); ++m) {
-    const bool repeats = measures[m].name.starts_with("referee-") && measures[m].name != cast.results.objective.measure;
+    const bool repeats =
+        measures[m].name.starts_with("referee-") && measures[m].name != cast.results.objective.measure;
     const bool ever_scores = std::ranges::any_of(curves[m], [](const auto& curve) {
       return curve.size() > 1 && std::ranges::any_of(curve, [](const Mark& mark) { return mark.y != 0; });
     });
-    if (!repeats && ever_scores && measures[m].meaning != Meaning::reference) figures.push_back(step_figure(cast, curves, m));
+    if (!repeats && ever_scores && measures[m].meaning != Meaning::reference)
+      figures.push_back(step_figure(cast, curves, m));
   }
   add_honesty_figure(cast, figures);
 }

@@ -21,7 +21,8 @@ struct SweptValue {
 /// From labels such as "fpf[particles=100,gain.epsilon=0.1]".
 void add_swept_values(const Labels& labels, std::size_t column, std::vector<SweptValue>& values) {
   const std::string& label = labels[column];
-  for (auto equals = label.find('='); label.ends_with(']') && equals != std::string::npos; equals = label.find('=', equals + 1)) {
+  for (auto equals = label.find('='); label.ends_with(']') && equals != std::string::npos;
+       equals = label.find('=', equals + 1)) {
     const std::size_t start = label.find_last_of("[,", equals);
     double value = 0;
     const auto [end, error] = std::from_chars(&label[equals + 1], &label.back(), value);
@@ -29,7 +30,8 @@ void add_swept_values(const Labels& labels, std::size_t column, std::vector<Swep
     Labels family = labels;
     std::string& rest = family[column];
     rest.erase(start + 1, end - &label[start + 1]);
-    for (const auto& [gap, closed] : {std::pair{"[]", ""}, {"[,", "["}, {",,", ","}, {",]", "]"}}) boost::replace_first(rest, gap, closed);
+    for (const auto& [gap, closed] : {std::pair{"[]", ""}, {"[,", "["}, {",,", ","}, {",]", "]"}})
+      boost::replace_first(rest, gap, closed);
     values.push_back({label.substr(start + 1, equals - start - 1), value, family});
   }
 }
@@ -52,21 +54,27 @@ struct Family {
   SummaryRow losses{};
 };
 
-Figure sweep_figure(const Cast& cast, const std::string& parameter, const std::string& subject, std::vector<Family> families) {
+Figure sweep_figure(const Cast& cast, const std::string& parameter, const std::string& subject,
+                    std::vector<Family> families) {
   const Results& results = cast.results;
-  Figure figure{"Sweeps", fmt::format("sweep {} {}", parameter, subject),
-                fmt::format("The {} against {} on {}, with 95% intervals.", objective_in_words(results), parameter, subject),
-                {parameter, true}, cast.axis_of(results.cells[0].measures[results.objective_measure()])};
+  Figure figure{"Sweeps",
+                fmt::format("sweep {} {}", parameter, subject),
+                fmt::format("The {} against {} on {}, with 95% intervals.", objective_in_words(results),
+                            parameter, subject),
+                {parameter, true},
+                cast.axis_of(results.cells[0].measures[results.objective_measure()])};
   std::ranges::stable_sort(families, {}, &Family::best);
   if (families.size() > most_series) {
     figure.caption += fmt::format(" The best {} of {} curves are shown.", most_series, families.size());
     families.resize(most_series);
   }
-  const bool last_varies = std::ranges::any_of(families, [&](const Family& family) { return family.labels[2] != families[0].labels[2]; });
+  const bool last_varies = std::ranges::any_of(
+      families, [&](const Family& family) { return family.labels[2] != families[0].labels[2]; });
   for (Family& family : families) {
     std::ranges::sort(family.marks, {}, &Mark::x);
-    figure.series.push_back({family.labels[1] + (last_varies ? " / " + family.labels[2] : "") + casualties(family.losses),
-                             Series::joined_bars, static_cast<int>(figure.series.size()), family.marks});
+    figure.series.push_back(
+        {family.labels[1] + (last_varies ? " / " + family.labels[2] : "") + casualties(family.losses),
+         Series::joined_bars, static_cast<int>(figure.series.size()), family.marks});
   }
   return figure;
 }
@@ -94,7 +102,8 @@ void add_sweep_figures(const Cast& cast, std::vector<Figure>& figures) {
     for (const auto& [labels, family] : by_labels) {
       if (family.marks.size() > 1) families.push_back(family);
     }
-    if (!families.empty() && shown[key.second]++ < most_casts) figures.push_back(sweep_figure(cast, key.second, key.first, std::move(families)));
+    if (!families.empty() && shown[key.second]++ < most_casts)
+      figures.push_back(sweep_figure(cast, key.second, key.first, std::move(families)));
   }
 }
 

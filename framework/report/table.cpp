@@ -25,10 +25,22 @@ std::string escape(std::string_view text, const std::map<char, std::string_view>
 }
 
 std::string escape_latex(std::string_view text) {
-  static const std::map<char, std::string_view> specials{
-      {'&', "\\&"}, {'%', "\\%"}, {'$', "\\$"}, {'#', "\\#"}, {'_', "\\_"}, {'{', "\\{"}, {'}', "\\}"},
-      {'~', "\\textasciitilde{}"}, {'^', "\\textasciicircum{}"}, {'\\', "\\textbackslash{}"}, {'<', "\\textless{}"},
-      {'>', "\\textgreater{}"}, {'|', "\\textbar{}"}, {'[', "{[}"}, {']', "{]}"}, {'*', "{*}"}};
+  static const std::map<char, std::string_view> specials{{'&', "\\&"},
+                                                         {'%', "\\%"},
+                                                         {'$', "\\$"},
+                                                         {'#', "\\#"},
+                                                         {'_', "\\_"},
+                                                         {'{', "\\{"},
+                                                         {'}', "\\}"},
+                                                         {'~', "\\textasciitilde{}"},
+                                                         {'^', "\\textasciicircum{}"},
+                                                         {'\\', "\\textbackslash{}"},
+                                                         {'<', "\\textless{}"},
+                                                         {'>', "\\textgreater{}"},
+                                                         {'|', "\\textbar{}"},
+                                                         {'[', "{[}"},
+                                                         {']', "{]}"},
+                                                         {'*', "{*}"}};
   return boost::replace_all_copy(escape(text, specials), "±", "$\\pm$");
 }
 
@@ -43,7 +55,8 @@ std::string joined(const Row& row, std::string_view separator, auto cell) {
   return line;
 }
 
-std::string aligned(const Table& table, const std::vector<std::size_t>& widths, std::size_t first, std::size_t end) {
+std::string aligned(const Table& table, const std::vector<std::size_t>& widths, std::size_t first,
+                    std::size_t end) {
   std::string text;
   const auto add_line = [&](const Row& row) {
     text += joined(row, "", [&](const std::string& cell, std::size_t c) {
@@ -77,7 +90,7 @@ std::string escape_markup(std::string_view text) {
 std::string escape_markdown(std::string_view text) {
   static const std::map<char, std::string_view> specials{
       {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'\\', "\\\\"}, {'|', "\\|"}, {'`', "\\`"}, {'*', "\\*"},
-      {'_', "\\_"}, {'[', "\\["}, {']', "\\]"}, {'~', "\\~"}, {'$', "\\$"}, {'#', "\\#"}};
+      {'_', "\\_"},   {'[', "\\["},  {']', "\\]"},  {'~', "\\~"},   {'$', "\\$"}, {'#', "\\#"}};
   return escape(text, specials);
 }
 
@@ -93,7 +106,9 @@ std::string as_terminal(const Table& table) {
   std::size_t end = table.text_columns;
   do {  // the labels, beside as many other columns as fit on a line
     const std::size_t first = end++;
-    while (end < widths.size() && (table.ends_in_text || width_of(0, table.text_columns) + width_of(first, end + 1) <= line_width)) ++end;
+    while (end < widths.size() &&
+           (table.ends_in_text || width_of(0, table.text_columns) + width_of(first, end + 1) <= line_width))
+      ++end;
     text += aligned(table, widths, first, end);
   } while (end < widths.size());
   return table.note.empty() ? text : text + table.note + "\n\n";
@@ -102,19 +117,23 @@ std::string as_terminal(const Table& table) {
 std::string as_markdown(const Table& table) {
   std::string text = table.title.empty() ? "" : "### " + escape_markdown(table.title) + "\n\n";
   for (const Row& row : table.rows) {
-    text += fmt::format("| {} |\n", joined(row, " | ", [](const auto& cell, auto) { return escape_markdown(cell); }));
+    text += fmt::format("| {} |\n",
+                        joined(row, " | ", [](const auto& cell, auto) { return escape_markdown(cell); }));
     if (&row != table.rows.data()) continue;
-    text += fmt::format("|{}|\n", joined(row, "|", [&](const auto&, auto c) { return is_text(table, c) ? "---" : "--:"; }));
+    text += fmt::format(
+        "|{}|\n", joined(row, "|", [&](const auto&, auto c) { return is_text(table, c) ? "---" : "--:"; }));
   }
   return text + (table.note.empty() ? "\n" : "\n" + escape_markdown(table.note) + "\n\n");
 }
 
 std::string as_latex(const Table& table) {
-  std::string text = fmt::format("% {} {}\n\\begin{{tabular}}{{{}}}\n\\hline\n", escape_latex(table.title), escape_latex(table.note),
-                                 joined(table.rows[0], "", [&](const auto&, auto c) { return is_text(table, c) ? "l" : "r"; }));
+  std::string text = fmt::format(
+      "% {} {}\n\\begin{{tabular}}{{{}}}\n\\hline\n", escape_latex(table.title), escape_latex(table.note),
+      joined(table.rows[0], "", [&](const auto&, auto c) { return is_text(table, c) ? "l" : "r"; }));
   for (const Row& row : table.rows) {
     text += joined(row, " & ", [&](const std::string& cell, std::size_t c) {
-      return !is_text(table, c) && cell.starts_with('-') ? "$-$" + escape_latex(cell.substr(1)) : escape_latex(cell);
+      return !is_text(table, c) && cell.starts_with('-') ? "$-$" + escape_latex(cell.substr(1))
+                                                         : escape_latex(cell);
     });
     text += &row == table.rows.data() ? " \\\\\n\\hline\n" : " \\\\\n";
   }
@@ -126,10 +145,12 @@ std::string as_html(const Table& table) {
   for (const Row& row : table.rows) {
     const char* tag = &row == table.rows.data() ? "th" : "td";
     text += fmt::format("<tr>{}</tr>\n", joined(row, "", [&](const auto& cell, auto c) {
-      return fmt::format("<{0}{1}>{2}</{0}>", tag, is_text(table, c) ? " class=\"text\"" : "", escape_markup(cell));
-    }));
+                          return fmt::format("<{0}{1}>{2}</{0}>", tag,
+                                             is_text(table, c) ? " class=\"text\"" : "", escape_markup(cell));
+                        }));
   }
-  return text + "</table></div>\n" + (table.note.empty() ? "" : "<p class=\"note\">" + escape_markup(table.note) + "</p>\n");
+  return text + "</table></div>\n" +
+         (table.note.empty() ? "" : "<p class=\"note\">" + escape_markup(table.note) + "</p>\n");
 }
 
 }  // namespace filterbench::host

@@ -20,7 +20,8 @@ void for_each_cell(const Results& results, CsvWriter& csv, auto visit) {
 void write_summary(const Results& results, CsvWriter& csv) {
   csv.row(results.columns, "measure", "over", "mean", "stderr", "median", "n", "failed", "diverged");
   for (const SummaryRow& row : results.summary) {
-    csv.row(row.labels, row.measure, row.over, row.mean, row.standard_error, row.median, row.count, row.failed, row.diverged);
+    csv.row(row.labels, row.measure, row.over, row.mean, row.standard_error, row.median, row.count,
+            row.failed, row.diverged);
   }
 }
 
@@ -43,7 +44,8 @@ void write_estimates(const Results& results, CsvWriter& csv) {
     for (const Trace& trace : outcome.traces) {
       const ConstBlock mean = trace.mean.block(), sd = trace.sd.block();
       for (int k = 0; k < mean.columns; ++k) {
-        for (int i = 0; i < mean.rows; ++i) csv.row(k, trace.times[k], cell.states.names[i], mean(i, k), sd(i, k));
+        for (int i = 0; i < mean.rows; ++i)
+          csv.row(k, trace.times[k], cell.states.names[i], mean(i, k), sd(i, k));
       }
     }
   });
@@ -56,7 +58,8 @@ void write_gains(const Results& results, CsvWriter& csv) {
     const ConstBlock x = outcome.gains->x.block(), estimate = outcome.gains->estimate.block(),
                      exact = outcome.gains->exact.block();
     for (int i = 0; i < x.columns; ++i) {
-      for (int axis = 0; axis < x.rows; ++axis) csv.row(i, axis, x(axis, i), estimate(axis, i), exact(axis, i));
+      for (int axis = 0; axis < x.rows; ++axis)
+        csv.row(i, axis, x(axis, i), estimate(axis, i), exact(axis, i));
     }
   });
 }
@@ -79,11 +82,13 @@ void write_tuning(const Results& results, CsvWriter& csv) {
 }
 
 void write_ranking(const Results& results, std::span<const League> leagues, CsvWriter& csv) {
-  csv.row(results.columns, "measure", "over", "rank", "tie", "mean", "stderr", "difference", "low", "high", "n", "failed", "diverged");
+  csv.row(results.columns, "measure", "over", "rank", "tie", "mean", "stderr", "difference", "low", "high",
+          "n", "failed", "diverged");
   for (const League& league : leagues) {
     for (const Standing& standing : league.standings) {
       const SummaryRow& row = results.objective_row(standing.cell);
-      const double gap = standing.behind.mean, margin = standing.behind.pairs > 1 ? standing.behind.margin(league.risk()) : not_a_number;
+      const double gap = standing.behind.mean,
+                   margin = standing.behind.pairs > 1 ? standing.behind.margin(league.risk()) : not_a_number;
       csv.row(row.labels, row.measure, row.over, standing.rank, standing.tied ? "tie" : "", row.mean,
               row.standard_error, gap, gap - margin, gap + margin, row.count, row.failed, row.diverged);
     }
@@ -95,10 +100,12 @@ void write_pair(const Results& results, std::size_t cell, std::size_t other, dou
   csv.start_rows_with(results.cells[cell].labels, versus[1], versus[2]);
   for (std::size_t m = 0; m < results.cells[cell].measures.size(); ++m) {
     for (const std::string& over : results.overs) {
-      const Difference gap = paired(results.outcomes[cell].measures[m].over(over), results.outcomes[other].measures[m].over(over));
+      const Difference gap = paired(results.outcomes[cell].measures[m].over(over),
+                                    results.outcomes[other].measures[m].over(over));
       const double margin = gap.pairs > 1 ? gap.margin(risk) : not_a_number;
-      csv.row(results.cells[cell].measures[m].name, over, gap.mean, gap.standard_error, gap.mean - margin, gap.mean + margin,
-              gap.pairs, gap.pairs == 0 ? "" : std::array{"lower", "tie", "higher"}[gap.sign(risk) + 1]);
+      csv.row(results.cells[cell].measures[m].name, over, gap.mean, gap.standard_error, gap.mean - margin,
+              gap.mean + margin, gap.pairs,
+              gap.pairs == 0 ? "" : std::array{"lower", "tie", "higher"}[gap.sign(risk) + 1]);
     }
   }
 }
@@ -132,7 +139,8 @@ void write_results(const Results& results, std::span<const League> leagues, Resu
   if (!results.auditions.empty()) write_csv("tuning.csv", write_tuning);
   if (!leagues.empty()) write_csv("ranking.csv", write_ranking, leagues);
   if (!leagues.empty()) write_csv("differences.csv", write_differences, leagues);
-  if (results.of_filters()) folder.write("traces.jsonl", [&](std::ostream& out) { write_traces(results, out); });
+  if (results.of_filters())
+    folder.write("traces.jsonl", [&](std::ostream& out) { write_traces(results, out); });
   folder.write("scores.npy", [&](std::ostream& out) { write_scores(results, out); });
   folder.write("run.json", [&](std::ostream& out) { write_manifest(results, out); });
   folder.commit(ResultFolder::everything);

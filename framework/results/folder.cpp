@@ -11,9 +11,9 @@ namespace filterbench::host {
 namespace {
 
 constexpr const char* ledger_name = "filterbench-files.txt";
-constexpr std::array result_names{"summary.csv", "steps.csv",   "estimates.csv",   "gains.csv",
-                                  "timing.csv",  "ranking.csv", "differences.csv", "tuning.csv",
-                                  "scores.npy",  "traces.jsonl", "run.json",       "report.html"};
+constexpr std::array result_names{"summary.csv", "steps.csv",    "estimates.csv",   "gains.csv",
+                                  "timing.csv",  "ranking.csv",  "differences.csv", "tuning.csv",
+                                  "scores.npy",  "traces.jsonl", "run.json",        "report.html"};
 
 bool is_of_report(const std::filesystem::path& name) {
   return name == "report.html" || name.parent_path() == "figures" || name.parent_path() == "tables";
@@ -38,7 +38,8 @@ ResultFolder::ResultFolder(std::filesystem::path path) : path_(std::move(path)) 
   } catch (const std::filesystem::filesystem_error& error) {
     throw BadInput(fmt::format("{}: cannot hold the results: {}", path_.string(), error.code().message()));
   }
-  if (!lock_) throw BadInput(path_.string() + ": is in use by another run; wait for it, or choose another --out");
+  if (!lock_)
+    throw BadInput(path_.string() + ": is in use by another run; wait for it, or choose another --out");
   read_ledger();
   for (const char* name : result_names) require_own(name);
 }
@@ -60,26 +61,32 @@ void ResultFolder::write_ledger() const {
 
 void ResultFolder::require_own(const std::string& name) const {
   if (own_.contains(name) || !exists(symlink_status(path_ / name))) return;
-  throw BadInput(fmt::format("{}: is not from an earlier run and would be overwritten; move it, or choose another --out",
-                             (path_ / name).string()));
+  throw BadInput(
+      fmt::format("{}: is not from an earlier run and would be overwritten; move it, or choose another --out",
+                  (path_ / name).string()));
 }
 
-std::filesystem::path ResultFolder::protect_earlier_results(const Frame& frame, std::span<const CellInfo> cells) const {
+std::filesystem::path ResultFolder::protect_earlier_results(const Frame& frame,
+                                                            std::span<const CellInfo> cells) const {
   if (!exists(path_ / "run.json")) return {};
   const Results earlier = read_manifest(path_);
   std::set<std::string> subjects, settings;
   for (const CellInfo& cell : cells) subjects.insert(cell.labels[0]), settings.insert(cell.identity.settings);
   if (earlier.shard != frame.shard) {
-    throw BadInput(fmt::format("{}: holds {}; each shard, and a whole run, needs an --out of its own", path_.string(),
-                               earlier.shard ? fmt::format("shard {}/{}", earlier.shard->index, earlier.shard->count)
-                                             : "a whole run"));
+    throw BadInput(
+        fmt::format("{}: holds {}; each shard, and a whole run, needs an --out of its own", path_.string(),
+                    earlier.shard ? fmt::format("shard {}/{}", earlier.shard->index, earlier.shard->count)
+                                  : "a whole run"));
   }
-  if (earlier.columns != frame.columns ||
-      std::ranges::none_of(earlier.cells, [&](const CellInfo& cell) { return subjects.contains(cell.labels[0]); })) {
-    throw BadInput(fmt::format("{}: holds the results of another scenario, on the {} {}; choose another --out, or move them",
-                               path_.string(), earlier.columns[0], earlier.cells[0].labels[0]));
+  if (earlier.columns != frame.columns || std::ranges::none_of(earlier.cells, [&](const CellInfo& cell) {
+        return subjects.contains(cell.labels[0]);
+      })) {
+    throw BadInput(fmt::format(
+        "{}: holds the results of another scenario, on the {} {}; choose another --out, or move them",
+        path_.string(), earlier.columns[0], earlier.cells[0].labels[0]));
   }
-  if (std::ranges::all_of(earlier.cells, [&](const CellInfo& cell) { return settings.contains(cell.identity.settings); }))
+  if (std::ranges::all_of(earlier.cells,
+                          [&](const CellInfo& cell) { return settings.contains(cell.identity.settings); }))
     return {};
 
   auto shelf = path_ / "earlier" / fingerprint_of_file(path_ / "run.json").substr(0, 8);

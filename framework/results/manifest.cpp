@@ -17,7 +17,8 @@ namespace host {
 namespace {
 
 constexpr std::size_t most_timings = 24;
-constexpr std::array provenance_keys{"plugins", "build", "machine", "threads", "started", "wall_seconds", "policies"};
+constexpr std::array provenance_keys{"plugins", "build",        "machine", "threads",
+                                     "started", "wall_seconds", "policies"};
 
 Json named_labels(const Frame& frame, const Labels& labels) {
   return {{frame.columns[0], labels[0]}, {frame.columns[1], labels[1]}, {frame.columns[2], labels[2]}};
@@ -45,9 +46,11 @@ Json condensed(const std::vector<Timing>& timings, auto seconds_of) {
 Json cell_entry(const Results& results, std::size_t c) {
   const CellInfo& cell = results.cells[c];
   const Outcome& outcome = results.outcomes[c];
-  Json timings{{"calibration", condensed(outcome.timings, [](const Timing& timing) { return timing.calibration; })}};
+  Json timings{
+      {"calibration", condensed(outcome.timings, [](const Timing& timing) { return timing.calibration; })}};
   for (std::size_t p = 0; p < results.parts.size(); ++p)
-    timings[results.parts[p]] = condensed(outcome.timings, [&](const Timing& timing) { return timing.parts[p]; });
+    timings[results.parts[p]] =
+        condensed(outcome.timings, [&](const Timing& timing) { return timing.parts[p]; });
   Json entry = named_labels(results, cell.labels);
   entry.update({{"episodes", cell.episodes},
                 {"steps", cell.steps},
@@ -74,17 +77,20 @@ void require_sound(bool holds, const char* what) {
 
 Identity identity_in(const Json& pair) {
   Identity identity{pair.at(0), pair.at(1)};
-  require_sound(identity.name().find_first_not_of("0123456789abcdef-") == std::string::npos, "a fingerprint is not one");
+  require_sound(identity.name().find_first_not_of("0123456789abcdef-") == std::string::npos,
+                "a fingerprint is not one");
   return identity;
 }
 
 void read_cell(const Json& entry, const std::vector<Reported>& measures, Results& results) {
   const auto periods = entry.at("periods").get<std::vector<double>>();
   const CellInfo& cell = results.cells.emplace_back(
-      labels_in(results, entry), measures, Space(entry.at("states"), {periods.begin(), periods.end()}), entry.at("advantage"),
-      entry.at("tuned"), identity_in(entry.at("identity")), entry.at("episodes"), entry.at("steps"), entry.at("batch"));
+      labels_in(results, entry), measures, Space(entry.at("states"), {periods.begin(), periods.end()}),
+      entry.at("advantage"), entry.at("tuned"), identity_in(entry.at("identity")), entry.at("episodes"),
+      entry.at("steps"), entry.at("batch"));
   require_sound(cell.episodes > 0 && cell.episodes <= 1e9 && cell.episodes == results.cells[0].episodes &&
-                    cell.batch > 0 && cell.batch <= 1 << 21, "a cell's episodes are out of range");
+                    cell.batch > 0 && cell.batch <= 1 << 21,
+                "a cell's episodes are out of range");
   results.journals.push_back(identity_in(entry.at("journal")));
   Outcome& outcome = results.outcomes.emplace_back();
   outcome.error = entry.at("error");
@@ -92,12 +98,14 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
   outcome.reused_episodes = entry.at("reused_episodes");
   outcome.diverged = entry.at("diverged");
   outcome.cpu_seconds = entry.at("cpu_seconds");
-  for (std::size_t p = 0; p < results.parts.size(); ++p) outcome.part_seconds.push_back(entry.at("part_seconds").at(p));
+  for (std::size_t p = 0; p < results.parts.size(); ++p)
+    outcome.part_seconds.push_back(entry.at("part_seconds").at(p));
   const Json& timings = entry.at("nanoseconds");
   for (std::size_t i = 0; i < timings.at("calibration").size(); ++i) {
     Timing& timing = outcome.timings.emplace_back();
     timing.calibration = 1e-9 * timings["calibration"].at(i).get<double>();
-    for (const std::string& part : results.parts) timing.parts.push_back(1e-9 * timings.at(part).at(i).get<double>());
+    for (const std::string& part : results.parts)
+      timing.parts.push_back(1e-9 * timings.at(part).at(i).get<double>());
   }
 }
 
@@ -105,10 +113,15 @@ Json failure_entries(const Results& results) {
   Json all = Json::array();
   for (std::size_t c = 0; c < results.cells.size(); ++c) {
     const Outcome& outcome = results.outcomes[c];
-    const auto add = [&](const Json& more) { all.emplace_back(named_labels(results, results.cells[c].labels)).update(more); };
+    const auto add = [&](const Json& more) {
+      all.emplace_back(named_labels(results, results.cells[c].labels)).update(more);
+    };
     if (!outcome.error.empty()) add({{"cause", outcome.error}, {"episodes", outcome.episodes}});
     for (const auto& [cause, failure] : outcome.failures) {
-      add({{"cause", cause}, {"episodes", failure.episodes}, {"first_episode", failure.first_episode}, {"first_step", failure.first_step}});
+      add({{"cause", cause},
+           {"episodes", failure.episodes},
+           {"first_episode", failure.first_episode},
+           {"first_step", failure.first_step}});
     }
   }
   return all;
@@ -116,13 +129,15 @@ Json failure_entries(const Results& results) {
 
 Results results_in(const Json& json) {
   Results results;
-  results.Frame::operator=(Frame::of(json.at("scenario").at("study") == "gain" ? Study::gain : Study::filter));
+  results.Frame::operator=(
+      Frame::of(json.at("scenario").at("study") == "gain" ? Study::gain : Study::filter));
   results.resolved = json["scenario"];
   results.recorded = results.resolved.contains("data");
   results.fingerprint = json.at("fingerprint");
   if (json.contains("shard")) results.shard = {json["shard"].at("index"), json["shard"].at("count")};
   require_sound(!results.shard || (results.shard->index >= 0 && results.shard->index < results.shard->count &&
-                                   results.shard->count <= most_shards), "its shard is out of range");
+                                   results.shard->count <= most_shards),
+                "its shard is out of range");
   if (const Json objective = results.resolved.value("objective", Json()); objective.is_object())
     results.objective = {objective.at("measure"), objective.at("over")};
   require_sound(results.objective.over != "time" || results.of_filters(), "its objective does not exist");
@@ -131,7 +146,8 @@ Results results_in(const Json& json) {
 
   std::vector<Reported> measures;
   for (const Json& measure : json.at("measures"))
-    measures.push_back({measure.at("name"), measure.at("unit"), measure.at("meaning"), measure.at("cumulative")});
+    measures.push_back(
+        {measure.at("name"), measure.at("unit"), measure.at("meaning"), measure.at("cumulative")});
   std::map<Labels, std::size_t> places;
   for (const Json& entry : json.at("cells")) {
     read_cell(entry, measures, results);
@@ -144,8 +160,9 @@ Results results_in(const Json& json) {
         entry.at("episodes"), entry.at("first_episode"), entry.at("first_step")};
   }
   for (const Json& entry : json.at("tuning")) {
-    results.auditions.push_back({labels_in(results, entry), entry.at("candidate"), number_in(entry.at("mean")),
-                                 number_in(entry.at("stderr")), entry.at("n"), entry.at("failed"), entry.at("chosen")});
+    results.auditions.push_back({labels_in(results, entry), entry.at("candidate"),
+                                 number_in(entry.at("mean")), number_in(entry.at("stderr")), entry.at("n"),
+                                 entry.at("failed"), entry.at("chosen")});
   }
   for (const Json& entry : json.at("expectations"))
     results.verdicts.push_back({entry.at("met"), entry.at("pointer"), entry.at("text")});
@@ -155,24 +172,36 @@ Results results_in(const Json& json) {
 }  // namespace
 
 void write_manifest(const Results& results, std::ostream& out) {
-  Json record{{"format", results_format}, {"version", results_version}, {"scenario", results.resolved},
+  Json record{{"format", results_format},
+              {"version", results_version},
+              {"scenario", results.resolved},
               {"fingerprint", results.fingerprint}};
   if (results.shard) record["shard"] = {{"index", results.shard->index}, {"count", results.shard->count}};
   record.update(results.provenance);
   record["failures"] = failure_entries(results);
   for (const char* key : {"expectations", "tuning", "measures"}) record[key] = Json::array();
   for (const Verdict& verdict : results.verdicts)
-    record["expectations"].push_back({{"pointer", verdict.pointer}, {"met", verdict.met}, {"text", verdict.text}});
+    record["expectations"].push_back(
+        {{"pointer", verdict.pointer}, {"met", verdict.met}, {"text", verdict.text}});
   for (const Audition& audition : results.auditions) {
-    record["tuning"].emplace_back(named_labels(results, audition.labels))
-        .update({{"candidate", audition.candidate}, {"mean", audition.mean}, {"stderr", audition.standard_error},
-                 {"n", audition.count}, {"failed", audition.failed}, {"chosen", audition.chosen}});
+    record["tuning"]
+        .emplace_back(named_labels(results, audition.labels))
+        .update({{"candidate", audition.candidate},
+                 {"mean", audition.mean},
+                 {"stderr", audition.standard_error},
+                 {"n", audition.count},
+                 {"failed", audition.failed},
+                 {"chosen", audition.chosen}});
   }
   for (const Reported& measure : results.cells[0].measures) {
-    record["measures"].push_back(
-        {{"name", measure.name}, {"unit", measure.unit}, {"meaning", measure.meaning}, {"cumulative", measure.cumulative}});
+    record["measures"].push_back({{"name", measure.name},
+                                  {"unit", measure.unit},
+                                  {"meaning", measure.meaning},
+                                  {"cumulative", measure.cumulative}});
   }
-  const auto text = [](const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace); };
+  const auto text = [](const Json& json, int indent) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  };
   const std::string head = text(record, 2);
   out << head.substr(0, head.size() - 2) << ",\n  \"cells\": [";  // a line each, since there may be thousands
   for (std::size_t c = 0; c < results.cells.size(); ++c)
@@ -186,15 +215,18 @@ Results read_manifest(const std::filesystem::path& folder) {
     throw BadInput(folder.string() + ": has no run.json; name the --out of a run that has finished");
   Faults faults;
   const Json json = read_document(file, faults);
-  if (json.value("format", Json()) != results_format) throw BadInput(file + ": was not written by filterbench");
+  if (json.value("format", Json()) != results_format)
+    throw BadInput(file + ": was not written by filterbench");
   if (json.value("version", Json()) != results_version) {
-    throw BadInput(fmt::format("{}: has format version {}, and this program reads version {}; upgrade filterbench",
-                               file, excerpt(json.value("version", Json())), results_version));
+    throw BadInput(
+        fmt::format("{}: has format version {}, and this program reads version {}; upgrade filterbench", file,
+                    excerpt(json.value("version", Json())), results_version));
   }
   try {
     return results_in(json);
   } catch (const std::exception& error) {
-    throw BadInput(fmt::format("{}: is damaged ({}); move it away and run the scenario again", file, error.what()));
+    throw BadInput(
+        fmt::format("{}: is damaged ({}); move it away and run the scenario again", file, error.what()));
   }
 }
 
@@ -202,7 +234,8 @@ std::vector<std::string> policy_files(const Results& results) {
   std::vector<std::string> files;
   for (const Json& policy : results.provenance.at("policies")) {
     const std::filesystem::path file = files.emplace_back(policy.at("file"));
-    require_sound(file.parent_path() == "policies" && file.extension() == ".json", "a policy is outside its folder");
+    require_sound(file.parent_path() == "policies" && file.extension() == ".json",
+                  "a policy is outside its folder");
   }
   return files;
 }

@@ -17,10 +17,13 @@ struct ShardFolder {
 
 /// The shard that most others agree with.
 const ShardFolder& usual_shard(const std::vector<ShardFolder>& shards) {
-  const auto run_of = [](const ShardFolder& of) { return std::pair(of.results.fingerprint, of.results.shard->count); };
+  const auto run_of = [](const ShardFolder& of) {
+    return std::pair(of.results.fingerprint, of.results.shard->count);
+  };
   std::map<std::pair<std::string, int>, int> votes;
   for (const ShardFolder& shard : shards) ++votes[run_of(shard)];
-  return *std::ranges::max_element(shards, {}, [&](const ShardFolder& shard) { return votes[run_of(shard)]; });
+  return *std::ranges::max_element(shards, {},
+                                   [&](const ShardFolder& shard) { return votes[run_of(shard)]; });
 }
 
 void check_membership(const std::vector<ShardFolder>& shards, std::vector<std::string>& problems) {
@@ -29,16 +32,22 @@ void check_membership(const std::vector<ShardFolder>& shards, std::vector<std::s
   std::vector<std::string> holders(count);
   for (const auto& [name, results] : shards) {
     if (results.shard->count != count) {
-      problems.push_back(fmt::format("{}: is foreign: it is one of {} shards, and {} is one of {}", name, results.shard->count, usual.name, count));
-    } else if (results.fingerprint != usual.results.fingerprint || results.cells.size() != usual.results.cells.size()) {
-      problems.push_back(fmt::format("{}: is foreign: it ran {} than {}", name,
-                                     results.resolved == usual.results.resolved ? "another build, or other data," : "another scenario", usual.name));
+      problems.push_back(fmt::format("{}: is foreign: it is one of {} shards, and {} is one of {}", name,
+                                     results.shard->count, usual.name, count));
+    } else if (results.fingerprint != usual.results.fingerprint ||
+               results.cells.size() != usual.results.cells.size()) {
+      problems.push_back(fmt::format(
+          "{}: is foreign: it ran {} than {}", name,
+          results.resolved == usual.results.resolved ? "another build, or other data," : "another scenario",
+          usual.name));
     } else if (const std::string other = std::exchange(holders[results.shard->index], name); !other.empty()) {
-      problems.push_back(fmt::format("{}: repeats shard {}/{}, which {} holds too", name, results.shard->index, count, other));
+      problems.push_back(fmt::format("{}: repeats shard {}/{}, which {} holds too", name,
+                                     results.shard->index, count, other));
     }
   }
   for (int i = 0; i < count; ++i) {
-    if (holders[i].empty()) problems.push_back(fmt::format("shard {0}/{1} is missing; run it with --shard {0}/{1}", i, count));
+    if (holders[i].empty())
+      problems.push_back(fmt::format("shard {0}/{1} is missing; run it with --shard {0}/{1}", i, count));
   }
 }
 
@@ -85,7 +94,8 @@ void merge_cell(const std::vector<ShardFolder>& shards, std::size_t c, Results& 
       throw BadInput(fmt::format("{}: is missing or damaged; run that shard again", journal.string()));
   }
   if (!assembly.is_finished()) {
-    throw BadInput(fmt::format("the shards leave out episodes of {}; give all of them --shared, or none", cell_name(cell.labels)));
+    throw BadInput(fmt::format("the shards leave out episodes of {}; give all of them --shared, or none",
+                               cell_name(cell.labels)));
   }
   Outcome& outcome = whole.outcomes[c] = assembly.take(whole);
   outcome.timings = recent.timings;
@@ -110,7 +120,8 @@ Merger merge_shards(std::span<const std::filesystem::path> folders) {
       const auto [known, is_new] = merger.policies.emplace(file, std::filesystem::path(name) / file);
       if (is_new) whole.provenance["policies"].push_back(policy);
       if (read_text(known->second) != read_text(std::filesystem::path(name) / file))
-        throw BadInput(fmt::format("{}: is foreign: its {} differs from {}", name, file, known->second.string()));
+        throw BadInput(
+            fmt::format("{}: is foreign: its {} differs from {}", name, file, known->second.string()));
     }
     std::map<Labels, std::vector<Audition>> own;
     for (const Audition& audition : results.auditions) own[audition.labels].push_back(audition);

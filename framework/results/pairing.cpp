@@ -30,7 +30,9 @@ double critical_t(double risk, double degrees_of_freedom) {
   return latest[2];
 }
 
-double Difference::margin(double risk) const { return pairs > 1 ? critical_t(risk, pairs - 1) * standard_error : 0; }
+double Difference::margin(double risk) const {
+  return pairs > 1 ? critical_t(risk, pairs - 1) * standard_error : 0;
+}
 
 int Difference::sign(double risk) const {
   if (!(abs(mean) > std::max(margin(risk), round_off))) return 0;
@@ -63,7 +65,8 @@ Difference paired(std::span<const double> first, std::span<const double> second)
   return difference;
 }
 
-Difference paired_badness(const Reported& measure, std::span<const double> first, std::span<const double> second) {
+Difference paired_badness(const Reported& measure, std::span<const double> first,
+                          std::span<const double> second) {
   const std::size_t shared = std::min(first.size(), second.size());
   return paired(badnesses(measure, first.first(shared)), badnesses(measure, second.first(shared)));
 }

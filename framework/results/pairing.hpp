@@ -25,7 +25,8 @@ struct Difference {
 Difference paired(std::span<const double> first, std::span<const double> second);
 
 /// The same for `Reported::badness`: positive where the first is worse.
-Difference paired_badness(const Reported& measure, std::span<const double> first, std::span<const double> second);
+Difference paired_badness(const Reported& measure, std::span<const double> first,
+                          std::span<const double> second);
 
 /// The t that a two-sided test at this risk must exceed.
 double critical_t(double risk, double degrees_of_freedom);

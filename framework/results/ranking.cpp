@@ -21,7 +21,8 @@ void rank_league(const Results& results, League& league) {
   const auto failed = [&](const Standing& of) { return results.objective_row(of.cell).failed; };
   const Standing safest = std::ranges::min(standings, {}, failed);
   for (Standing& standing : standings) {
-    standing.fails_more = failed(standing) > failed(safest) && paired(scores(standing), scores(safest)).first_fails_more(risk);
+    standing.fails_more =
+        failed(standing) > failed(safest) && paired(scores(standing), scores(safest)).first_fails_more(risk);
   }
   std::ranges::stable_sort(standings, {}, [&](const Standing& of) {
     const double badness = measure.badness(results.objective_row(of.cell).mean);
@@ -58,7 +59,8 @@ std::vector<League> rank_cells(const Results& results) {
   std::map<std::string, std::size_t> places;
   for (std::size_t cell = 0; cell < results.cells.size(); ++cell) {
     const Labels& labels = results.cells[cell].labels;
-    const std::string name = results.of_filters() ? labels[0] : fmt::format("{} with {} particles", labels[0], labels[2]);
+    const std::string name =
+        results.of_filters() ? labels[0] : fmt::format("{} with {} particles", labels[0], labels[2]);
     if (places.emplace(name, leagues.size()).second) leagues.push_back({name, {}});
     leagues[places[name]].standings.push_back({cell, 0});
   }

@@ -57,8 +57,8 @@ void Results::conclude() {
   summary = summarise(*this, cells, outcomes);
   if (shard) return;
   Faults none;  // planning has reported them
-  verdicts = judge(read_expectations(resolved.value("expect", Json()), Place() / "expect", columns, none), summary,
-                   columns, none);
+  verdicts = judge(read_expectations(resolved.value("expect", Json()), Place() / "expect", columns, none),
+                   summary, columns, none);
 }
 
 Results run_plan(Plan& plan, const Venue& venue) {

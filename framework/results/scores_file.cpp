@@ -15,7 +15,8 @@ static_assert(std::endian::native == std::endian::little);
 std::string npy_header(const Results& results, std::size_t columns) {
   const std::size_t rows = results.cells.size() * results.cells[0].measures.size() * results.overs.size();
   return std::string("\x93NUMPY\x01\x00\x76\x00", 10) +
-         fmt::format("{:<117}\n", fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {})}}", rows, columns));
+         fmt::format("{:<117}\n", fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {})}}",
+                                              rows, columns));
 }
 
 }  // namespace
@@ -28,7 +29,8 @@ void write_scores(const Results& results, std::ostream& out) {
       for (const std::string& over : results.overs) {
         std::vector<double> row = scores.over(over);
         row.resize(columns, not_a_number);  // a shard has more of some cells than of others
-        out.write(reinterpret_cast<const char*>(row.data()), static_cast<std::streamsize>(columns * sizeof(double)));
+        out.write(reinterpret_cast<const char*>(row.data()),
+                  static_cast<std::streamsize>(columns * sizeof(double)));
       }
     }
   }
@@ -36,15 +38,18 @@ void write_scores(const Results& results, std::ostream& out) {
 
 Results read_results(const std::filesystem::path& folder) {
   Results results = read_manifest(folder);
-  if (results.shard) throw BadInput(folder.string() + ": holds one shard; join them with 'filterbench merge' first");
+  if (results.shard)
+    throw BadInput(folder.string() + ": holds one shard; join them with 'filterbench merge' first");
   const auto file = folder / "scores.npy";
   const std::size_t episodes = results.cells[0].episodes, measures = results.cells[0].measures.size();
   const std::string expected = npy_header(results, episodes);
   std::string header(expected.size(), '\0');
   std::ifstream in(file, std::ios::binary);
   if (!in.read(header.data(), std::ssize(header)) || header != expected ||
-      file_size(file) != header.size() + results.cells.size() * measures * results.overs.size() * episodes * sizeof(double)) {
-    throw BadInput(file.string() + ": is missing, damaged or from another run than run.json; run the scenario again");
+      file_size(file) != header.size() + results.cells.size() * measures * results.overs.size() * episodes *
+                                             sizeof(double)) {
+    throw BadInput(file.string() +
+                   ": is missing, damaged or from another run than run.json; run the scenario again");
   }
   for (Outcome& outcome : results.outcomes) {
     outcome.measures.resize(measures);

@@ -15,6 +15,7 @@ struct SummaryRow {
 using Summary = std::vector<SummaryRow>;
 
 /// Without outcomes, the rows have no numbers.
-Summary summarise(const Frame& frame, std::span<const CellInfo> cells, std::span<const Outcome> outcomes = {});
+Summary summarise(const Frame& frame, std::span<const CellInfo> cells,
+                  std::span<const Outcome> outcomes = {});
 
 }  // namespace filterbench::host

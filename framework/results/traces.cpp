@@ -24,7 +24,8 @@ class TraceLine {
   }
 
   void number(auto value) {
-    std::isfinite(value) ? void(fmt::format_to(fmt::appender(line_), FMT_COMPILE("{}"), value)) : void(*this << "null");
+    std::isfinite(value) ? void(fmt::format_to(fmt::appender(line_), FMT_COMPILE("{}"), value))
+                         : void(*this << "null");
   }
 
   void row(const double* values, const std::vector<int>& columns) {
@@ -37,8 +38,10 @@ class TraceLine {
 
   void belief(const Snapshot& snapshot) {
     constexpr std::array forms{"mixture", "particles", "grid"};
-    *this << fmt::format(R"({{"step":{},"form":"{}","weights":)", snapshot.step, forms[static_cast<std::size_t>(snapshot.form)]);
-    list(snapshot.weights.values.size(), [&](int i) { number(static_cast<float>(snapshot.weights.values[i])); });
+    *this << fmt::format(R"({{"step":{},"form":"{}","weights":)", snapshot.step,
+                         forms[static_cast<std::size_t>(snapshot.form)]);
+    list(snapshot.weights.values.size(),
+         [&](int i) { number(static_cast<float>(snapshot.weights.values[i])); });
     (*this << R"(,"x":)").rows(snapshot.places);
     if (snapshot.form == Form::mixture) (*this << R"(,"covariances":)").rows(snapshot.covariances);
     *this << "}";
@@ -80,8 +83,13 @@ void add_trace(const Trace& trace, TraceLine& line) {
 }  // namespace
 
 std::string trace_opening(const Frame& frame, const Labels& labels, int episode) {
-  std::string text = Json{{"version", results_version}, {frame.columns[0], labels[0]}, {frame.columns[1], labels[1]},
-                          {frame.columns[2], labels[2]}, {"episode", episode}}.dump();
+  std::string text = Json{
+      {"version", results_version},
+      {frame.columns[0], labels[0]},
+      {frame.columns[1], labels[1]},
+      {frame.columns[2], labels[2]},
+      {"episode",
+       episode}}.dump();
   text.back() = ',';
   return text;
 }
@@ -91,7 +99,8 @@ void write_traces(const Results& results, std::ostream& out) {
   for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
     const CellInfo& cell = results.cells[i];
     for (const Trace& trace : results.outcomes[i].traces) {
-      line << trace_opening(results, cell.labels, trace.episode) << R"("states":)" << Json(cell.states.names).dump();
+      line << trace_opening(results, cell.labels, trace.episode) << R"("states":)"
+           << Json(cell.states.names).dump();
       add_trace(trace, line);
       (line << "}\n").flush(out);
     }

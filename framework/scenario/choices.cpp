@@ -38,7 +38,8 @@ double combinations(const Json& value) {
 std::string value_label(const Json& value) {
   if (value.is_string()) return value;
   if (value.contains("label")) return value_label(value["label"]);
-  if (value.contains("type") && (value.size() == 1 || combinations(value) > 1)) return value_label(value["type"]);
+  if (value.contains("type") && (value.size() == 1 || combinations(value) > 1))
+    return value_label(value["type"]);
   return value.dump();
 }
 
@@ -55,15 +56,16 @@ void multiply_out(const std::string& word, Json value, const Place& place, const
   const Json values = std::move(value[pointer][word]);
   if (path->empty() || value[pointer].size() != 1 || !values.is_array() || values.empty()) {
     return faults.add(
-        at, fmt::format(R"(a {0} stands in place of a parameter, as in "particles": {{"{0}": [100, 500]}})", word));
+        at, fmt::format(R"(a {0} stands in place of a parameter, as in "particles": {{"{0}": [100, 500]}})",
+                        word));
   }
   for (std::size_t i = 0; i < values.size() && faults.count() <= 1000; ++i) {
     value[pointer] = values[i];
     Place redirected = place;
     redirected.redirect(at, at / word / i);
     const std::string setting = fmt::format("{}={}", fmt::join(*path, "."), value_label(values[i]));
-    multiply_out(word, value, redirected, settings.empty() ? setting : fmt::format("{},{}", settings, setting),
-                 faults, visit);
+    multiply_out(word, value, redirected,
+                 settings.empty() ? setting : fmt::format("{},{}", settings, setting), faults, visit);
   }
 }
 
@@ -106,18 +108,20 @@ std::vector<Choice> read_choices(const Json& list, const Place& place, Faults& f
     if (tuning == Tuning::refused && find_list(one, "tune"))
       return faults.add(at, R"(cannot be tuned, as filters, controllers and gains can; use "sweep")");
     const std::size_t first = choices.size();
- const auto with_lists = find_list(one, "tune") ? std::make_shared<const Json>(one) : nullptr;
-    multiply_out("tune", one, at, "", faults, [&](const Json& value, const Place& where, const std::string& tuned) {
-      auto choice = read_choice(value, where, faults);
-      if (!choice) return;
-      if (!swept.empty()) choice->label += "[" + swept + "]";
-      if (choices.size() > first) choice->label = choices[first].label;
-      choice->tuned = tuned;
-choice->with_lists = with_lists;
-      choices.push_back(std::move(*choice));
-    });
+    const auto with_lists = find_list(one, "tune") ? std::make_shared<const Json>(one) : nullptr;
+    multiply_out("tune", one, at, "", faults,
+                 [&](const Json& value, const Place& where, const std::string& tuned) {
+                   auto choice = read_choice(value, where, faults);
+                   if (!choice) return;
+                   if (!swept.empty()) choice->label += "[" + swept + "]";
+                   if (choices.size() > first) choice->label = choices[first].label;
+                   choice->tuned = tuned;
+                   choice->with_lists = with_lists;
+                   choices.push_back(std::move(*choice));
+                 });
     if (choices.size() > first && !labels.insert(choices[first].label).second)
-      faults.add(at, fmt::format(R"(repeats the label '{}'; give it a "label" of its own)", choices[first].label));
+      faults.add(
+          at, fmt::format(R"(repeats the label '{}'; give it a "label" of its own)", choices[first].label));
   };
   for (std::size_t i = 0; i < list.size(); ++i) multiply_out("sweep", list[i], place / i, "", faults, add);
   return choices;

@@ -13,7 +13,7 @@ struct Choice {
   std::string type, label;
   Json parameters;  ///< not yet checked; includes "type" and "label"
   Place place;
-  std::string tuned{};  ///< its values of the tuned parameters, as in "components=8"
+  std::string tuned{};                       ///< its values of the tuned parameters, as in "components=8"
   std::shared_ptr<const Json> with_lists{};  ///< the parameters with their {"tune": ...}, if they had any
 };
 

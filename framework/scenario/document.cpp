@@ -6,7 +6,6 @@
 #include <fstream>
 #include <set>
 
-
 namespace filterbench::host {
 namespace {
 
@@ -25,8 +24,10 @@ class KeyWatcher final : public Json::json_sax_t {
   bool key(std::string& name) override {
     Level& level = levels_.back();
     level.key = name;
-    if (!level.keys.insert(name).second && faults_.count() < 1000) faults_.add(place(), "is given twice; remove one");
-    if (level.keys.size() > most_keys) throw BadInput(fmt::format("has an object with more than {} keys", most_keys));
+    if (!level.keys.insert(name).second && faults_.count() < 1000)
+      faults_.add(place(), "is given twice; remove one");
+    if (level.keys.size() > most_keys)
+      throw BadInput(fmt::format("has an object with more than {} keys", most_keys));
     return true;
   }
 
@@ -38,7 +39,8 @@ class KeyWatcher final : public Json::json_sax_t {
   bool string(std::string& /*value*/) override { return pass_value(); }
   bool binary(binary_t& /*value*/) override { return pass_value(); }
   /// The second pass reports it.
-  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const Json::exception& /*error*/) override {
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
     return false;
   }
 

@@ -24,16 +24,15 @@ Expectation read_expectation(const Json& object, const Place& place, const Label
   const int before = faults.count();
   Json fields;
   Expectation expected;
-  expected.rows = read_selector(object, place, columns, expectation_parameters(), std::vector<std::string>{"less_than", "near"}, fields, faults);
+  expected.rows = read_selector(object, place, columns, expectation_parameters(),
+                                std::vector<std::string>{"less_than", "near"}, fields, faults);
   const auto number = [&](const char* key) {
     return fields[key].is_null() ? std::nullopt : std::optional(fields[key].get<double>());
   };
   const auto other_row = [&](const char* key) -> std::optional<Selector> {
     if (!object.contains(key)) return std::nullopt;
     Json ignored;
-    return read_selector(object[key], place / key, columns,
-                         counterpart_parameters(),
-                         {}, ignored, faults);
+    return read_selector(object[key], place / key, columns, counterpart_parameters(), {}, ignored, faults);
   };
   expected.of_median = fields["statistic"] == "median";
   expected.value = number("value");
@@ -58,7 +57,8 @@ Expectation read_expectation(const Json& object, const Place& place, const Label
 
 std::vector<Parameter> expectation_parameters() {
   return {{"measure", Type::text, required, "the measure to check"},
-          {"over", Type::text, R"("final")", "At the last step, or averaged over the steps", one_of({"final", "time"})},
+          {"over", Type::text, R"("final")", "At the last step, or averaged over the steps",
+           one_of({"final", "time"})},
           {"statistic", Type::text, R"("mean")", "Over the episodes", one_of({"mean", "median"})},
           {"value", Type::number, optional, "The expected value"},
           {"at_least", Type::number, optional, "A lower limit"},
@@ -70,7 +70,8 @@ std::vector<Parameter> expectation_parameters() {
 
 std::vector<Parameter> counterpart_parameters() {
   return {{"measure", Type::text, optional, "Another measure"},
-          {"over", Type::text, optional, "At the last step, or averaged over the steps", one_of({"final", "time"})}};
+          {"over", Type::text, optional, "At the last step, or averaged over the steps",
+           one_of({"final", "time"})}};
 }
 
 std::vector<Expectation> read_expectations(const Json& list, const Place& place, const Labels& columns,

@@ -92,20 +92,22 @@ Recording read_log(const Json& fields, const Json& truth, const std::filesystem:
 
 std::vector<Parameter> recording_parameters() {
   return {{"file", Type::text, required, "the CSV file"},
-      {"observations", Type::texts, required, "a column for each channel"},
-      {"time", Type::texts, optional, "The column of times, or those of a date and a time of day"},
-      {"controls", Type::texts, optional, "A column for each control"},
-      {"known", Type::texts, optional, "A column for each known input"},
-      {"decimal", Type::text, optional, "The decimal mark, where it is ambiguous", one_of({".", ","})},
-      {"date_order", Type::text, optional, "The order within a date, where it is ambiguous", one_of({"dmy", "mdy", "ymd"})},
-      {"time_unit", Type::text, R"("seconds")", "The model's unit of time, for timestamps",
-       one_of({"milliseconds", "seconds", "minutes", "hours", "days", "years"})}};
+          {"observations", Type::texts, required, "a column for each channel"},
+          {"time", Type::texts, optional, "The column of times, or those of a date and a time of day"},
+          {"controls", Type::texts, optional, "A column for each control"},
+          {"known", Type::texts, optional, "A column for each known input"},
+          {"decimal", Type::text, optional, "The decimal mark, where it is ambiguous", one_of({".", ","})},
+          {"date_order", Type::text, optional, "The order within a date, where it is ambiguous",
+           one_of({"dmy", "mdy", "ymd"})},
+          {"time_unit", Type::text, R"("seconds")", "The model's unit of time, for timestamps",
+           one_of({"milliseconds", "seconds", "minutes", "hours", "days", "years"})}};
 }
 
 std::optional<Recording> read_recording(const Json& data, const Place& place,
                                         const std::filesystem::path& folder, Faults& faults) {
   const int before = faults.count();
-  const Json fields = check_fields(data, place, recording_parameters(), std::vector<std::string>{"truth"}, faults);
+  const Json fields =
+      check_fields(data, place, recording_parameters(), std::vector<std::string>{"truth"}, faults);
   const Json truth = data.contains("truth") ? data["truth"] : Json::object();
   if (!truth.is_object() || !std::all_of(truth.begin(), truth.end(), std::mem_fn(&Json::is_string))) {
     faults.add(place / "truth", R"(must map states to columns, as in {"x1": "level"})");

@@ -20,7 +20,9 @@ Objective read_objective(const Json& given, Faults& faults) {
   if (given.is_null()) return {};
   const Json fields = check_fields(given.is_string() ? Json{{"measure", given}} : given, top / "objective",
                                    objective_parameters(), {}, faults);
-  const auto text = [&](const char* key) { return fields[key].is_null() ? "" : fields[key].get<std::string>(); };
+  const auto text = [&](const char* key) {
+    return fields[key].is_null() ? "" : fields[key].get<std::string>();
+  };
   return {text("measure"), text("over")};
 }
 
@@ -30,7 +32,7 @@ std::optional<int> optional_count(const Json& value) {
 
 void read_filter_study(Scenario& scenario, Faults& faults) {
   Json& document = scenario.document;
-  
+
   scenario.recorded = !document["data"].is_null();
   for (const char* key : {"episodes", "steps", "controllers"}) {
     if (scenario.recorded && document.erase(key) > 0)
@@ -49,7 +51,8 @@ void read_filter_study(Scenario& scenario, Faults& faults) {
     scenario.recording = read_recording(document["data"], top / "data", scenario.folder, faults);
   } else {
     if (document["controllers"].is_null()) document["controllers"] = {"zero"};
-    scenario.controllers = read_choices(document["controllers"], top / "controllers", faults, Tuning::allowed);
+    scenario.controllers =
+        read_choices(document["controllers"], top / "controllers", faults, Tuning::allowed);
   }
   if (!document["measures"].is_null()) return;
   document["measures"] = scenario.recorded ? Json{"log-likelihood", "renyi2"} : Json{"renyi2", "rmse", "nll"};
@@ -58,9 +61,9 @@ void read_filter_study(Scenario& scenario, Faults& faults) {
 
 void read_gain_study(Scenario& scenario, Faults& faults) {
   Json& document = scenario.document;
-  
+
   check_top_level(scenario, {"problems", "gains"}, faults);
-scenario.episodes = optional_count(document["trials"]).value_or(1);
+  scenario.episodes = optional_count(document["trials"]).value_or(1);
   for (const Json& entry : document["particles"]) {
     const int count = entry;
     if (entry != count || std::ranges::count(scenario.particles, count) > 0)
@@ -78,22 +81,26 @@ std::vector<Parameter> top_level_parameters(Study study) {
   std::vector<Parameter> all =
       study == Study::filter
           ? std::vector<Parameter>{{"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
-                                   {"steps", Type::integer, optional, "The last step of an episode", between(0, 1e7)},
-                                   {"burn_in", Type::integer, optional, "Steps left out of the means over time", between(0, 1e7)}}
+                                   {"steps", Type::integer, optional, "The last step of an episode",
+                                    between(0, 1e7)},
+                                   {"burn_in", Type::integer, optional,
+                                    "Steps left out of the means over time", between(0, 1e7)}}
           : std::vector<Parameter>{{"trials", Type::integer, "200", "Trials per cell", between(1, 1e9)},
                                    {"particles", Type::numbers, "[500]", "Particle counts", between(2, 1e8)}};
   all.insert(all.end(),
              {{"study", Type::text, R"("filter")", "What is compared", one_of({"filter", "gain"})},
               {"description", Type::text, optional, "Any text"},
               {"seed", Type::integer, "1", "Of every random stream", between(0, 0x1p53)},
-              {"tuning_episodes", Type::integer, optional, "Episodes or trials per tuned candidate", between(1, 1e9)},
+              {"tuning_episodes", Type::integer, optional, "Episodes or trials per tuned candidate",
+               between(1, 1e9)},
               {"$schema", Type::text, optional, "For editors: a file written by 'filterbench schema'"}});
   return all;
 }
 
 std::vector<Parameter> objective_parameters() {
   return {{"measure", Type::text, optional, "The measure by which cells are ranked and tuned"},
-          {"over", Type::text, optional, "At the last step, or averaged over the steps", one_of({"final", "time"})}};
+          {"over", Type::text, optional, "At the last step, or averaged over the steps",
+           one_of({"final", "time"})}};
 }
 
 Scenario read_scenario(Json document, const std::filesystem::path& folder, Faults& faults) {
@@ -111,8 +118,10 @@ Scenario read_scenario(Json document, const std::filesystem::path& folder, Fault
   if (!read["seed"].is_null()) scenario.seed = read["seed"];
   scenario.measures = read_choices(read["measures"], top / "measures", faults);
   scenario.objective = read_objective(read["objective"], faults);
-  scenario.tuning_episodes = optional_count(read["tuning_episodes"]).value_or(std::clamp(scenario.episodes, 20, 2000));
-  scenario.expectations = read_expectations(read["expect"], top / "expect", columns_of(scenario.study), faults);
+  scenario.tuning_episodes =
+      optional_count(read["tuning_episodes"]).value_or(std::clamp(scenario.episodes, 20, 2000));
+  scenario.expectations =
+      read_expectations(read["expect"], top / "expect", columns_of(scenario.study), faults);
   return scenario;
 }
 

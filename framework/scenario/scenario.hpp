@@ -13,7 +13,8 @@ namespace filterbench::host {
 enum class Study : bool { filter, gain };
 
 inline Labels columns_of(Study study) {
-  return study == Study::filter ? Labels{"system", "filter", "controller"} : Labels{"problem", "gain", "particles"};
+  return study == Study::filter ? Labels{"system", "filter", "controller"}
+                                : Labels{"problem", "gain", "particles"};
 }
 
 /// The score by which cells are ranked and tuned. What a scenario leaves empty, planning fills in.

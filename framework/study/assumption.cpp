@@ -12,8 +12,9 @@ Json whole_model(const Json& model, const Recipe& truth) {
   const auto& declared = truth.entry->plugin.declaration.parameters;
   for (const auto& [name, value] : model.items()) {
     const auto parameter = std::ranges::find(declared, name, &Parameter::name);
-    const bool is_table = parameter != declared.end() && parameter->type != Type::mixture && value.is_object() &&
-                          whole[name].is_object() && !value.contains("mean") && !value.contains("means");
+    const bool is_table = parameter != declared.end() && parameter->type != Type::mixture &&
+                          value.is_object() && whole[name].is_object() && !value.contains("mean") &&
+                          !value.contains("means");
     is_table ? whole[name].update(value) : void(whole[name] = value);
   }
   return whole;
@@ -32,8 +33,9 @@ std::optional<Recipe> with_assumed_model(Recipe filter, const Stage& stage, Plan
   Faults& faults = planner.faults;
   const Place place = filter.place / "model";
   const auto choice = read_choice(whole_model(filter.model, stage.recipe), place, faults);
-  const auto model =
-      choice ? resolve(planner.registry, Kind::system, *choice, faults, planner.scenario.folder) : std::nullopt;
+  const auto model = choice
+                         ? resolve(planner.registry, Kind::system, *choice, faults, planner.scenario.folder)
+                         : std::nullopt;
   if (model) planner.insist(*model, [&] { filter.assumed = model->try_build<System>({}, faults); });
   if (!filter.assumed) return std::nullopt;
   if (sizes_of(*filter.assumed) != sizes_of(*stage.system)) {
@@ -43,7 +45,8 @@ std::optional<Recipe> with_assumed_model(Recipe filter, const Stage& stage, Plan
     return std::nullopt;
   }
   if (filter.assumed->description().dt != stage.system->description().dt) {
-    faults.add(place, fmt::format("must have the time step of {}, which sets the clock", stage.setting.label));
+    faults.add(place,
+               fmt::format("must have the time step of {}, which sets the clock", stage.setting.label));
     return std::nullopt;
   }
   filter.identity.add(model->identity);

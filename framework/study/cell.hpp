@@ -28,7 +28,9 @@ struct Reported {
 
   /// Lower is better.
   [[nodiscard]] double badness(double mean) const {
-    return meaning == Meaning::ratio ? std::abs(std::log(mean)) : meaning == Meaning::log_reward ? -mean : mean;
+    return meaning == Meaning::ratio        ? std::abs(std::log(mean))
+           : meaning == Meaning::log_reward ? -mean
+                                            : mean;
   }
   [[nodiscard]] std::string title() const { return unit.empty() ? name : name + " (" + unit + ")"; }
 };
@@ -65,7 +67,9 @@ class Cell : public CellInfo {
 /// A cell one of whose plugins crashed while it was being built.
 class BrokenCell final : public Cell {
  public:
-  BrokenCell(const CellInfo& info, std::string cause) : cause_(std::move(cause)) { CellInfo::operator=(info); }
+  BrokenCell(const CellInfo& info, std::string cause) : cause_(std::move(cause)) {
+    CellInfo::operator=(info);
+  }
 
   [[nodiscard]] std::unique_ptr<Worker> worker(Phase /*phase*/) const override {
     throw std::runtime_error(cause_);
@@ -76,6 +80,8 @@ class BrokenCell final : public Cell {
 };
 
 /// "system / filter / controller".
-inline std::string cell_name(const Labels& labels) { return labels[0] + " / " + labels[1] + " / " + labels[2]; }
+inline std::string cell_name(const Labels& labels) {
+  return labels[0] + " / " + labels[1] + " / " + labels[2];
+}
 
 }  // namespace filterbench::host

@@ -21,7 +21,8 @@ int Divergence::count(const Scene& scene) {
     const auto is_far = [&](ConstBlock centres, int column, auto squared_reach) {
       for (int i = 0; i < n; ++i) {
         const double truth = scene.truth(i, e);
-        if (square(wrap(centres(i, column) - truth, periods_[i])) > squared_reach(i) + 1e-18 * square(truth)) return true;
+        if (square(wrap(centres(i, column) - truth, periods_[i])) > squared_reach(i) + 1e-18 * square(truth))
+          return true;
       }
       return false;
     };
@@ -31,10 +32,13 @@ int Divergence::count(const Scene& scene) {
     for (int c = e; far && belief.form == Form::mixture && c < mixture.data.columns; c += mixture.width) {
       const auto factor = [&](int k) { return mixture.factors()(k, c); };
       far = mixture.log_weights()(0, c) < std::log(least_weight) ||
-            is_far(mixture.means(), c, [&](int i) { return square(far_sds) * entry_of(Size<dynamic>{}, factor, i, i); });
+            is_far(
+                mixture.means(), c,
+                [&](int i) { return square(far_sds) * entry_of(Size<dynamic>{}, factor, i, i); });
     }
     for (int c = 0; far && belief.form != Form::mixture && c < belief.points[e].x.columns; ++c)
-      far = belief.points[e].weights(0, c) < least_weight || is_far(belief.points[e].x, c, [&](int i) { return variances(i, e); });
+      far = belief.points[e].weights(0, c) < least_weight ||
+            is_far(belief.points[e].x, c, [&](int i) { return variances(i, e); });
     diverged += far ? 1 : 0;
   }
   return diverged;

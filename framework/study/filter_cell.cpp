@@ -10,7 +10,11 @@ namespace {
 class FilterWorker final : public Worker {
  public:
   FilterWorker(const Stage& stage, int steps, ClosedLoop loop, int batch)
-      : steps_(steps), batch_(batch), periods_(stage.system->description().states.periods), loop_(std::move(loop)), tracer_(*stage.system, steps) {
+      : steps_(steps),
+        batch_(batch),
+        periods_(stage.system->description().states.periods),
+        loop_(std::move(loop)),
+        tracer_(*stage.system, steps) {
     for (const std::string subject : {"filter", "referee"}) {
       if (subject == "referee" && !stage.referee) break;
       Scorer& scorer = scorers_.emplace_back(
@@ -63,17 +67,18 @@ class FilterWorker final : public Worker {
   }
 
   int steps_, batch_;
- Periods periods_;
+  Periods periods_;
   ClosedLoop loop_;
   Tracer tracer_;
   std::vector<Scorer> scorers_;
   std::size_t measures_ = 0;
- Divergence divergence_{periods_};
+  Divergence divergence_{periods_};
 };
 
 }  // namespace
 
-FilterCell::FilterCell(const CellInfo& info, std::shared_ptr<const Stage> stage, Recipe filter, std::optional<Recipe> controller)
+FilterCell::FilterCell(const CellInfo& info, std::shared_ptr<const Stage> stage, Recipe filter,
+                       std::optional<Recipe> controller)
     : stage_(std::move(stage)), filter_(std::move(filter)), controller_(std::move(controller)) {
   CellInfo::operator=(info);
 }
@@ -83,13 +88,15 @@ std::unique_ptr<Worker> FilterCell::worker(Phase phase) const {
   auto filter = filter_.build<Filter>(setting);
   auto controller = controller_ ? controller_->build<Controller>(setting) : nullptr;
   if (lesson) {
-    if (lesson->source == Lesson::Source::none_yet && phase != Phase::pilot) throw std::runtime_error(lesson->error);
+    if (lesson->source == Lesson::Source::none_yet && phase != Phase::pilot)
+      throw std::runtime_error(lesson->error);
     prepare(*controller->learner(), steps, *filter);
     controller->learner()->use(lesson->policy.weights, {});
   }
   ClosedLoop loop = stage_->loop(phase, std::move(filter), std::move(controller),
                                  stage_->referee ? stage_->referee->build<Filter>(setting) : nullptr);
-  return std::make_unique<FilterWorker>(*stage_, phase == Phase::pilot ? std::min(steps, pilot_steps) : steps, std::move(loop), batch);
+  return std::make_unique<FilterWorker>(*stage_, phase == Phase::pilot ? std::min(steps, pilot_steps) : steps,
+                                        std::move(loop), batch);
 }
 
 }  // namespace filterbench::host

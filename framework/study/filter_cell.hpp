@@ -9,15 +9,15 @@ namespace filterbench::host {
 class FilterCell final : public Cell {
  public:
   /// Recorded data has no controller.
-  FilterCell(const CellInfo& info, std::shared_ptr<const Stage> stage, Recipe filter, std::optional<Recipe> controller);
+  FilterCell(const CellInfo& info, std::shared_ptr<const Stage> stage, Recipe filter,
+             std::optional<Recipe> controller);
 
   [[nodiscard]] std::unique_ptr<Worker> worker(Phase phase) const override;
 
-private:
+ private:
   std::shared_ptr<const Stage> stage_;
   Recipe filter_;
   std::optional<Recipe> controller_;
-  
 };
 
 }  // namespace filterbench::host

@@ -100,7 +100,8 @@ class FilterPlanner {
     // The system's own burn-in suits its own horizon.
     if (stage->burn_in > stage->steps && !scenario_.burn_in) {
       stage->burn_in = 0;
-      faults_.notes.push_back(fmt::format("{} ends before its usual burn-in, so no step is left out", recipe.label));
+      faults_.notes.push_back(
+          fmt::format("{} ends before its usual burn-in, so no step is left out", recipe.label));
     }
     if (stage->burn_in > stage->steps) {
       faults_.add(Place() / "burn_in", fmt::format("of {} leaves none of the {} steps of {}; lower it",
@@ -139,7 +140,8 @@ class FilterPlanner {
   /// Its recipe is left empty after a fault.
   Tried try_filter(const Recipe& recipe, const Stage& stage) {
     if (scenario_.recorded && !recipe.tuned.empty())
-      faults_.add(recipe.place, R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
+      faults_.add(recipe.place,
+                  R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
     Tried tried{with_assumed_model(recipe, stage, planner_), ""};
     if (!tried.recipe) return tried;
     tried.crash = planner_.attempt(recipe, [&] {
@@ -164,12 +166,14 @@ class FilterPlanner {
     return tried;
   }
 
-  std::vector<std::vector<Tried>> try_all(const std::vector<Candidates>& plugins, const Stage& stage, auto method) {
+  std::vector<std::vector<Tried>> try_all(const std::vector<Candidates>& plugins, const Stage& stage,
+                                          auto method) {
     std::vector<std::vector<Tried>> all;
     for (const Candidates& candidates : plugins) {
       all.emplace_back();
       for (const Recipe& recipe : candidates) {
-        if (Tried tried = (this->*method)(recipe, stage); tried.recipe) all.back().push_back(std::move(tried));
+        if (Tried tried = (this->*method)(recipe, stage); tried.recipe)
+          all.back().push_back(std::move(tried));
       }
     }
     return all;
@@ -180,8 +184,11 @@ class FilterPlanner {
     common.measures = check_measures(stage.setting);
     common.states = stage.system->description().states;
     common.steps = stage.steps;
-    common.batch = std::max(max_lanes, padded((1 << 20) / (stage.steps + 1)));  // it keeps every step's scores
-    common.identity.add(stage.recipe.identity).add(fmt::format("{} {}", stage.steps, stage.burn_in)).add(data_);
+    common.batch =
+        std::max(max_lanes, padded((1 << 20) / (stage.steps + 1)));  // it keeps every step's scores
+    common.identity.add(stage.recipe.identity)
+        .add(fmt::format("{} {}", stage.steps, stage.burn_in))
+        .add(data_);
     stage.measures = measures_;
     for (const Recipe& measure : measures_) common.identity.add(measure.identity).add(measure.label);
     if (!referee_) return;
@@ -208,8 +215,8 @@ class FilterPlanner {
     }
   }
 
-  std::shared_ptr<Cell> make_cell(const std::shared_ptr<const Stage>& stage, CellInfo info, const Tried& filter,
-                                  Tried controller) {
+  std::shared_ptr<Cell> make_cell(const std::shared_ptr<const Stage>& stage, CellInfo info,
+                                  const Tried& filter, Tried controller) {
     info.labels[1] = filter.recipe->label;
     info.labels[2] = controller.recipe ? controller.recipe->label : "recorded";
     info.tuned = filter.recipe->tuned;
@@ -218,13 +225,15 @@ class FilterPlanner {
     if (controller.recipe) {
       controller.recipe->assumed = filter.recipe->assumed;  // it knows no more than its filter does
       info.identity.add(controller.recipe->identity);
-      info.tuned += (info.tuned.empty() || controller.recipe->tuned.empty() ? "" : ",") + controller.recipe->tuned;
+      info.tuned +=
+          (info.tuned.empty() || controller.recipe->tuned.empty() ? "" : ",") + controller.recipe->tuned;
     }
     std::string crash = filter.crash.empty() ? controller.crash : filter.crash;
     std::shared_ptr<const Lesson> lesson;
     if (crash.empty() && controller.learns) {
-      crash = planner_.attempt(filter.recipe->is_installed() ? *controller.recipe : *filter.recipe,
-                               [&] { lesson = syllabus_.lesson_for(stage, *filter.recipe, *controller.recipe); });
+      crash = planner_.attempt(filter.recipe->is_installed() ? *controller.recipe : *filter.recipe, [&] {
+        lesson = syllabus_.lesson_for(stage, *filter.recipe, *controller.recipe);
+      });
     }
     if (!crash.empty()) return std::make_shared<BrokenCell>(info, crash);
     auto cell = std::make_shared<FilterCell>(info, stage, *filter.recipe, controller.recipe);
@@ -235,7 +244,8 @@ class FilterPlanner {
   void add_broken_cells(CellInfo info, const std::string& crash) {
     for (const Candidates& filter : filters_) {
       for (std::size_t c = 0; c < std::max<std::size_t>(controllers_.size(), 1); ++c) {
-        info.labels = {info.labels[0], filter[0].label, controllers_.empty() ? "recorded" : controllers_[c][0].label};
+        info.labels = {info.labels[0], filter[0].label,
+                       controllers_.empty() ? "recorded" : controllers_[c][0].label};
         planner_.add_cell({std::make_shared<BrokenCell>(info, crash)});
       }
     }

@@ -66,7 +66,9 @@ class GainWorker final : public Worker {
   Buffer forcing_;
 };
 
-std::unique_ptr<Worker> GainCell::worker(Phase phase) const { return std::make_unique<GainWorker>(*this, phase); }
+std::unique_ptr<Worker> GainCell::worker(Phase phase) const {
+  return std::make_unique<GainWorker>(*this, phase);
+}
 
 constexpr int most_dimensions = 1000;
 
@@ -99,7 +101,8 @@ void check_gain_measures(Planner& planner, const GainCell& cell) {
   for (const Recipe& measure : cell.measure_recipes) {
     planner.insist(measure, [&] {
       if (measure.try_build<GainMeasure>(cell.setting, planner.faults) && cell.problem->exact() == nullptr)
-        planner.faults.add(measure.place, "needs the exact gain, which " + cell.setting.label + " does not have");
+        planner.faults.add(measure.place,
+                           "needs the exact gain, which " + cell.setting.label + " does not have");
     });
   }
 }
@@ -114,14 +117,17 @@ void plan_gain_study(Planner& planner) {
   std::vector<std::string> crashes;
   int given = 0, sampled = 0;
   for (std::size_t p = 0; p < problems.size(); ++p) {
-    crashes.push_back(planner.attempt(
-        problems[p], [&] { built[p] = problems[p].try_build<Problem>({.folder = scenario.folder}, planner.faults); }));
+    crashes.push_back(planner.attempt(problems[p], [&] {
+      built[p] = problems[p].try_build<Problem>({.folder = scenario.folder}, planner.faults);
+    }));
     if (built[p]) ++(built[p]->fixed_particles() > 0 ? given : sampled);
     if (built[p] && built[p]->dimension() > most_dimensions)
-      planner.faults.add(problems[p].place, "has more dimensions than the limit of " + std::to_string(most_dimensions));
+      planner.faults.add(problems[p].place,
+                         "has more dimensions than the limit of " + std::to_string(most_dimensions));
   }
   if (given > 0 && sampled > 0)
-    planner.faults.add(Place() / "problems", "mixes given particles with problems that are sampled; use two scenarios");
+    planner.faults.add(Place() / "problems",
+                       "mixes given particles with problems that are sampled; use two scenarios");
 
   GainCell common;
   common.seed = scenario.seed;
@@ -141,7 +147,9 @@ void plan_gain_study(Planner& planner) {
     GainCell cell = common;
     cell.problem = built[p];
     cell.identity.add(problems[p].identity);
-    cell.setting = {.label = problems[p].label, .dimension = built[p] ? built[p]->dimension() : 0, .problem = built[p].get()};
+    cell.setting = {.label = problems[p].label,
+                    .dimension = built[p] ? built[p]->dimension() : 0,
+                    .problem = built[p].get()};
     if (built[p]) check_gain_measures(planner, cell);
     const auto counts = built[p] && given > 0 ? std::vector{built[p]->fixed_particles()} : scenario.particles;
     for (const Candidates& candidates : gains) add_gain_cells(planner, cell, candidates, counts, crashes[p]);

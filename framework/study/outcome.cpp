@@ -17,7 +17,8 @@ Tally Tally::of(std::span<const double> scores) {
 
 std::string Outcome::why_failed() const {
   const auto all_failed = [](const Scores& scores) {
-    return !scores.final.empty() && std::ranges::all_of(scores.final, [](double score) { return std::isnan(score); });
+    return !scores.final.empty() &&
+           std::ranges::all_of(scores.final, [](double score) { return std::isnan(score); });
   };
   return error.empty() && std::ranges::any_of(measures, all_failed) ? "a measure has no episode left" : error;
 }
@@ -29,13 +30,12 @@ void Outcome::note_failure(const std::string& cause, Failure failure) {
 
 void Outcome::append(Outcome later) {
   episodes += later.episodes;
- reused_episodes += later.reused_episodes;
- diverged += later.diverged;
- std::ranges::move(later.timings, std::back_inserter(timings));
+  reused_episodes += later.reused_episodes;
+  diverged += later.diverged;
+  std::ranges::move(later.timings, std::back_inserter(timings));
   cpu_seconds += later.cpu_seconds;
   part_seconds.resize(std::max(part_seconds.size(), later.part_seconds.size()));
   for (std::size_t i = 0; i < later.part_seconds.size(); ++i) part_seconds[i] += later.part_seconds[i];
-  
 
   measures.resize(later.measures.size());
   for (std::size_t m = 0; m < measures.size(); ++m) {

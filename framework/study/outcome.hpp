@@ -37,7 +37,9 @@ struct Scores {
   std::vector<double> final, time;  ///< per episode, NaN if it failed; `time` is empty in a gain study
   std::vector<Tally> steps;
 
-  [[nodiscard]] const std::vector<double>& over(const std::string& word) const { return word == "time" ? time : final; }
+  [[nodiscard]] const std::vector<double>& over(const std::string& word) const {
+    return word == "time" ? time : final;
+  }
 };
 
 /// One episode's belief at one step. Each column is a component or a point.
@@ -74,7 +76,7 @@ struct Timing {
 
 struct Outcome {
   std::vector<Scores> measures{};
- std::map<std::string, Failure> failures{};  ///< by cause
+  std::map<std::string, Failure> failures{};  ///< by cause
   std::string error{};                        ///< why the whole cell failed, if it did
   double cpu_seconds = 0;
   std::vector<double> part_seconds{};
@@ -86,8 +88,11 @@ struct Outcome {
 
   void note_failure(const std::string& cause, Failure failure);
   void append(Outcome later);
-  /// The time of what is compared, without the world's or the scoring's: a gain, or a filter and its controller.
-  [[nodiscard]] double method_seconds() const { return part_seconds[1] + (part_seconds.size() > 3 ? part_seconds[2] : 0); }
+  /// The time of what is compared, without the world's or the scoring's: a gain, or a filter and its
+  /// controller.
+  [[nodiscard]] double method_seconds() const {
+    return part_seconds[1] + (part_seconds.size() > 3 ? part_seconds[2] : 0);
+  }
   /// A cell fails if a plugin did, or if one of its measures has no episode left. Empty if it has not.
   [[nodiscard]] std::string why_failed() const;
 };

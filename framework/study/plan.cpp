@@ -12,8 +12,8 @@ namespace {
 std::string usual_objective(const CellInfo& cell, const Scenario& scenario) {
   for (const Reported& measure : cell.measures) {
     if (measure.meaning != Meaning::claim && measure.meaning != Meaning::reference) return measure.name;
-    if (measure.meaning == Meaning::claim && scenario.filters.size() == 1 && scenario.controllers.size() > 1 &&
-        cell.find("referee-" + measure.name) >= 0)
+    if (measure.meaning == Meaning::claim && scenario.filters.size() == 1 &&
+        scenario.controllers.size() > 1 && cell.find("referee-" + measure.name) >= 0)
       return "referee-" + measure.name;
   }
   return cell.measures.empty() ? "" : cell.measures[0].name;
@@ -28,14 +28,17 @@ void settle_objective(const Scenario& scenario, Plan& plan, Faults& faults) {
   if (cell.find(measure) < 0) {
     std::vector<std::string> names;
     for (const Reported& other : cell.measures) names.push_back(other.name);
-    return faults.add(place, fmt::format("'{}' is not among the measures; {}", measure, suggest(measure, names)));
+    return faults.add(place,
+                      fmt::format("'{}' is not among the measures; {}", measure, suggest(measure, names)));
   }
   // Controllers work towards the last step, and a cumulative score is complete only there.
-  const bool steered = std::ranges::any_of(
-      scenario.controllers, [&](const Choice& other) { return other.label != scenario.controllers[0].label || !other.tuned.empty(); });
+  const bool steered = std::ranges::any_of(scenario.controllers, [&](const Choice& other) {
+    return other.label != scenario.controllers[0].label || !other.tuned.empty();
+  });
   const bool at_end = !plan.of_filters() || steered || cell.measures[cell.find(measure)].cumulative;
   if (over.empty()) over = at_end ? "final" : "time";
-  if (std::ranges::count(plan.overs, over) == 0) faults.add(place / "over", "must be \"final\" in a gain study");
+  if (std::ranges::count(plan.overs, over) == 0)
+    faults.add(place / "over", "must be \"final\" in a gain study");
   plan.resolved["objective"] = {{"measure", measure}, {"over", over}};
 }
 
@@ -47,17 +50,24 @@ void check_memory(const Plan& plan, const Limits& limits, Faults& faults) {
              (scores * cell->episodes + static_cast<double>(sizeof(Tally)) * cell->steps);
   }
   if (const double most = std::max(limits.megabytes, available_megabytes()) / 2; bytes > 1e6 * most) {
-    faults.add({}, fmt::format("would keep {:.0f} MB of scores, and this machine has room for {:.0f}; use fewer "
-                               "{}, steps, measures or cells",
-                               1e-6 * bytes, most, plan.episodes_word()));
+    faults.add({},
+               fmt::format("would keep {:.0f} MB of scores, and this machine has room for {:.0f}; use fewer "
+                           "{}, steps, measures or cells",
+                           1e-6 * bytes, most, plan.episodes_word()));
   }
 }
 
 }  // namespace
 
 Frame Frame::of(Study study) {
-  if (study == Study::gain) return {columns_of(study), {"final"}, {"problem", "gain", "measures"}, false, {}, {}};
-  return {columns_of(study), {"final", "time"}, {"system", "filter", "controller", "measures", "referee"}, false, {}, {}};
+  if (study == Study::gain)
+    return {columns_of(study), {"final"}, {"problem", "gain", "measures"}, false, {}, {}};
+  return {columns_of(study),
+          {"final", "time"},
+          {"system", "filter", "controller", "measures", "referee"},
+          false,
+          {},
+          {}};
 }
 
 Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults, const Limits& limits) {

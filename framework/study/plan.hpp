@@ -53,6 +53,7 @@ struct Plan : Frame {
   }
 };
 
-Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults, const Limits& limits = {});
+Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults,
+                const Limits& limits = {});
 
 }  // namespace filterbench::host

@@ -17,7 +17,8 @@ struct Planner {
 
   /// Resolves the plugins listed under `key`, and records them. Those with faults are left out.
   std::vector<Recipe> enlist(const std::string& key, Kind kind, const std::vector<Choice>& choices);
-  std::vector<Candidates> enlist_tunable(const std::string& key, Kind kind, const std::vector<Choice>& choices);
+  std::vector<Candidates> enlist_tunable(const std::string& key, Kind kind,
+                                         const std::vector<Choice>& choices);
 
   /// Does `work`, which builds this recipe, unless that crashes or hangs; then it returns the cause.
   [[nodiscard]] std::string attempt(const Recipe& recipe, const std::function<void()>& work) const;

@@ -15,7 +15,6 @@ struct Stage {
   const Recording* recording = nullptr;
   std::vector<Recipe> measures;
   std::optional<Recipe> referee;
-  
 
   /// With the system's own horizon. Null if the system refuses its parameters.
   static std::shared_ptr<Stage> of(const Recipe& recipe, std::uint64_t seed, Faults& faults) {

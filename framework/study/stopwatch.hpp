@@ -22,7 +22,7 @@ class Stopwatch {
 
   /// Charges the time since the last lap to `part`.
   void lap(std::size_t part) {
-show_life();
+    show_life();
     const auto now = Clock::now();
     laps_[part] += std::chrono::duration<double>(now - last_).count();
     last_ = now;

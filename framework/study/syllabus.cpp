@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-
-
 #include "policy_file.hpp"
 
 namespace filterbench::host {
@@ -67,10 +65,10 @@ bool Syllabus::set_up_training(Lesson& lesson) {
   const auto shape = shape_of(lesson, true);
   if (!shape) return false;
   lesson.shape = *shape;
- lesson.policy.weights.resize(shape->weights);  // a pilot runs with these
+  lesson.policy.weights.resize(shape->weights);  // a pilot runs with these
   Json controller = identity_of(lesson.controller);
   for (const Parameter& parameter : Learner::common_parameters()) controller.erase(parameter.name);
- controller["fingerprint"] = lesson.controller.entry->fingerprint;
+  controller["fingerprint"] = lesson.controller.entry->fingerprint;
   lesson.setup = {{"system", identity_of(lesson.stage->recipe)},
                   {"filter", identity_of(lesson.filter)},
                   {"controller", controller},

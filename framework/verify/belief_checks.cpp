@@ -19,21 +19,28 @@ class Tableau {
   };
 
   Tableau(const Options& options, Periods periods)
-      : truth(1, options.episodes), controls(1, options.episodes), first_episode(options.first_episode), zeros_(1, options.episodes), clouds_(options.episodes) {
+      : truth(1, options.episodes),
+        controls(1, options.episodes),
+        first_episode(options.first_episode),
+        zeros_(1, options.episodes),
+        clouds_(options.episodes) {
     belief = {options.form, options.episodes, Mixture::in(mixture, 1, 2, padded(options.episodes))};
     fill(belief.mixture.data, 1);
     for (int e = 0; e < options.episodes; ++e) {
       const double centre = e == options.poisoned ? not_a_number : 2.6 + 0.15 * (first_episode + e);
       truth.block()(0, e) = wrap(centre + 0.2, periods[0]);
       controls.block()(0, e) = 0.1 * (first_episode + e) + 0.3;
-      options.form == Form::mixture ? set_mixture(e, centre + options.turn) : add_points(e, centre + options.turn, periods);
+      options.form == Form::mixture ? set_mixture(e, centre + options.turn)
+                                    : add_points(e, centre + options.turn, periods);
     }
     belief.points = points_;
     if (options.form == Form::particles) belief = density_.attach(belief, periods);
   }
 
   [[nodiscard]] Step step() const { return {0, 0, 1, {}, zeros_.block()}; }
-  [[nodiscard]] Scene scene() const { return {belief, truth.block(), controls.block(), zeros_.block(), belief, step(), channel_}; }
+  [[nodiscard]] Scene scene() const {
+    return {belief, truth.block(), controls.block(), zeros_.block(), belief, step(), channel_};
+  }
 
   Belief belief;
   Buffer mixture, truth, controls;
@@ -41,7 +48,7 @@ class Tableau {
 
  private:
   static constexpr int nodes = 200;
- static constexpr std::array channel_{0};
+  static constexpr std::array channel_{0};
 
   void set_mixture(int e, double centre) {
     for (int c = 0; c < 2; ++c) {
@@ -54,7 +61,10 @@ class Tableau {
 
   void add_points(int e, double centre, Periods periods) {
     const Block cloud = clouds_[e].shape(2, nodes);
-    Lattice lattice{.points = {nodes, 1}, .origin = {centre - 2, 0}, .spacing = {4.0 / nodes, 1}, .periods = {periods[0], 0}};
+    Lattice lattice{.points = {nodes, 1},
+                    .origin = {centre - 2, 0},
+                    .spacing = {4.0 / nodes, 1},
+                    .periods = {periods[0], 0}};
     double total = 0;
     for (int i = 0; i < nodes; ++i) {
       cloud(0, i) = lattice.origin[0] + i * lattice.spacing[0];
@@ -74,7 +84,7 @@ ProvingGround angle_stage(bool steered = true) {
   Ground ground = Ground::scalar();
   ground.q *= 0.01, ground.r *= 0.1, ground.covariance *= 0.1;
   ground.bend = 0.3;
- ground.steered = steered;
+  ground.steered = steered;
   ground.first_is_angle = true;
   return ProvingGround(ground);
 }
@@ -83,8 +93,11 @@ ProvingGround angle_stage(bool steered = true) {
 using Reader = std::function<void(Tableau& tableau, Block out)>;
 using ReaderFactory = std::function<Reader(const Setting&)>;
 
-std::vector<Check> reader_checks(const ReaderFactory& make, const std::function<ProvingGround()>& make_stage) { const auto read = [=](const Tableau::Options& options, int episode, int rounds = 1) {
-    const ProvingGround stage = make_stage(); const Reader reader = make(stage.setting);
+std::vector<Check> reader_checks(const ReaderFactory& make,
+                                 const std::function<ProvingGround()>& make_stage) {
+  const auto read = [=](const Tableau::Options& options, int episode, int rounds = 1) {
+    const ProvingGround stage = make_stage();
+    const Reader reader = make(stage.setting);
     Buffer out(1, options.episodes);
     for (int round = 0; round < rounds; ++round) {
       Tableau tableau(options, stage.system->description().states.periods);
@@ -93,19 +106,28 @@ std::vector<Check> reader_checks(const ReaderFactory& make, const std::function<
     return numbers_of(out.block(), episode);
   };
   std::vector<Check> checks;
-  for (const auto& [own_form, name] : {std::pair{Form::mixture, "mixtures"}, {Form::particles, "particles"}, {Form::grid, "grids"}}) {
+  for (const auto& [own_form, name] :
+       {std::pair{Form::mixture, "mixtures"}, {Form::particles, "particles"}, {Form::grid, "grids"}}) {
     const Form form = own_form;
-    checks.push_back({fmt::format("finite on {}", name), "it assumes another form of belief; see belief/moments.hpp",
+    checks.push_back({fmt::format("finite on {}", name),
+                      "it assumes another form of belief; see belief/moments.hpp",
                       [=] { demand(are_finite(read({form}, 3)), "the result is not finite"); }});
-    checks.push_back({fmt::format("a whole turn changes nothing on {}", name), "a difference of angles is not wrapped", [=] {
-                        const double plain = read({form}, 3)[0], turned = read({.form = form, .turn = -2 * pi}, 3)[0];
-                        demand(abs(plain - turned) <= 1e-6 * (1 + abs(plain)), "the result goes from {:.7g} to {:.7g}", plain, turned);
+    checks.push_back({fmt::format("a whole turn changes nothing on {}", name),
+                      "a difference of angles is not wrapped", [=] {
+                        const double plain = read({form}, 3)[0],
+                                     turned = read({.form = form, .turn = -2 * pi}, 3)[0];
+                        demand(abs(plain - turned) <= 1e-6 * (1 + abs(plain)),
+                               "the result goes from {:.7g} to {:.7g}", plain, turned);
                       }});
-    checks.push_back({fmt::format("episodes and threads are independent on {}", name), "it keeps state, or sums or branches across episodes", [=] {
+    checks.push_back({fmt::format("episodes and threads are independent on {}", name),
+                      "it keeps state, or sums or branches across episodes", [=] {
                         const Numbers usual = read({form}, 3);
-                        demand(same_bits(usual, read({form}, 3, 2)), "the result depends on the episodes before");
-                        demand(same_bits(usual, read({form, 3, 1}, 0)), "an episode gives another result alone than among others");
-                        demand(same_bits(usual, read({.form = form, .poisoned = 1}, 3)), "a NaN in one episode changes another");
+                        demand(same_bits(usual, read({form}, 3, 2)),
+                               "the result depends on the episodes before");
+                        demand(same_bits(usual, read({form, 3, 1}, 0)),
+                               "an episode gives another result alone than among others");
+                        demand(same_bits(usual, read({.form = form, .poisoned = 1}, 3)),
+                               "a NaN in one episode changes another");
                         demand_thread_safety([&] { return read({form}, 3, 20); });
                       }});
   }
@@ -130,7 +152,8 @@ struct ReadyController {
   std::unique_ptr<Controller> controller;
   Buffer weights;
 
-  ReadyController(const Recipe& recipe, const Setting& setting) : controller(build_or_skip<Controller>(recipe, setting)) {}
+  ReadyController(const Recipe& recipe, const Setting& setting)
+      : controller(build_or_skip<Controller>(recipe, setting)) {}
 
   void decide(Tableau& tableau, Block out) {
     if (Learner* learner = controller->learner(); learner != nullptr && weights.block().empty()) {
@@ -155,28 +178,40 @@ std::vector<Check> measure_checks(const Recipe& recipe) {
     const ProvingGround steered = angle_stage();
     return angle_stage(recipe.try_build<Measure>(steered.setting, ignored) != nullptr);
   };
-  auto checks = reader_checks([=, &recipe](const Setting& setting) { return scoring(build_or_skip<Measure>(recipe, setting)); }, make_stage);
-  checks.push_back({"derivatives", "pull_back does not match score", [=, &recipe] {
-                      const ProvingGround stage = make_stage(); const std::shared_ptr measure = build_or_skip<Measure>(recipe, stage.setting);
-                      if (!measure->traits().differentiable) throw Inapplicable{"it is not differentiable"};
-                      demand_reader_gradient(stage.setting, scoring(measure), [&](Tableau& tableau, Block out) {
-                        Scene scene = tableau.scene();
-                        scene.truth = tableau.truth.tracked(), scene.controls = tableau.controls.tracked();
-                        measure->pull_back(scene, out);
-                      });
-                    }});
+  auto checks = reader_checks(
+      [=, &recipe](const Setting& setting) { return scoring(build_or_skip<Measure>(recipe, setting)); },
+      make_stage);
+  checks.push_back(
+      {"derivatives", "pull_back does not match score", [=, &recipe] {
+         const ProvingGround stage = make_stage();
+         const std::shared_ptr measure = build_or_skip<Measure>(recipe, stage.setting);
+         if (!measure->traits().differentiable) throw Inapplicable{"it is not differentiable"};
+         demand_reader_gradient(stage.setting, scoring(measure), [&](Tableau& tableau, Block out) {
+           Scene scene = tableau.scene();
+           scene.truth = tableau.truth.tracked(), scene.controls = tableau.controls.tracked();
+           measure->pull_back(scene, out);
+         });
+       }});
   return checks;
 }
 
 std::vector<Check> controller_checks(const Recipe& recipe) {
-  auto checks = reader_checks([&](const Setting& setting) -> Reader {
-    return [ready = std::make_shared<ReadyController>(recipe, setting)](Tableau& tableau, Block out) { ready->decide(tableau, out); }; }, [] { return angle_stage(); });
+  auto checks = reader_checks(
+      [&](const Setting& setting) -> Reader {
+        return [ready = std::make_shared<ReadyController>(recipe, setting)](Tableau& tableau, Block out) {
+          ready->decide(tableau, out);
+        };
+      },
+      [] { return angle_stage(); });
   checks.push_back({"derivatives", "pull_back does not match decide", [&] {
                       const ProvingGround stage = angle_stage();
                       ReadyController ready(recipe, stage.setting);
                       if (ready.controller->learner() == nullptr) throw Inapplicable{"it does not learn"};
-                      demand_reader_gradient(stage.setting, [&](Tableau& tableau, Block out) { ready.decide(tableau, out); },
-                                             [&](Tableau& tableau, Block out) { ready.controller->pull_back(tableau.step(), tableau.belief.mixture, out); });
+                      demand_reader_gradient(
+                          stage.setting, [&](Tableau& tableau, Block out) { ready.decide(tableau, out); },
+                          [&](Tableau& tableau, Block out) {
+                            ready.controller->pull_back(tableau.step(), tableau.belief.mixture, out);
+                          });
                     }});
   return checks;
 }

@@ -23,7 +23,8 @@ Numbers numbers_of(ConstBlock block, int first, int stride) {
 }
 
 bool same_bits(const Numbers& a, const Numbers& b) {
-  return std::ranges::equal(a, b, [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
+  return std::ranges::equal(a, b,
+                            [](double x, double y) { return x == y || (std::isnan(x) && std::isnan(y)); });
 }
 
 bool are_finite(const Numbers& numbers) {
@@ -34,7 +35,8 @@ void demand_thread_safety(const std::function<Numbers()>& work) {
   const Numbers alone = work();
   auto other = std::async(std::launch::async, work);
   const Numbers own = work();
-  demand(same_bits(other.get(), alone) && same_bits(own, alone), "two threads at once give other results than one");
+  demand(same_bits(other.get(), alone) && same_bits(own, alone),
+         "two threads at once give other results than one");
 }
 
 void demand_gradient(const std::string& name, Block input, int stride, const std::function<double()>& cost) {
@@ -51,7 +53,9 @@ void demand_gradient(const std::string& name, Block input, int stride, const std
     const double slope = (ahead + behind) / 2, claimed = input.adjoints()(row, column);
     // At a kink, any slope between the two sides is right.
     const double allowed = 1e-4 * abs(slope) + abs(ahead - behind) + 1e-12 * (1 + abs(centre)) / step;
-    demand(abs(claimed - slope) <= allowed, "the derivative by row {} of {} is {:.6g}, but a finite difference gives {:.6g}", row, name, claimed, slope);
+    demand(abs(claimed - slope) <= allowed,
+           "the derivative by row {} of {} is {:.6g}, but a finite difference gives {:.6g}", row, name,
+           claimed, slope);
   });
 }
 

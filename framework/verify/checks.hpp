@@ -9,7 +9,7 @@ namespace filterbench::host {
 
 struct Check {
   std::string name;
-  std::string likely_cause;  ///< of a failure
+  std::string likely_cause;   ///< of a failure
   std::function<void()> run;  ///< throws what is wrong, or `Inapplicable`
 };
 
@@ -38,7 +38,8 @@ std::unique_ptr<Interface> build_or_skip(const Recipe& recipe, const Setting& se
     return recipe.build<Interface>(setting);
   } catch (const BadInput& refusal) {
     const std::string reason = refusal.what();
- throw Inapplicable{reason.substr(reason.find(": ", reason.find(": ") + 1) + 2)};  // past its name and place
+    throw Inapplicable{
+        reason.substr(reason.find(": ", reason.find(": ") + 1) + 2)};  // past its name and place
   }
 }
 
@@ -52,10 +53,12 @@ bool are_finite(const Numbers& numbers);
 /// Does `work` twice at once, and demands the result that it gives alone.
 void demand_thread_safety(const std::function<Numbers()>& work);
 
-/// Compares the adjoints of `input` with central differences of `cost`, in the columns that `numbers_of` picks.
+/// Compares the adjoints of `input` with central differences of `cost`, in the columns that `numbers_of`
+/// picks.
 void demand_gradient(const std::string& name, Block input, int stride, const std::function<double()>& cost);
 
-/// Seeds column 0 and every `stride`-th with fixed, unequal adjoints. `weighted_sum` is the cost that they stand for.
+/// Seeds column 0 and every `stride`-th with fixed, unequal adjoints. `weighted_sum` is the cost that they
+/// stand for.
 void seed_adjoints(Block output, int stride = 0);
 double weighted_sum(ConstBlock output, int stride = 0);
 

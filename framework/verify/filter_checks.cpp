@@ -13,7 +13,8 @@ Course planar_course() {
 }
 
 Course angle_course() {
-  return {{{pi}}, {{pi + 0.3}, 1, 0.2}, {{pi - 0.25}, 1, -0.3}, {{pi}}, {{pi + 0.5}, 1, 0.4}, {{pi + 0.7}, 1, 0.3}};
+  return {{{pi}}, {{pi + 0.3}, 1, 0.2}, {{pi - 0.25}, 1, -0.3},
+          {{pi}}, {{pi + 0.5}, 1, 0.4}, {{pi + 0.7}, 1, 0.3}};
 }
 
 Ground angle_ground() {
@@ -44,16 +45,20 @@ void demand_kalman(const Recipe& recipe, const Ground& ground, const Course& cou
       demand(are_finite(errors), "at step {}, the {} is not finite", k, what);
       const Tally error = Tally::of(errors);
       demand(abs(error.mean) <= tolerance * scale + std::min(4 * error.standard_error(), scale / 2),
-             "at step {}, the {} is {:.7g}, and the Kalman filter's is {:.7g}", k, what, wanted + error.mean, wanted);
+             "at step {}, the {} is {:.7g}, and the Kalman filter's is {:.7g}", k, what, wanted + error.mean,
+             wanted);
     };
     const Eigen::VectorXd sd = answers[k].covariance.diagonal().cwiseSqrt();
     for (int i = 0; i < sd.size(); ++i) {
-      compare(fmt::format("mean of x{}", i + 1), sd[i], stage.system->description().states.periods[i], [&](const Estimate& of) { return of.mean[i]; });
+      compare(fmt::format("mean of x{}", i + 1), sd[i], stage.system->description().states.periods[i],
+              [&](const Estimate& of) { return of.mean[i]; });
       for (int j = 0; j <= i; ++j) {
-        compare(i == j ? fmt::format("variance of x{}", i + 1) : "covariance", sd[i] * sd[j], 0, [&](const Estimate& of) { return of.covariance(i, j); });
+        compare(i == j ? fmt::format("variance of x{}", i + 1) : "covariance", sd[i] * sd[j], 0,
+                [&](const Estimate& of) { return of.covariance(i, j); });
       }
     }
-    if (trial.filter().traits().gives_likelihood) compare("log-likelihood", 1, 0, [](const Estimate& of) { return of.log_likelihood; });
+    if (trial.filter().traits().gives_likelihood)
+      compare("log-likelihood", 1, 0, [](const Estimate& of) { return of.log_likelihood; });
   }
 }
 
@@ -71,7 +76,8 @@ void demand_endurance(const Recipe& recipe) {
   Trial trial(recipe, stage);
   trial.start(0, 1);
   const double deadline = thread_cpu_seconds() + 1;
-  for (int k = 0; k < 1000000 && (k % 16 != 0 || thread_cpu_seconds() < deadline); ++k) trial.take({{std::sin(k), std::cos(0.7 * k)}});
+  for (int k = 0; k < 1000000 && (k % 16 != 0 || thread_cpu_seconds() < deadline); ++k)
+    trial.take({{std::sin(k), std::cos(0.7 * k)}});
 }
 
 /// The checks that compare runs with each other, on a nonlinear system.
@@ -92,12 +98,14 @@ class Repeats {
     const Numbers first = run(trial, 0, batch, 3);
     demand(same_bits(first, run(other, 0, batch, 3)), "two instances give different results");
     run(trial, 7, 2, 0);
-    demand(same_bits(first, run(trial, 0, batch, 3)), "the result depends on the episodes that it ran before");
+    demand(same_bits(first, run(trial, 0, batch, 3)),
+           "the result depends on the episodes that it ran before");
   }
 
   void demand_independence() {
     Trial trial(recipe_, stage_);
-    demand(same_bits(run(trial, 0, batch, 3), run(trial, 3, 1, 0)), "an episode gives another result alone than among others");
+    demand(same_bits(run(trial, 0, batch, 3), run(trial, 3, 1, 0)),
+           "an episode gives another result alone than among others");
   }
 
   void demand_separate_instances() {
@@ -116,8 +124,9 @@ class Repeats {
   void demand_containment() {
     Trial trial(recipe_, stage_);
     const Numbers usual = run(trial, 0, batch, 3);
- demand(same_bits(usual, run(trial, 0, batch, 3, 1)), "a NaN in one episode changes another");
-    demand(!are_finite(trial.record(1)), "an episode whose model gave NaN ends with a finite belief, so nobody would know");
+    demand(same_bits(usual, run(trial, 0, batch, 3, 1)), "a NaN in one episode changes another");
+    demand(!are_finite(trial.record(1)),
+           "an episode whose model gave NaN ends with a finite belief, so nobody would know");
   }
 
   void demand_derivatives() {
@@ -126,7 +135,8 @@ class Repeats {
     if (!filter.traits().differentiable) throw Inapplicable{"it is not differentiable"};
     run(trial, 0, 1, 0);
     Mixture before = filter.belief().mixture;
-    Buffer stored, result, controls(1, 1), known(1, 1), y(stage_.system->description().channels.size(), 1), unused(1, 1);
+    Buffer stored, result, controls(1, 1), known(1, 1), y(stage_.system->description().channels.size(), 1),
+        unused(1, 1);
     stored.assign(before.data);
     const std::vector<int> present = indices(y.block().rows);
     for (const bool predicting : {true, false}) {
@@ -135,15 +145,18 @@ class Repeats {
       const Step step{1, 1, 1, predicting ? input : Block(), known.block()};
       const auto cost = [&] {
         filter.adopt({Form::mixture, 1, before});
-        predicting ? filter.predict(step, Random(1)) : filter.update(step, {input, present}, Random(1), unused.block());
+        predicting ? filter.predict(step, Random(1))
+                   : filter.update(step, {input, present}, Random(1), unused.block());
         return weighted_sum(filter.belief().mixture.data, before.width);
       };
       cost();
       result.assign(filter.belief().mixture.data);
       const Mixture after{result.tracked(), before.dimension, before.width};
       seed_adjoints(after.data, after.width);
-      predicting ? filter.pull_back_predict(step, before, after) : filter.pull_back_update(step, {input, present}, before, after);
-      demand_gradient(predicting ? "the belief in predict" : "the belief in update", before.data, before.width, cost);
+      predicting ? filter.pull_back_predict(step, before, after)
+                 : filter.pull_back_update(step, {input, present}, before, after);
+      demand_gradient(predicting ? "the belief in predict" : "the belief in update", before.data,
+                      before.width, cost);
       demand_gradient(predicting ? "the control" : "the observation", input, 0, cost);
     }
   }
@@ -152,7 +165,9 @@ class Repeats {
   static constexpr int batch = 5;
   static constexpr double spread = 0.2;
 
-  [[nodiscard]] Leg fitted(Leg leg) const { return leg.y.resize(stage_.system->description().channels.size()), leg; }
+  [[nodiscard]] Leg fitted(Leg leg) const {
+    return leg.y.resize(stage_.system->description().channels.size()), leg;
+  }
 
   Numbers run(Trial& trial, int first_episode, int episodes, int watched, int poisoned = -1) const {
     trial.start(first_episode, episodes, spread, poisoned);
@@ -167,19 +182,29 @@ class Repeats {
 }  // namespace
 
 std::vector<Check> filter_checks(const Recipe& recipe) {
-  const auto kalman = [&](const Ground& ground, const Course& course) { return [=, &recipe] { demand_kalman(recipe, ground, course); }; };
-  const auto survives = [&](const Ground& ground, const Course& course) { return [=, &recipe] { demand_survival(recipe, ground, course); }; };
+  const auto kalman = [&](const Ground& ground, const Course& course) {
+    return [=, &recipe] { demand_kalman(recipe, ground, course); };
+  };
+  const auto survives = [&](const Ground& ground, const Course& course) {
+    return [=, &recipe] { demand_survival(recipe, ground, course); };
+  };
   const auto repeats = [&](void (Repeats::*check)()) { return [=, &recipe] { (Repeats(recipe).*check)(); }; };
   Ground still = Ground::planar(), singular = still, sharp = Ground::scalar(), sharp_pair = still;
   still.q *= 0;
   singular.q = Eigen::MatrixXd{{0.1, 0.2}, {0.2, 0.4}};
   for (Ground* ground : {&sharp, &sharp_pair}) ground->r *= 1e-16, ground->covariance *= 1e12;
-  const char* shared_state = "state shared between episodes or instances: a static or global variable, something that start() does not reset, or random numbers from another source than the one passed in";
-  const char* definiteness = "the covariance loses definiteness, or a singular one is inverted; use Joseph's form, and LDLT in place of LLT";
+  const char* shared_state =
+      "state shared between episodes or instances: a static or global variable, something that start() does "
+      "not reset, or random numbers from another source than the one passed in";
+  const char* definiteness =
+      "the covariance loses definiteness, or a singular one is inverted; use Joseph's form, and LDLT in "
+      "place of LLT";
   return {
-      {"one step with process noise", "the process noise is left out of the prediction, or the update is wrong",
+      {"one step with process noise",
+       "the process noise is left out of the prediction, or the update is wrong",
        kalman(Ground::scalar(), {{{gap}}, {{1}}})},
-      {"the Kalman filter in two dimensions", "the process noise, a correlation or the control is left out, or a matrix is transposed",
+      {"the Kalman filter in two dimensions",
+       "the process noise, a correlation or the control is left out, or a matrix is transposed",
        kalman(Ground::planar(), planar_course())},
       {"missing channels", "it uses channels that are not present, or the wrong rows of R",
        kalman(Ground::planar(), {{{gap, gap}}, {{gap, 0.7}}, {{1.2, gap}}, {{gap, gap}}, {{0.3, 0.4}}})},
@@ -187,20 +212,25 @@ std::vector<Check> filter_checks(const Recipe& recipe) {
        kalman(Ground::scalar(), {{{0.5}}, {{0.9}, 0.1}, {{0.2}, 0}, {{2}, 4.9}})},
       {"no process noise", definiteness, kalman(still, planar_course())},
       {"singular process noise", definiteness, kalman(singular, planar_course())},
-      {"an angle that crosses ±π", "a residual, difference or mean of an angle is not wrapped", kalman(angle_ground(), angle_course())},
+      {"an angle that crosses ±π", "a residual, difference or mean of an angle is not wrapped",
+       kalman(angle_ground(), angle_course())},
       {"R = 1e-16 under a prior of 1e12", definiteness,
        [=, &recipe] {
          demand_survival(recipe, sharp, {{{3}}, {{4}}, {{3.5}}});
          demand_survival(recipe, sharp_pair, planar_course());
        }},
-      {"an observation 1,000 deviations away", "weights underflow; keep their logarithms, and subtract the largest",
+      {"an observation 1,000 deviations away",
+       "weights underflow; keep their logarithms, and subtract the largest",
        survives(Ground::scalar(), {{{0}}, {{1500}}, {{1500}}})},
       {"a million steps, or a second of them", definiteness, [&] { demand_endurance(recipe); }},
       {"the same result twice", shared_state, repeats(&Repeats::demand_determinism)},
       {"episodes are independent", shared_state, repeats(&Repeats::demand_independence)},
       {"instances and threads are independent", shared_state, repeats(&Repeats::demand_separate_instances)},
-      {"a NaN stays in its episode, and shows", "it branches or sums across episodes, throws on NaN, or hides one", repeats(&Repeats::demand_containment)},
-      {"derivatives", "a pull_back method does not match its forward stage", repeats(&Repeats::demand_derivatives)}};
+      {"a NaN stays in its episode, and shows",
+       "it branches or sums across episodes, throws on NaN, or hides one",
+       repeats(&Repeats::demand_containment)},
+      {"derivatives", "a pull_back method does not match its forward stage",
+       repeats(&Repeats::demand_derivatives)}};
 }
 
 }  // namespace filterbench::host

@@ -16,18 +16,22 @@ class GroundSystem : public Model<GroundSystem> {
  public:
   explicit GroundSystem(Ground ground) : Model(describe(ground)), ground_(std::move(ground)) {}
 
-  [[nodiscard]] Gaussians process_noise(double dt) const override { return zero_mean(plain_matrix(dt * ground_.q)); }
+  [[nodiscard]] Gaussians process_noise(double dt) const override {
+    return zero_mean(plain_matrix(dt * ground_.q));
+  }
 
   template <class T>
   void next(const Point<T>& at, std::span<T> x) const {
-    for (int i = 0; i < std::ssize(x); ++i) x[i] = row_times(ground_.f, i, at.x) + ground_.bend * sin(at.x[i]);
+    for (int i = 0; i < std::ssize(x); ++i)
+      x[i] = row_times(ground_.f, i, at.x) + ground_.bend * sin(at.x[i]);
     if (ground_.steered) x[0] += at.u[0] + at.known(0);
- x[0] = wrap(x[0], description().states.periods[0]);
+    x[0] = wrap(x[0], description().states.periods[0]);
   }
 
   template <class T>
   void observe(const Point<T>& at, std::span<T> y) const {
-    for (int i = 0; i < std::ssize(y); ++i) y[i] = row_times(ground_.h, i, at.x) + ground_.bend * sin(at.x[0]);
+    for (int i = 0; i < std::ssize(y); ++i)
+      y[i] = row_times(ground_.h, i, at.x) + ground_.bend * sin(at.x[0]);
     y[0] = wrap(y[0], description().channels.periods[0]);
   }
 
@@ -40,16 +44,17 @@ class GroundSystem : public Model<GroundSystem> {
   }
 
   static Description describe(const Ground& ground) {
-    Description description{.states = Space::numbered("x", static_cast<int>(ground.f.rows())),
-                            .channels = Space::numbered("y", static_cast<int>(ground.h.rows())),
-                            .controls = {{"u"}},
-                            .bound = {{1}},
-                            .known = {"drift"},
-                            .prior = {{1, {ground.mean.begin(), ground.mean.end()}, plain_matrix(ground.covariance)}},
-                            .process_noise = zero_mean(plain_matrix(ground.q)),
-                            .observation_noise = zero_mean(plain_matrix(ground.r))};
+    Description description{
+        .states = Space::numbered("x", static_cast<int>(ground.f.rows())),
+        .channels = Space::numbered("y", static_cast<int>(ground.h.rows())),
+        .controls = {{"u"}},
+        .bound = {{1}},
+        .known = {"drift"},
+        .prior = {{1, {ground.mean.begin(), ground.mean.end()}, plain_matrix(ground.covariance)}},
+        .process_noise = zero_mean(plain_matrix(ground.q)),
+        .observation_noise = zero_mean(plain_matrix(ground.r))};
     if (!ground.steered) description.controls = {}, description.bound = {}, description.known = {};
-if (ground.first_is_angle) description.states.periods[0] = description.channels.periods[0] = 2 * pi;
+    if (ground.first_is_angle) description.states.periods[0] = description.channels.periods[0] = 2 * pi;
     return description;
   }
 
@@ -65,8 +70,13 @@ Ground Ground::scalar() {
 
 Ground Ground::planar(double bend) {
   using Eigen::MatrixXd;
-  return {MatrixXd{{0.9, 0.3}, {-0.1, 0.8}}, MatrixXd{{1, 0}, {0.5, 1}}, MatrixXd{{0.3, 0.1}, {0.1, 0.2}},
-          MatrixXd{{1, 0.3}, {0.3, 1.5}}, Eigen::Vector2d(0.5, -0.5), MatrixXd{{1, 0.4}, {0.4, 0.8}}, bend};
+  return {MatrixXd{{0.9, 0.3}, {-0.1, 0.8}},
+          MatrixXd{{1, 0}, {0.5, 1}},
+          MatrixXd{{0.3, 0.1}, {0.1, 0.2}},
+          MatrixXd{{1, 0.3}, {0.3, 1.5}},
+          Eigen::Vector2d(0.5, -0.5),
+          MatrixXd{{1, 0.4}, {0.4, 0.8}},
+          bend};
 }
 
 ProvingGround::ProvingGround(const Ground& ground) : system(std::make_unique<GroundSystem>(ground)) {

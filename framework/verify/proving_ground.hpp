@@ -12,7 +12,7 @@ struct Ground {
   Eigen::VectorXd mean;
   Eigen::MatrixXd covariance;
   double bend = 0;
- bool steered = true;  ///< it has the control and the known input
+  bool steered = true;          ///< it has the control and the known input
   bool first_is_angle = false;  ///< the first state and the first channel, which f and h then wrap
 
   /// F = H = Q = R = 1, with a standard normal prior.

@@ -15,7 +15,8 @@ void demand_distribution(const Gaussians& mixture, int size, const char* name) {
       for (int j = 0; j <= i; ++j) {
         const auto& c = term.covariance;
         const double most = std::sqrt(c(i, i) * c(j, j));
-        demand(c(i, i) >= 0 && abs(c(i, j) - c(j, i)) <= 1e-9 * most && abs(c(i, j)) <= (1 + 1e-9) * most, "the {} is not a covariance at ({}, {})", name, i, j);
+        demand(c(i, i) >= 0 && abs(c(i, j) - c(j, i)) <= 1e-9 * most && abs(c(i, j)) <= (1 + 1e-9) * most,
+               "the {} is not a covariance at ({}, {})", name, i, j);
       }
     }
     total += term.weight;
@@ -26,11 +27,12 @@ void demand_distribution(const Gaussians& mixture, int size, const char* name) {
 void demand_description(const System& system) {
   const Description& described = system.description();
   demand(described.states.size() > 0 && described.channels.size() > 0, "it needs a state and a channel");
-  demand(std::ssize(described.bound.limits) == described.controls.size(), "the bound needs a limit for each control");
+  demand(std::ssize(described.bound.limits) == described.controls.size(),
+         "the bound needs a limit for each control");
   demand_distribution(described.prior, described.states.size(), "prior");
   demand_distribution(system.process_noise(described.dt), described.states.size(), "process noise");
   if (system.sensor() != nullptr) return;
-demand_distribution(system.observation_noise(described.dt), described.channels.size(), "observation noise");
+  demand_distribution(system.observation_noise(described.dt), described.channels.size(), "observation noise");
   demand(is_definite(system.observation_noise(described.dt)), "the observation noise is singular");
 }
 
@@ -40,7 +42,9 @@ class Probe {
   static constexpr int points = 21;
 
   Probe(const System& system, bool observing)
-      : name(observing ? "h" : "f"), map_(observing ? system.observation() : system.transition()), system_(system.description()),
+      : name(observing ? "h" : "f"),
+        map_(observing ? system.observation() : system.transition()),
+        system_(system.description()),
         outputs_(observing ? system_.channels : system_.states) {
     demand_description(system);
     Random random(1);
@@ -61,7 +65,8 @@ class Probe {
   }
 
   Numbers jacobian(int column = 0) {
-    map_.evaluate(step_, x.block(), value_.shape(outputs_.size(), points), jacobian_.shape(outputs_.size() * x.block().rows, points));
+    map_.evaluate(step_, x.block(), value_.shape(outputs_.size(), points),
+                  jacobian_.shape(outputs_.size() * x.block().rows, points));
     return numbers_of(jacobian_.block(), column);
   }
 
@@ -70,13 +75,15 @@ class Probe {
     const double original = std::exchange(x.block()(state, 0), position);
     Numbers moved = values();
     x.block()(state, 0) = original;
-    for (int i = 0; i < outputs_.size(); ++i) moved[i] = near[i] + wrap(moved[i] - near[i], outputs_.periods[i]);
+    for (int i = 0; i < outputs_.size(); ++i)
+      moved[i] = near[i] + wrap(moved[i] - near[i], outputs_.periods[i]);
     return moved;
   }
 
   void demand_finite() {
     for (int column = 0; column < points; ++column)
-      demand(are_finite(values(column)) && are_finite(jacobian(column)), "{} or its Jacobian is not finite at {}", name, fmt::join(numbers_of(x.block(), column), ", "));
+      demand(are_finite(values(column)) && are_finite(jacobian(column)),
+             "{} or its Jacobian is not finite at {}", name, fmt::join(numbers_of(x.block(), column), ", "));
   }
 
   void demand_jacobian() {
@@ -88,14 +95,16 @@ class Probe {
       for (int i = 0; i < outputs_.size(); ++i) {
         const Block tracked = input.tracked();
         tracked.adjoints()(0, 0) = slopes[i * n + j];
-        demand_gradient(fmt::format("{}, in the {} of {},", system_.states.names[j], outputs_.names[i], name), tracked, 0,
-                        [&] { return values_at(j, tracked(0, 0), centre)[i]; });
+        demand_gradient(fmt::format("{}, in the {} of {},", system_.states.names[j], outputs_.names[i], name),
+                        tracked, 0, [&] { return values_at(j, tracked(0, 0), centre)[i]; });
       }
     }
   }
 
   void demand_pull_back() {
-    const auto cost = [&] { return jacobian(), weighted_sum(value_.block()) + weighted_sum(jacobian_.block()); };
+    const auto cost = [&] {
+      return jacobian(), weighted_sum(value_.block()) + weighted_sum(jacobian_.block());
+    };
     cost();
     const Block value = value_.tracked(), slopes = jacobian_.tracked(), input = x.tracked();
     seed_adjoints(value), seed_adjoints(slopes);
@@ -111,7 +120,8 @@ class Probe {
     for (int j = 0; j < system_.states.size(); ++j) {
       const Numbers turned = values_at(j, x.block()(j, 0) + system_.states.periods[j], centre);
       for (int i = 0; i < outputs_.size(); ++i)
-        demand(abs(turned[i] - centre[i]) <= 1e-8 * (1 + abs(centre[i])), "a whole turn of {} changes {} in {}", system_.states.names[j], outputs_.names[i], name);
+        demand(abs(turned[i] - centre[i]) <= 1e-8 * (1 + abs(centre[i])),
+               "a whole turn of {} changes {} in {}", system_.states.names[j], outputs_.names[i], name);
     }
   }
 
@@ -119,7 +129,9 @@ class Probe {
     for (int j = 0; j < system_.states.size(); ++j) {
       const Numbers any = values(), above = values_at(j, 1e-7, any), below = values_at(j, -1e-7, above);
       const auto is_near = [](double a, double b) { return abs(a - b) <= 1e-3 * (1 + abs(a)); };
-      if (!std::ranges::equal(above, below, is_near) || !std::ranges::equal(above, values_at(j, 1e-6, above), is_near)) continue;
+      if (!std::ranges::equal(above, below, is_near) ||
+          !std::ranges::equal(above, values_at(j, 1e-6, above), is_near))
+        continue;
       const double original = std::exchange(x.block()(j, 0), 0);
       demand(std::ranges::equal(above, values_at(j, 0, above), is_near) && are_finite(jacobian()),
              "with {} exactly 0, {} or its Jacobian misses its limit", system_.states.names[j], name);
@@ -130,7 +142,8 @@ class Probe {
   void demand_independence() {
     const Numbers among_others = jacobian(2), value = values(2);
     for (int j = 0; j < x.block().rows; ++j) x.block()(j, 0) = not_a_number, x.block()(j, 3) += 100;
-    demand(same_bits(among_others, jacobian(2)) && same_bits(value, values(2)), "{} at one point depends on the other points", name);
+    demand(same_bits(among_others, jacobian(2)) && same_bits(value, values(2)),
+           "{} at one point depends on the other points", name);
   }
 
   std::string name;
@@ -157,18 +170,28 @@ std::vector<Check> system_checks(const Recipe& recipe) {
     const auto system = build_or_skip<System>(recipe, {});
     demand_thread_safety([&] {
       Numbers all;
-      for (int round = 0; round < 200; ++round) std::ranges::copy(Probe(*system, round % 2 == 1).jacobian(round % Probe::points), std::back_inserter(all));
+      for (int round = 0; round < 200; ++round)
+        std::ranges::copy(Probe(*system, round % 2 == 1).jacobian(round % Probe::points),
+                          std::back_inserter(all));
       return all;
     });
   };
-  return {{"the description", "sizes or distributions do not match the states and channels", [&] { demand_description(*build_or_skip<System>(recipe, {})); }},
-          {"finite values", "a division by zero, or the log or root of a negative number", both(&Probe::demand_finite)},
-          {"Jacobians", "a value passes through plain(), which drops its derivative", both(&Probe::demand_jacobian)},
-          {"second derivatives", "a value passes through plain(), which drops its derivative", both(&Probe::demand_pull_back)},
-          {"angles", "an angle is declared with the wrong period, or an output that is an angle is not declared", both(&Probe::demand_periods)},
-          {"removable singularities", "0/0, as in sin(w)/w; use sinc, or select a series near 0", both(&Probe::demand_limits)},
-          {"points are independent", "it branches with any() or all(); use select", both(&Probe::demand_independence)},
-          {"threads", "it writes to a member or a global, but all threads share a system", threads}};
+  return {
+      {"the description", "sizes or distributions do not match the states and channels",
+       [&] { demand_description(*build_or_skip<System>(recipe, {})); }},
+      {"finite values", "a division by zero, or the log or root of a negative number",
+       both(&Probe::demand_finite)},
+      {"Jacobians", "a value passes through plain(), which drops its derivative",
+       both(&Probe::demand_jacobian)},
+      {"second derivatives", "a value passes through plain(), which drops its derivative",
+       both(&Probe::demand_pull_back)},
+      {"angles", "an angle is declared with the wrong period, or an output that is an angle is not declared",
+       both(&Probe::demand_periods)},
+      {"removable singularities", "0/0, as in sin(w)/w; use sinc, or select a series near 0",
+       both(&Probe::demand_limits)},
+      {"points are independent", "it branches with any() or all(); use select",
+       both(&Probe::demand_independence)},
+      {"threads", "it writes to a member or a global, but all threads share a system", threads}};
 }
 
 }  // namespace filterbench::host

@@ -20,14 +20,17 @@ std::string flaw_of(const Belief& belief, int episode, int states) {
   if (belief.form == Form::mixture) {
     const Mixture& mixture = belief.mixture;
     if (mixture.dimension != states || mixture.width != padded(belief.episodes)) return "has the wrong shape";
-    for (const double log_weight : numbers_of(mixture.log_weights(), episode, mixture.width)) weights.push_back(std::exp(log_weight));
+    for (const double log_weight : numbers_of(mixture.log_weights(), episode, mixture.width))
+      weights.push_back(std::exp(log_weight));
     others = numbers_of(mixture.data.row_range(1, mixture.data.rows - 1), episode, mixture.width);
     for (int i = 0; i < states; ++i) {
       const Numbers pivots = numbers_of(mixture.factors().row_range(lower(i, i), 1), episode, mixture.width);
-      if (std::ranges::any_of(pivots, [](double pivot) { return pivot < 0; })) return "has a negative variance";
+      if (std::ranges::any_of(pivots, [](double pivot) { return pivot < 0; }))
+        return "has a negative variance";
     }
   } else {
-    if (std::ssize(belief.points) != belief.episodes || belief.points[episode].x.rows != states) return "has the wrong shape";
+    if (std::ssize(belief.points) != belief.episodes || belief.points[episode].x.rows != states)
+      return "has the wrong shape";
     weights = numbers_of(belief.points[episode].weights, 0, 1);
     others = numbers_of(belief.points[episode].x, 0, 1);
   }
@@ -54,17 +57,20 @@ void Trial::start(int first_episode, int episodes, double spread, int poisoned) 
 void Trial::take(const Leg& leg) {
   if (index_ > 0) {
     fill(controls_.shape(1, episodes_), leg.control);
-    filter_->predict({index_ - 1, time_, leg.dt, controls_.block(), known_.block()}, Random(1).at(first_episode_, 2 * index_));
+    filter_->predict({index_ - 1, time_, leg.dt, controls_.block(), known_.block()},
+                     Random(1).at(first_episode_, 2 * index_));
     time_ += leg.dt;
     demand_valid_belief("the prediction");
   }
   fill(log_likelihood_.shape(1, episodes_), 0);
   const Block y = y_.shape(system_.channels.size(), episodes_);
   for (int c = 0; c < y.rows; ++c) {
-    for (int e = 0; e < padded(episodes_); ++e) y(c, e) = wrap(leg.y[c] + spread_ * (first_episode_ + e), system_.channels.periods[c]);
+    for (int e = 0; e < padded(episodes_); ++e)
+      y(c, e) = wrap(leg.y[c] + spread_ * (first_episode_ + e), system_.channels.periods[c]);
   }
   if (const std::vector<int> present = channels_present(leg); !present.empty()) {
-    filter_->update({index_, time_, leg.dt, {}, known_.block()}, {y, present}, Random(1).at(first_episode_, 2 * index_ + 1), log_likelihood_.block());
+    filter_->update({index_, time_, leg.dt, {}, known_.block()}, {y, present},
+                    Random(1).at(first_episode_, 2 * index_ + 1), log_likelihood_.block());
     demand_valid_belief("the update");
   }
   ++index_;
@@ -72,7 +78,8 @@ void Trial::take(const Leg& leg) {
 
 void Trial::demand_valid_belief(const char* stage) const {
   const Belief belief = filter_->belief();
-  demand(belief.episodes == episodes_ && belief.form == filter_->traits().form, "after {}, the belief has another form or number of episodes than it should", stage);
+  demand(belief.episodes == episodes_ && belief.form == filter_->traits().form,
+         "after {}, the belief has another form or number of episodes than it should", stage);
   for (int e = 0; e < episodes_; ++e) {
     const std::string flaw = e == poisoned_ ? "" : flaw_of(belief, e, system_.states.size());
     demand(flaw.empty(), "after {} of step {}, the belief {}", stage, index_, flaw);
@@ -84,8 +91,11 @@ Estimate Trial::estimate(int episode) const {
   Buffer mean(n, episodes_), covariance(triangle(n), episodes_);
   means(filter_->belief(), system_.states.periods, mean.block());
   covariances(filter_->belief(), system_.states.periods, mean.block(), Entries::all, covariance.block());
-  Estimate found{as_matrix(mean.block()).col(episode), Eigen::MatrixXd(n, n), log_likelihood_.block()(0, episode)};
-  for_each_entry(n, Entries::all, [&](int row, int i, int j) { found.covariance(i, j) = found.covariance(j, i) = covariance.block()(row, episode); });
+  Estimate found{as_matrix(mean.block()).col(episode), Eigen::MatrixXd(n, n),
+                 log_likelihood_.block()(0, episode)};
+  for_each_entry(n, Entries::all, [&](int row, int i, int j) {
+    found.covariance(i, j) = found.covariance(j, i) = covariance.block()(row, episode);
+  });
   return found;
 }
 
@@ -105,16 +115,20 @@ std::vector<Estimate> kalman_answers(const Ground& ground, const Course& course)
     if (!answers.empty()) {
       mean = ground.f.lazyProduct(mean).eval();
       mean(0, 0) += leg.control;
-      covariance = ground.f.lazyProduct(covariance.lazyProduct(ground.f.transpose()).eval()) + leg.dt * ground.q;
+      covariance =
+          ground.f.lazyProduct(covariance.lazyProduct(ground.f.transpose()).eval()) + leg.dt * ground.q;
     }
     double log_likelihood = 0;
     if (const std::vector<int> present = channels_present(leg); !present.empty()) {
       const MatrixXd h = ground.h(present, Eigen::all), cross = covariance.lazyProduct(h.transpose());
-      const MatrixXd spread = h.lazyProduct(cross) + ground.r(present, present), inverse = spread.inverse(), gain = cross.lazyProduct(inverse);
-      const MatrixXd residual = Eigen::Map<const Eigen::VectorXd>(leg.y.data(), std::ssize(leg.y))(present) - h.lazyProduct(mean);
+      const MatrixXd spread = h.lazyProduct(cross) + ground.r(present, present), inverse = spread.inverse(),
+                     gain = cross.lazyProduct(inverse);
+      const MatrixXd residual =
+          Eigen::Map<const Eigen::VectorXd>(leg.y.data(), std::ssize(leg.y))(present) - h.lazyProduct(mean);
       mean += gain.lazyProduct(residual);
       covariance -= gain.lazyProduct(cross.transpose());
-      log_likelihood = -0.5 * (residual.cwiseProduct(inverse.lazyProduct(residual)).sum() + std::log((2 * pi * spread).determinant()));
+      log_likelihood = -0.5 * (residual.cwiseProduct(inverse.lazyProduct(residual)).sum() +
+                               std::log((2 * pi * spread).determinant()));
     }
     answers.push_back({mean, covariance, log_likelihood});
   }

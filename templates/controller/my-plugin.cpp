@@ -11,7 +11,9 @@ using namespace filterbench;
 class MyPlugin : public Controller {
  public:
   static Declaration declare() {
-    return {"my-plugin", "Proportional feedback on the belief's mean", "",
+    return {"my-plugin",
+            "Proportional feedback on the belief's mean",
+            "",
             {{"gain", Type::number, "1", "Control per unit of the mean"}}};
   }
 

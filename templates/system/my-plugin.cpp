@@ -12,7 +12,9 @@ class MyPlugin : public Model<MyPlugin> {
   static constexpr Sizes sizes{.states = 2, .channels = 1, .controls = 1};
 
   static Declaration declare() {
-    return {"my-plugin", "A cart seen through its range from a mast", "",
+    return {"my-plugin",
+            "A cart seen through its range from a mast",
+            "",
             {{"height", Type::number, "2", "Of the mast", positive()}}};
   }
 

@@ -10,7 +10,8 @@ TEST_CASE("result files have the same bytes on one thread and on two") {
   const Scratch scratch;
   const auto compare = [&](const std::string& arguments, const std::vector<std::string>& files) {
     for (const int threads : {1, 2})
-      CHECK(execute(scratch, fmt::format("run {0}{1} --set '/expect=[]' --threads {2} --out {2} --no-report", shipped, arguments, threads))
+      CHECK(execute(scratch, fmt::format("run {0}{1} --set '/expect=[]' --threads {2} --out {2} --no-report",
+                                         shipped, arguments, threads))
                 .status == 0);
     for (const std::string& file : files)
       CHECK((bytes_of(scratch.path("1/" + file)) == bytes_of(scratch.path("2/" + file))));
@@ -23,7 +24,7 @@ TEST_CASE("result files have the same bytes on one thread and on two") {
       {"summary.csv", "steps.csv", "scores.npy", "traces.jsonl",
        "policies/circle-localization_gsf_neural.json"});
   compare("gains.json --set /trials=9 --set /particles=[50,70]", {"summary.csv", "gains.csv", "scores.npy"});
-  }
+}
 
 TEST_CASE("the Nile record gives the published estimates, in the stated columns") {
   const Scratch scratch;
@@ -33,8 +34,9 @@ TEST_CASE("the Nile record gives the published estimates, in the stated columns"
   CHECK(run.errors.empty());
   const auto file = [&](const std::string& name) { return bytes_of(scratch.path("out/" + name)); };
   CHECK(file("summary.csv")
-            .starts_with("system,filter,controller,measure,over,mean,stderr,median,n,failed,diverged\nlocal-level,ekf,"
-                         "recorded,log-likelihood,final,-641.585578"));
+            .starts_with(
+                "system,filter,controller,measure,over,mean,stderr,median,n,failed,diverged\nlocal-level,ekf,"
+                "recorded,log-likelihood,final,-641.585578"));
   CHECK(file("steps.csv").starts_with("system,filter,controller,measure,step,mean,stderr\n"));
   CHECK(file("timing.csv").starts_with("system,filter,controller,cpu_seconds,"));
   CHECK(file("estimates.csv").starts_with("system,filter,controller,step,time,state,mean,sd\n"));

@@ -7,7 +7,8 @@ namespace filterbench::testing {
 namespace {
 
 Json gated_study(const Json& handicap = Json::object()) {
-  Json scenario = R"({"episodes": 4000, "steps": 10, "systems": ["linear-gaussian"], "measures": ["mse", "renyi2"],
+  Json scenario =
+      R"({"episodes": 4000, "steps": 10, "systems": ["linear-gaussian"], "measures": ["mse", "renyi2"],
                       "filters": ["ekf", {"type": "handicapped", "label": "mine"}]})"_j;
   scenario["filters"][1].update(handicap);
   return scenario;
@@ -17,7 +18,8 @@ Json gated_study(const Json& handicap = Json::object()) {
 std::string findings_with(host::Finding::Status status, const std::vector<host::Finding>& findings) {
   std::string text;
   for (const host::Finding& finding : findings) {
-    if (finding.status == status) text += fmt::format("{} {}: {}\n", finding.cell[1], finding.subject, finding.note);
+    if (finding.status == status)
+      text += fmt::format("{} {}: {}\n", finding.cell[1], finding.subject, finding.note);
   }
   return text;
 }
@@ -32,7 +34,8 @@ TEST_CASE("the accuracy gate catches a rise of 2%, and passes the same, other no
   CHECK_CONTAINS(regressions(sound, biased), "mine mse, time");
   CHECK(regressions(sound, biased).find("ekf") == std::string::npos);
   CHECK(regressions(biased, sound).empty());
-  CHECK_CONTAINS(findings_with(host::Finding::improved, check_accuracy(biased, sound, 0.01)), "mine mse, time");
+  CHECK_CONTAINS(findings_with(host::Finding::improved, check_accuracy(biased, sound, 0.01)),
+                 "mine mse, time");
 
   Json reseeded = gated_study();
   reseeded["seed"] = 2;
@@ -43,7 +46,8 @@ TEST_CASE("the accuracy gate catches a rise of 2%, and passes the same, other no
 }
 
 TEST_CASE("overconfidence fails the gate, and curing it or underconfidence passes") {
-  const Run sound(gated_study()), smug(gated_study({{"variance", 0.9}})), timid(gated_study({{"variance", 2}}));
+  const Run sound(gated_study()), smug(gated_study({{"variance", 0.9}})),
+      timid(gated_study({{"variance", 2}}));
   CHECK_CONTAINS(regressions(sound, smug), "mine renyi2, time: overconfident");
   CHECK(regressions(timid, sound).empty());
   CHECK(regressions(Run(gated_study({{"variance", 0.5}})), sound).empty());
@@ -69,7 +73,9 @@ void set_timings(Run& run, double filter, double machine) {
   for (host::Outcome& outcome : run.outcomes) {
     const double own = &outcome == &run.outcomes[1] ? filter : 1;
     outcome.timings.clear();
-    for (int i = 0; i < 24; ++i) outcome.timings.push_back({{0, 1e-4 * own * machine * (1 + 0.01 * std::sin(i)), 0, 0, 0}, 1e-4 * machine});
+    for (int i = 0; i < 24; ++i)
+      outcome.timings.push_back(
+          {{0, 1e-4 * own * machine * (1 + 0.01 * std::sin(i)), 0, 0, 0}, 1e-4 * machine});
     outcome.part_seconds = {0, outcome.cpu_seconds = 0.4 * own * machine, 0, 0, 0};
   }
 }
@@ -96,7 +102,8 @@ TEST_CASE("check exits with 1, names the cell, and writes Markdown and JUnit") {
   execute(scratch, run + "--out old");
   execute(scratch, run + "--out new --set /filters/1/bias=0.5");
   CHECK(execute(scratch, "check old old --only accuracy").status == 0);
-  const Execution check = execute(scratch, "check old new --only accuracy --markdown gate.md --junit gate.xml");
+  const Execution check =
+      execute(scratch, "check old new --only accuracy --markdown gate.md --junit gate.xml");
   CHECK(check.status == 1);
   CHECK_CONTAINS(check.out, "regression in linear-gaussian / a|<b> / zero: mse, time +2");
   CHECK_CONTAINS(check.errors, "the scenarios differ at /filters/1/bias");
@@ -104,10 +111,15 @@ TEST_CASE("check exits with 1, names the cell, and writes Markdown and JUnit") {
   CHECK_CONTAINS(bytes_of(scratch.path("gate.xml")), "a|&lt;b&gt; / zero\" name=\"mse, time\"><failure");
 
   execute(scratch, run + "--out old");
-  CHECK_CONTAINS(execute(scratch, "check new old --only speed").out, "reused stored work; run it with --fresh");
+  CHECK_CONTAINS(execute(scratch, "check new old --only speed").out,
+                 "reused stored work; run it with --fresh");
   CHECK(execute(scratch, "check old nowhere").status == 2);
-  CHECK_CONTAINS(shell(scratch, "truncate -s -8 new/scores.npy; " + program + " check old new").errors, "scores.npy: is missing, damaged");
-  CHECK_CONTAINS(shell(scratch, "sed -i '0,/\"version\": 1/s//\"version\": 9/' old/run.json; " + program + " report old").errors, "has format version 9");
+  CHECK_CONTAINS(shell(scratch, "truncate -s -8 new/scores.npy; " + program + " check old new").errors,
+                 "scores.npy: is missing, damaged");
+  CHECK_CONTAINS(
+      shell(scratch, "sed -i '0,/\"version\": 1/s//\"version\": 9/' old/run.json; " + program + " report old")
+          .errors,
+      "has format version 9");
 }
 
 }  // namespace

@@ -6,7 +6,8 @@ namespace {
 
 std::string sabotaged(const std::string& fault, int step = 1) {
   return fmt::format(R"({{"episodes": 300, "steps": 9, "systems": ["linear-gaussian"], "measures": ["mse"],
-                        "filters": ["gsf", {{"type": "saboteur", "fault": "{}", "step": {}}}, "ekf"]}})", fault, step);
+                        "filters": ["gsf", {{"type": "saboteur", "fault": "{}", "step": {}}}, "ekf"]}})",
+                     fault, step);
 }
 
 TEST_CASE("however a plugin fails, its own cell fails with the cause and the others finish") {
@@ -31,18 +32,21 @@ TEST_CASE("however a plugin fails, its own cell fails with the cause and the oth
     CAPTURE(one.fault);
     const Scratch scratch;
     scratch.write("s.json", sabotaged(one.fault, one.step));
-    const Execution run = execute(scratch, "run s.json --out out --no-report " + one.options + with_library("troublemakers"));
+    const Execution run =
+        execute(scratch, "run s.json --out out --no-report " + one.options + with_library("troublemakers"));
     CHECK(run.status == 1);
     CHECK_CONTAINS(run.errors, "saboteur / zero failed: ");
     CHECK_CONTAINS(bytes_of(scratch.path("out/run.json")), one.cause);
     const std::string summary = bytes_of(scratch.path("out/summary.csv"));
     CHECK_CONTAINS(summary, "saboteur,zero,mse,final,,,,0,300,");
-    for (const char* sound : {"gsf,zero,mse,final,0.", "ekf,zero,mse,final,0."}) CHECK_CONTAINS(summary, sound);
+    for (const char* sound : {"gsf,zero,mse,final,0.", "ekf,zero,mse,final,0."})
+      CHECK_CONTAINS(summary, sound);
   }
 }
 
 TEST_CASE("a crash in training fails only the cells that need the policy") {
-  const Run run(R"({"episodes": 20, "steps": 3, "systems": ["circle-localization"], "filters": ["gsf"], "controllers": ["zero",
+  const Run run(
+      R"({"episodes": 20, "steps": 3, "systems": ["circle-localization"], "filters": ["gsf"], "controllers": ["zero",
       {"type": "neural", "episodes": 500, "restarts": 1, "train_filter": {"type": "saboteur", "filter": "gsf"}}]})"_j);
   CHECK_CONTAINS(run.outcome("neural").error, "training failed: it crashed");
   CHECK(run.row("zero", "rmse").count == 20);
@@ -94,8 +98,12 @@ TEST_CASE("what is past a limit is refused, and a dry run estimates what is not"
   std::filesystem::resize_file(scratch.path("huge.json"), 20000000);
   CHECK_CONTAINS(refused("huge.json"), "larger than the limit of 16 MB");
   const std::string values = Json{{"sweep", std::vector(400, 2)}}.dump();
-  CHECK_CONTAINS(refused(fmt::format("s.json --set '/filters/1/particles={0}' --set '/filters/1/threshold={0}'", values)), "more than 100000 cells");
-  CHECK_CONTAINS(refused("s.json --set /episodes=1e9 --set '/filters/1/particles={\"sweep\": [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20]}'"), "MB of scores");
+  CHECK_CONTAINS(refused(fmt::format(
+                     "s.json --set '/filters/1/particles={0}' --set '/filters/1/threshold={0}'", values)),
+                 "more than 100000 cells");
+  CHECK_CONTAINS(refused("s.json --set /episodes=1e9 --set '/filters/1/particles={\"sweep\": [2, 3, 4, 5, 6, "
+                         "7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20]}'"),
+                 "MB of scores");
   CHECK_CONTAINS(refused("s.json --shard 3/3"), "I from 0 to N - 1");
   const Execution dry = execute(scratch, "run s.json --dry-run --out out");
   CHECK_CONTAINS(dry.out, " MB\n");

@@ -6,7 +6,8 @@ namespace {
 
 TEST_CASE("a label stays text in the page, the figures and the tables") {
   const Scratch scratch;
-  Json scenario = R"({"episodes": 50, "steps": 4, "systems": ["linear-gaussian"], "filters": ["ekf", {"type": "gsf"}]})"_j;
+  Json scenario =
+      R"({"episodes": 50, "steps": 4, "systems": ["linear-gaussian"], "filters": ["ekf", {"type": "gsf"}]})"_j;
   scenario["filters"][1]["label"] = R"('`touch ran`';<i>%s&\x_1$ @a)";
   scratch.write("s.json", scenario.dump());
   const Execution run = shell(scratch, "TMPDIR=$PWD " + program + " run s.json --out out");
@@ -20,7 +21,8 @@ TEST_CASE("a label stays text in the page, the figures and the tables") {
     CHECK_CONTAINS(bytes_of(stem + ".svg"), R"(’`touch ran`’;&lt;i>%s&amp;\x_1$ @a)");
     CHECK(bytes_of(stem + ".pdf").starts_with("%PDF"));
   }
-  CHECK_CONTAINS(bytes_of(scratch.path("out/tables/ranking.tex")), R"(\textless{}i\textgreater{}\%s\&\textbackslash{}x\_1\$)");
+  CHECK_CONTAINS(bytes_of(scratch.path("out/tables/ranking.tex")),
+                 R"(\textless{}i\textgreater{}\%s\&\textbackslash{}x\_1\$)");
   CHECK_CONTAINS(bytes_of(scratch.path("out/tables/summary-final.md")), R"(\`touch ran\`';&lt;i&gt;)");
 }
 

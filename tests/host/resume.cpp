@@ -7,11 +7,13 @@ namespace filterbench::testing {
 namespace {
 
 /// With a policy to train and a filter to tune.
-constexpr const char* varied_study = R"({"episodes": 700, "tuning_episodes": 60, "steps": 6, "systems": ["circle-localization"],
+constexpr const char* varied_study =
+    R"({"episodes": 700, "tuning_episodes": 60, "steps": 6, "systems": ["circle-localization"],
     "filters": [{"type": "gsf", "components": {"tune": [2, 24]}}, {"type": "bootstrap", "particles": 300}],
     "controllers": ["random", {"type": "neural", "episodes": 3000, "restarts": 1, "train_filter": "gsf"}]})";
 
-constexpr const char* quick_study = R"({"episodes": 300, "steps": 5, "systems": ["linear-gaussian"], "filters": ["ekf"], "measures": ["mse"]})";
+constexpr const char* quick_study =
+    R"({"episodes": 300, "steps": 5, "systems": ["linear-gaussian"], "filters": ["ekf"], "measures": ["mse"]})";
 
 TEST_CASE("a run killed at 20 random moments ends with the bytes of a plain one") {
   const Scratch scratch;
@@ -21,7 +23,8 @@ TEST_CASE("a run killed at 20 random moments ends with the bytes of a plain one"
   std::mt19937 random(1);
   for (int attempt = 0; attempt < 20; ++attempt) {
     const double moment = 0.01 + std::uniform_real_distribution(0.0, seconds / 5)(random);
-    shell(scratch, fmt::format("timeout -s {} {} {} run s.json --out killed --no-report", attempt % 2 == 0 ? "KILL" : "INT", moment, program));
+    shell(scratch, fmt::format("timeout -s {} {} {} run s.json --out killed --no-report",
+                               attempt % 2 == 0 ? "KILL" : "INT", moment, program));
   }
   CHECK(execute(scratch, "run s.json --out killed --no-report").status == 0);
   CHECK(differing_files(scratch, "plain", "killed").empty());
@@ -39,7 +42,9 @@ TEST_CASE("after a full disk, or damage to the store, the same command continues
   CHECK_CONTAINS(shell(scratch, run + "full").errors, "reused stored work");
   CHECK(differing_files(scratch, "plain", "full").empty());
 
-  CHECK(shell(scratch, "printf damage | dd of=$(echo full/blocks/*) bs=1 seek=90000 conv=notrunc; " + run + "full").status == 0);
+  CHECK(shell(scratch,
+              "printf damage | dd of=$(echo full/blocks/*) bs=1 seek=90000 conv=notrunc; " + run + "full")
+            .status == 0);
   CHECK(differing_files(scratch, "plain", "full").empty());
 
   std::filesystem::create_symlink("/dev/full", scratch.path("full/.scores.npy.draft"));
@@ -50,7 +55,9 @@ TEST_CASE("after a full disk, or damage to the store, the same command continues
 TEST_CASE("only the cells whose settings, code or data have changed run again") {
   const Scratch scratch;
   scratch.write("log.csv", "y\n1\n2\n");
-  scratch.write("s.json", R"({"systems": ["linear-gaussian"], "filters": ["ekf", "handicapped"], "data": {"file": "log.csv", "observations": ["y"]}})");
+  scratch.write(
+      "s.json",
+      R"({"systems": ["linear-gaussian"], "filters": ["ekf", "handicapped"], "data": {"file": "log.csv", "observations": ["y"]}})");
   shell(scratch, "cp -r '" BINARY_DIR "/lib/troublemakers' mine");
   const auto reused = [&](const std::string& options) {
     REQUIRE(execute(scratch, "run s.json --out out --no-report --plugins mine " + options).status == 0);
@@ -84,7 +91,8 @@ TEST_CASE("reusing a folder loses neither earlier results nor a user's files") {
   CHECK(execute(scratch, "run s.json --out out --set /filters/-=gsf").status == 0);
   CHECK_FALSE(std::filesystem::exists(scratch.path("out/earlier")));  // nothing was lost
   const std::string wider = bytes_of(scratch.path("out/summary.csv"));
-  CHECK_CONTAINS(execute(scratch, "run s.json --out out --set /seed=2 --no-report").errors, "earlier results are kept in");
+  CHECK_CONTAINS(execute(scratch, "run s.json --out out --set /seed=2 --no-report").errors,
+                 "earlier results are kept in");
   CHECK(shell(scratch, "cat out/earlier/*/summary.csv").out == wider);
   CHECK(execute(scratch, "report out/earlier/*").status == 0);
   CHECK_FALSE(std::filesystem::exists(scratch.path("out/report.html")));  // it would show the old numbers
@@ -99,14 +107,18 @@ TEST_CASE("three shards merge into the bytes of a plain run, and train their pol
     CAPTURE(sharing);
     int trainings = 0;
     for (int i = 0; i < 3; ++i) {
-      const Execution shard = execute(scratch, fmt::format("run s.json --shard {0}/3 --out s{0} {1}", i, sharing));
+      const Execution shard =
+          execute(scratch, fmt::format("run s.json --shard {0}/3 --out s{0} {1}", i, sharing));
       CHECK(shard.status == 0);
       trainings += shard.errors.find("trained ") != std::string::npos ? 1 : 0;
-      const int own = Json::parse(bytes_of(scratch.path(fmt::format("s{}/run.json", i))))["cells"][2]["episodes_here"];
+      const int own =
+          Json::parse(bytes_of(scratch.path(fmt::format("s{}/run.json", i))))["cells"][2]["episodes_here"];
       CHECK_NEAR(own, 700 / 3.0, 20);  // a large cell spreads
     }
     CHECK(trainings == 1);
-    CHECK(shell(scratch, "mv s.json away; " + program + " merge s2 s0 s1 --out merged; status=$?; mv away s.json; exit $status").status == 0);
+    CHECK(shell(scratch, "mv s.json away; " + program +
+                             " merge s2 s0 s1 --out merged; status=$?; mv away s.json; exit $status")
+              .status == 0);
     CHECK(differing_files(scratch, "plain", "merged").empty());
     shell(scratch, "rm -r s0 s1 s2 merged");
   }

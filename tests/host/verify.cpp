@@ -10,23 +10,30 @@ TEST_CASE("verify passes sound one-episode filters, and says what is wrong with 
   const Execution sound = execute(scratch, verify);
   CHECK_CONTAINS(sound.out, "28 passed, 0 failed");
   const auto complaints = [&](const char* flaw) {
-    const Execution run = execute(scratch, fmt::format(R"({} --with '{{"type": "flawed", "flaw": "{}"}}')", verify, flaw));
+    const Execution run =
+        execute(scratch, fmt::format(R"({} --with '{{"type": "flawed", "flaw": "{}"}}')", verify, flaw));
     CHECK(run.status == 1);
     return run.out;
   };
-  CHECK_CONTAINS(complaints("no-noise"), "the mean of x1 is 0.5, and the Kalman filter's is 0.6666667\n           likely cause: the process noise is left out");
+  CHECK_CONTAINS(complaints("no-noise"),
+                 "the mean of x1 is 0.5, and the Kalman filter's is 0.6666667\n           likely cause: the "
+                 "process noise is left out");
   CHECK_CONTAINS(complaints("unwrapped"), "is not wrapped");
   CHECK_CONTAINS(complaints("shared"), "likely cause: state shared between episodes");
   CHECK_CONTAINS(complaints("nan"), "after the prediction of step 3, the belief is not finite");
-  CHECK_CONTAINS(execute(scratch, "verify --with saboteur '" BINARY_DIR "/lib/troublemakers'").out, "Segmentation fault");
+  CHECK_CONTAINS(execute(scratch, "verify --with saboteur '" BINARY_DIR "/lib/troublemakers'").out,
+                 "Segmentation fault");
 }
 
 TEST_CASE("a library for another SDK, and a name that is taken, are refused") {
   const Scratch scratch;
-  CHECK_CONTAINS(execute(scratch, "list" + with_library("other_sdk")).errors, "other_sdk.so: was built for SDK version 999");
+  CHECK_CONTAINS(execute(scratch, "list" + with_library("other_sdk")).errors,
+                 "other_sdk.so: was built for SDK version 999");
   shell(scratch, "cp -r '" BINARY_DIR "/lib/troublemakers' copy");
-  CHECK_CONTAINS(execute(scratch, "list --plugins copy" + with_library("troublemakers")).errors, "'saboteur' has the same name as one in");
-  scratch.write("copy/s.json", R"({"systems": ["linear-gaussian"], "filters": ["handicapped"], "plugins": "."})");
+  CHECK_CONTAINS(execute(scratch, "list --plugins copy" + with_library("troublemakers")).errors,
+                 "'saboteur' has the same name as one in");
+  scratch.write("copy/s.json",
+                R"({"systems": ["linear-gaussian"], "filters": ["handicapped"], "plugins": "."})");
   const Execution run = execute(scratch, "run copy/s.json --out out");  // a scenario cannot load code
   CHECK_CONTAINS(run.errors, "/plugins: unknown key");
   CHECK_CONTAINS(run.errors, "there is no filter 'handicapped'");

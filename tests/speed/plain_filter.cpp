@@ -13,14 +13,17 @@ constexpr int plain_episodes = 64, plain_steps = 100;
 /// What a researcher's own program would have in place of `Episode`: the pendulum.
 struct BareEpisode {
   static constexpr double dt = 0.01, g = 9.81;
-  MatrixXd q = 0.01 * MatrixXd{{dt * dt * dt / 3, dt * dt / 2}, {dt * dt / 2, dt}}, r = MatrixXd{{0.1}};
+  MatrixXd q = 0.01 * MatrixXd{{dt * dt * dt / 3, dt* dt / 2}, {dt * dt / 2, dt}}, r = MatrixXd{{0.1}};
   VectorXd y = VectorXd::Zero(1);
 
   static Normal prior() { return {Eigen::Vector2d(1.5, 0), 0.01 * MatrixXd::Identity(2, 2)}; }
   static Linearisation linearise_f(const VectorXd& x) {
-    return {Eigen::Vector2d(x[0] + dt * x[1], x[1] - g * dt * std::sin(x[0])), MatrixXd{{1, dt}, {-g * dt * std::cos(x[0]), 1}}};
+    return {Eigen::Vector2d(x[0] + dt * x[1], x[1] - g * dt * std::sin(x[0])),
+            MatrixXd{{1, dt}, {-g * dt * std::cos(x[0]), 1}}};
   }
-  static Linearisation linearise_h(const VectorXd& x) { return {VectorXd::Constant(1, std::sin(x[0])), MatrixXd{{std::cos(x[0]), 0}}}; }
+  static Linearisation linearise_h(const VectorXd& x) {
+    return {VectorXd::Constant(1, std::sin(x[0])), MatrixXd{{std::cos(x[0]), 0}}};
+  }
   [[nodiscard]] const MatrixXd& process_covariance() const { return q; }
   [[nodiscard]] const MatrixXd& observation_covariance() const { return r; }
   [[nodiscard]] VectorXd residual(const VectorXd& predicted) const { return y - predicted; }

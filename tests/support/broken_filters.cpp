@@ -7,7 +7,11 @@ namespace {
 class Flawed {
  public:
   static Declaration declare() {
-    return {"flawed", "", "", {{"flaw", Type::text, R"("none")", "", one_of({"none", "no-noise", "unwrapped", "shared", "nan"})}}};
+    return {
+        "flawed",
+        "",
+        "",
+        {{"flaw", Type::text, R"("none")", "", one_of({"none", "no-noise", "unwrapped", "shared", "nan"})}}};
   }
 
   explicit Flawed(const Arguments& arguments) : flaw_(arguments.text("flaw")) {}
@@ -17,9 +21,11 @@ class Flawed {
   void predict(Episode& episode) {
     Normal& own = belief_[0];
     const auto [mean, f] = episode.linearise_f(own.mean);
-    own = {mean, f * own.covariance * f.transpose() + (flaw_ == "no-noise" ? 0 : 1) * episode.process_covariance()};
+    own = {mean,
+           f * own.covariance * f.transpose() + (flaw_ == "no-noise" ? 0 : 1) * episode.process_covariance()};
     static thread_local double latest = 0;  // too little for the Kalman checks to see
-    if (flaw_ == "shared") own.mean[0] += 1e-9 * std::exchange(latest, std::isfinite(own.mean[0]) ? own.mean[0] : 0);
+    if (flaw_ == "shared")
+      own.mean[0] += 1e-9 * std::exchange(latest, std::isfinite(own.mean[0]) ? own.mean[0] : 0);
     if (flaw_ == "nan" && episode.step().index == 2) own.mean[0] = not_a_number;
   }
 
@@ -27,10 +33,13 @@ class Flawed {
     Normal& own = belief_[0];
     const auto [predicted, h] = episode.linearise_h(own.mean);
     const MatrixXd& r = episode.observation_covariance();
-    const VectorXd residual = flaw_ == "unwrapped" ? episode.residual(0 * predicted) - predicted : episode.residual(predicted);
+    const VectorXd residual =
+        flaw_ == "unwrapped" ? episode.residual(0 * predicted) - predicted : episode.residual(predicted);
     const Eigen::LDLT<MatrixXd> spread(h * own.covariance * h.transpose() + r);
-    const MatrixXd gain = spread.solve(h * own.covariance).transpose(), kept = MatrixXd::Identity(h.cols(), h.cols()) - gain * h;
-    own = {own.mean + gain * residual, kept * own.covariance * kept.transpose() + gain * r * gain.transpose()};
+    const MatrixXd gain = spread.solve(h * own.covariance).transpose(),
+                   kept = MatrixXd::Identity(h.cols(), h.cols()) - gain * h;
+    own = {own.mean + gain * residual,
+           kept * own.covariance * kept.transpose() + gain * r * gain.transpose()};
     return log_normal_density(residual, spread);
   }
 
@@ -54,14 +63,16 @@ class Weighted {
 
   void predict(Episode& episode) {
     const Eigen::LDLT<MatrixXd> q(episode.process_covariance());
-    const MatrixXd scaled = q.vectorD().cwiseMax(0).cwiseSqrt().asDiagonal() * episode.normal(static_cast<int>(q.rows()), count);
+    const MatrixXd scaled =
+        q.vectorD().cwiseMax(0).cwiseSqrt().asDiagonal() * episode.normal(static_cast<int>(q.rows()), count);
     belief_.x = episode.f(belief_.x) + q.transpositionsP().transpose() * (MatrixXd(q.matrixL()) * scaled);
   }
 
   void update(Episode& episode) {
     const MatrixXd predicted = episode.h(belief_.x);
     const Eigen::LDLT<MatrixXd> r(episode.observation_covariance());
-    for (int i = 0; i < count; ++i) log_weights_[i] += log_normal_density(episode.residual(predicted.col(i)), r);
+    for (int i = 0; i < count; ++i)
+      log_weights_[i] += log_normal_density(episode.residual(predicted.col(i)), r);
     belief_.weights = (log_weights_.array() - log_weights_.maxCoeff()).exp();
     belief_.weights /= belief_.weights.sum();
   }

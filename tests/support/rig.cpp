@@ -4,18 +4,18 @@
 
 #include "filterbench/noise.hpp"
 
-
 namespace filterbench::testing {
 
 const host::Registry& registry() {
-  static const auto loaded = host::Registry::with_installed({BINARY_DIR "/lib/test_plugins", BINARY_DIR "/lib/troublemakers"});
+  static const auto loaded =
+      host::Registry::with_installed({BINARY_DIR "/lib/test_plugins", BINARY_DIR "/lib/troublemakers"});
   return loaded;
 }
 
 host::Recipe recipe(host::Kind kind, const Json& choice) {
   host::Faults faults;
   const auto read = read_choice(choice, {}, faults);
- const auto found = read ? resolve(registry(), kind, *read, faults) : std::nullopt;
+  const auto found = read ? resolve(registry(), kind, *read, faults) : std::nullopt;
   faults.raise("test");
   return *found;
 }

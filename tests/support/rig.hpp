@@ -57,7 +57,6 @@ class Run : public host::Results {
 
   host::Scenario scenario;
   host::Plan plan;
-  
 };
 
 /// The message with which a scenario is refused, or nothing if it runs.

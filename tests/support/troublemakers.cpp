@@ -32,13 +32,17 @@ class Wrapper : public Filter {
 class Saboteur : public Wrapper {
  public:
   static Declaration declare() {
-    return {"saboteur", "", "",
+    return {"saboteur",
+            "",
+            "",
             {{"filter", Type::filter, R"("ekf")", ""},
-             {"fault", Type::text, R"("segfault")", "", one_of({"throw", "segfault", "abort", "exit", "kill", "hang", "dawdle", "hoard", "print"})},
+             {"fault", Type::text, R"("segfault")", "",
+              one_of({"throw", "segfault", "abort", "exit", "kill", "hang", "dawdle", "hoard", "print"})},
              {"step", Type::integer, "1", "When; -1 for the constructor"}}};
   }
 
-  explicit Saboteur(const Arguments& arguments) : Wrapper(arguments), fault_(arguments.text("fault")), step_(arguments.integer("step")) {
+  explicit Saboteur(const Arguments& arguments)
+      : Wrapper(arguments), fault_(arguments.text("fault")), step_(arguments.integer("step")) {
     if (step_ < 0) strike();
   }
 
@@ -69,7 +73,9 @@ class Saboteur : public Wrapper {
 class Handicapped : public Wrapper {
  public:
   static Declaration declare() {
-    return {"handicapped", "", "",
+    return {"handicapped",
+            "",
+            "",
             {{"filter", Type::filter, R"("gsf")", ""},
              {"slowdown", Type::number, "0", "Extra time, as a fraction"},
              {"bias", Type::number, "0", "Added to the first state, in standard deviations"},
@@ -78,10 +84,15 @@ class Handicapped : public Wrapper {
   }
 
   explicit Handicapped(const Arguments& arguments)
-      : Wrapper(arguments), slowdown_(arguments.number("slowdown")), bias_(arguments.number("bias")),
-        variance_(arguments.number("variance")), failures_(arguments.flag("failures")) {}
+      : Wrapper(arguments),
+        slowdown_(arguments.number("slowdown")),
+        bias_(arguments.number("bias")),
+        variance_(arguments.number("variance")),
+        failures_(arguments.flag("failures")) {}
 
-  void predict(const Step& step, Random random) override { slowly([&] { Wrapper::predict(step, random); }); }
+  void predict(const Step& step, Random random) override {
+    slowly([&] { Wrapper::predict(step, random); });
+  }
   void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override {
     slowly([&] { Wrapper::update(step, y, random, log_likelihood); });
   }
@@ -123,4 +134,5 @@ class Handicapped : public Wrapper {
 }  // namespace
 }  // namespace filterbench
 
-FILTERBENCH_LIBRARY(filterbench::plugin<filterbench::Saboteur>(), filterbench::plugin<filterbench::Handicapped>())
+FILTERBENCH_LIBRARY(filterbench::plugin<filterbench::Saboteur>(),
+                    filterbench::plugin<filterbench::Handicapped>())

@@ -87,7 +87,8 @@ class Episode {
 
   static Normal moments(const Gaussians& mixture, Periods periods) {
     const Gaussian whole = collapse(mixture, periods);
-    return {Eigen::Map<const VectorXd>(whole.mean.data(), std::ssize(whole.mean)), as_matrix(whole.covariance)};
+    return {Eigen::Map<const VectorXd>(whole.mean.data(), std::ssize(whole.mean)),
+            as_matrix(whole.covariance)};
   }
 
   void begin_stage(const Step& step, const Observation* y) {
@@ -97,7 +98,8 @@ class Episode {
     Noise& own = noises_[observing_ ? 1 : 0];
     if (own.dt == step.dt && (!observing_ || std::ranges::equal(own.coordinates, y->present))) return;
     own.dt = step.dt;
-    own.coordinates = observing_ ? std::vector(y->present.begin(), y->present.end()) : indices(description_.states.size());
+    own.coordinates =
+        observing_ ? std::vector(y->present.begin(), y->present.end()) : indices(description_.states.size());
     const Normal all = observing_ ? moments(system_.observation_noise(step.dt), description_.channels.periods)
                                   : moments(system_.process_noise(step.dt), description_.states.periods);
     own.mean = all.mean(own.coordinates);
@@ -128,13 +130,15 @@ class Episode {
     as_matrix(points_.shape(description_.states.size(), count)) = points;
     map.evaluate(step_, points_.block(), values_.shape(rows, count), {});
     MatrixXd values(outputs().size(), count);
-    for (int i = 0; i < values.rows(); ++i) values.row(i) = as_matrix(values_.block()).row(outputs()[i]).array() + noise().mean[i];
+    for (int i = 0; i < values.rows(); ++i)
+      values.row(i) = as_matrix(values_.block()).row(outputs()[i]).array() + noise().mean[i];
     return values;
   }
 
   Linearisation linearise(const Map& map, const VectorXd& x) {
     const int rows = rows_of(map, x.size()), n = description_.states.size();
-    const Block point = points_.shape(n, 1), value = values_.shape(rows, 1), jacobian = jacobians_.shape(rows * n, 1);
+    const Block point = points_.shape(n, 1), value = values_.shape(rows, 1),
+                jacobian = jacobians_.shape(rows * n, 1);
     for (int j = 0; j < n; ++j) std::fill_n(point.row(j), max_lanes, x[j]);
     map.evaluate(step_, point, value, jacobian);
     Linearisation result{noise().mean, MatrixXd(outputs().size(), n)};

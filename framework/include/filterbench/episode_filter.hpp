@@ -21,7 +21,8 @@ namespace filterbench {
 
 /// The log density at `residual` of a normal of mean 0, given the factors of its covariance.
 inline double log_normal_density(const VectorXd& residual, const Eigen::LDLT<MatrixXd>& covariance) {
-  return -0.5 * (residual.dot(covariance.solve(residual)) + (covariance.vectorD().array().log() + log_two_pi).sum());
+  return -0.5 *
+         (residual.dot(covariance.solve(residual)) + (covariance.vectorD().array().log() + log_two_pi).sum());
 }
 
 template <class One>
@@ -30,7 +31,8 @@ class Batched final : public Filter {
   static Declaration declare() { return One::declare(); }
 
   explicit Batched(const Arguments& arguments) : prototype_(arguments), episode_(arguments.system()) {
-    arguments.require(arguments.system().sensor() == nullptr, "", "needs observations of the form h(x) plus noise");
+    arguments.require(arguments.system().sensor() == nullptr, "",
+                      "needs observations of the form h(x) plus noise");
   }
 
   [[nodiscard]] FilterTraits traits() const override {
@@ -70,7 +72,8 @@ class Batched final : public Filter {
  private:
   using OwnBelief = std::remove_cvref_t<decltype(std::declval<One&>().belief())>;
   static constexpr bool of_particles = std::same_as<OwnBelief, Particles>;
-  static constexpr bool gives_likelihood = !std::is_void_v<decltype(std::declval<One&>().update(std::declval<Episode&>()))>;
+  static constexpr bool gives_likelihood =
+      !std::is_void_v<decltype(std::declval<One&>().update(std::declval<Episode&>()))>;
 
   void for_each_episode(const Random& random, auto stage) {
     gathered_ = false;
@@ -117,7 +120,8 @@ class Batched final : public Filter {
     for (int e = 0; e < episodes; ++e) {
       const auto& own = filters_[e].belief();
       for (int column = e; const Normal& normal : components_of(own)) {
-        require_shape(normal.mean.size() == n && normal.covariance.rows() == n && normal.covariance.cols() == n);
+        require_shape(normal.mean.size() == n && normal.covariance.rows() == n &&
+                      normal.covariance.cols() == n);
         mixture.log_weights()(0, column) = normal.weight == 1 ? 0 : std::log(normal.weight);
         for (int i = 0; i < n; ++i) {
           mixture.means()(i, column) = normal.mean[i];
