@@ -30,3 +30,9 @@ build() {
   cmake -S . -B "$folder" "${first_time[@]}" --log-level=WARNING "$@" >&2
   cmake --build "$folder" --parallel "$(nproc)" >&2
 }
+
+build_with_sanitizers() {
+  need_packages "${build_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev
+  build build-sanitize -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DFILTERBENCH_FUZZ=ON \
+    "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all"
+}

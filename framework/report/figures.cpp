@@ -95,7 +95,7 @@ double interval_of(double standard_error, int count) {
 }
 
 std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues,
-                                    const std::filesystem::path& folder) {
+                                    const std::filesystem::path& folder) try {
   std::vector<Figure> figures;
   const Cast whole{results, folder, "", nullptr, {}};
   if (!leagues.empty()) add_sweep_figures(whole, figures);
@@ -106,6 +106,9 @@ std::vector<Figure> compose_figures(const Results& results, std::span<const Leag
   add_learning_figures(whole, figures);
   make_names_safe(figures);
   return figures;
+} catch (const std::exception& error) {
+  throw BadInput(fmt::format("{}: a trace or policy is damaged ({}); run the scenario again", folder.string(),
+                             error.what()));
 }
 
 }  // namespace filterbench::host

@@ -111,13 +111,7 @@ std::string write_report(const Results& results, std::span<const League> leagues
   const auto save = [&](const std::string& name, const std::string& bytes) {
     folder.write(name, [&](std::ostream& out) { out << bytes; });
   };
-  std::vector<Figure> figures;
-  try {
-    figures = compose_figures(results, leagues, folder.path());
-  } catch (const std::exception& error) {
-    throw BadInput(fmt::format("{}: a trace or policy is damaged ({}); run the scenario again",
-                               folder.path().string(), error.what()));
-  }
+  std::vector<Figure> figures = compose_figures(results, leagues, folder.path());
   std::string obstacle = draw(figures);
   const auto tables = tables_of(results, leagues);
 

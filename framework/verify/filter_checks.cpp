@@ -12,9 +12,10 @@ Course planar_course() {
   return {{{0.9, -0.6}}, {{1.4, 0.7}, 1, 0.5}, {{0.1, -0.9}, 1, -0.8}, {{-0.7, 0.2}}, {{0.8, 1.5}, 1, 1}};
 }
 
+/// The observation and its prediction fall on opposite sides of the cut, in both directions.
 Course angle_course() {
-  return {{{pi}}, {{pi + 0.3}, 1, 0.2}, {{pi - 0.25}, 1, -0.3},
-          {{pi}}, {{pi + 0.5}, 1, 0.4}, {{pi + 0.7}, 1, 0.3}};
+  return {{{pi}}, {{pi + 0.2}, 1, -0.1}, {{pi - 0.15}, 1, 0.2},
+          {{pi}}, {{pi + 0.5}, 1, 0.4},  {{pi + 0.7}, 1, 0.3}};
 }
 
 Ground angle_ground() {

@@ -25,7 +25,7 @@ TEST_CASE("however a plugin fails, its own cell fails with the cause and the oth
                           {"dawdle", 0, "--time-limit 0.45", "passed the --time-limit"},
                           {"segfault", -1, "", "while saboteur was being built, it crashed"},
                           {"hang", -1, "--stall-limit 1", "while saboteur was being built, it hung"}};
-#ifndef __SANITIZE_ADDRESS__  // its allocator cannot work under a limit
+#ifndef SANITIZED  // that allocator cannot work under a limit
   cases.push_back({"hoard", 1, "--memory-limit 200", "ran out of memory"});
 #endif
   for (const Case& one : cases) {
