@@ -11,11 +11,21 @@ constexpr std::size_t fewest_timings = 6;
 /// A part that took less than this in both runs is lost in the cost of starting.
 constexpr double least_seconds = 0.01;
 
-/// The logarithms of one run's repeated timings.
-Tally log_timings(const Outcome& outcome, auto seconds_of) {
+struct LogTime {
+  double mean, standard_error, count;
+};
+
+/// The mean logarithm of one run's timings without the highest and lowest fifth, which a cold start or an
+/// interruption spoils. Its error comes from the winsorised variance (Yuen 1974).
+LogTime log_timings(const Outcome& outcome, auto seconds_of) {
   std::vector<double> logs;
   for (const Timing& timing : outcome.timings) logs.push_back(std::log(std::max(seconds_of(timing), 1e-12)));
-  return Tally::of(logs);
+  std::ranges::sort(logs);
+  const std::span kept = std::span(logs).subspan(logs.size() / 5, logs.size() - logs.size() / 5 * 2);
+  for (double& value : logs) value = std::clamp(value, kept.front(), kept.back());
+  const Tally middle = Tally::of(kept);
+  return {middle.mean, std::sqrt(Tally::of(logs).squares / (middle.count * (middle.count - 1))),
+          middle.count};
 }
 
 std::string why_untimed(const Outcome& outcome, const char* run) {
@@ -45,9 +55,9 @@ struct SpeedCheck {
                                 std::size_t part) const {
     const auto calibration = [](const Timing& timing) { return timing.calibration; };
     const auto calibrated = [&](const Timing& timing) { return timing.parts[part] / timing.calibration; };
-    const Tally old_time = log_timings(before, calibrated), new_time = log_timings(after, calibrated);
+    const LogTime old_time = log_timings(before, calibrated), new_time = log_timings(after, calibrated);
     const double drift = log_timings(after, calibration).mean - log_timings(before, calibration).mean;
-    const double error = std::hypot(old_time.standard_error(), new_time.standard_error());
+    const double error = std::hypot(old_time.standard_error, new_time.standard_error);
     // The machine's own change is corrected for, but may have touched this code more or less.
     const double doubt = critical_t(risk, std::min(old_time.count, new_time.count) - 1) * error + abs(drift) +
                          platform_allowance;

@@ -5,7 +5,7 @@
 namespace filterbench::host {
 namespace {
 
-constexpr int most_snapshots = 25, most_points = 256, most_nodes_per_side = 32;
+constexpr int first_snapshots = 25, later_snapshots = 4, most_points = 256, most_nodes_per_side = 32;
 
 int stride_for(int count, int most) { return (count + most - 1) / most; }
 
@@ -94,7 +94,8 @@ void Tracer::record(const ClosedLoop& loop) {
     for (int i = 0; i < step.known.rows; ++i) trace.known.block()(i, k) = step.known(i, e);
     for (int i = 0; i < scene.controls.rows && k > 0; ++i)
       trace.controls.block()(i, k - 1) = scene.controls(i, e);
-    if (k == steps_ || k % stride_for(steps_, most_snapshots - 1) == 0) {
+    if (k == steps_ ||
+        k % stride_for(steps_, (trace.episode == 0 ? first_snapshots : later_snapshots) - 1) == 0) {
       trace.beliefs.push_back(belief.form == Form::mixture ? snapshot_of(belief.mixture, e)
                                                            : snapshot_of(belief.points[e], belief.form));
       trace.beliefs.back().step = k;

@@ -1,6 +1,6 @@
 #include "ensemble/ensemble_filter.hpp"
-#include "ensemble/rows.hpp"
 #include "filters.hpp"
+#include "rows.hpp"
 
 namespace filterbench {
 namespace {
@@ -24,8 +24,8 @@ class Enkf : public EnsembleFilter {
     const double log_density = condition({m, joint.means, spent_.assign(z)}, gains);
     random.normal(draws);
     for (int c = 0; c < m; ++c) {
-      ensemble::centre(draws, c);
-      ensemble::add_multiple(1, draws, c, z, c);
+      rows::centre(draws, c);
+      rows::add_multiple(1, draws, c, z, c);
     }
     subtract_gains(gains, z);
     return log_density;
@@ -35,16 +35,16 @@ class Enkf : public EnsembleFilter {
   /// innovations that still earlier channels did not foresee.
   [[gnu::flatten]] static void subtract_gains(ConstBlock gains, Block z) {
     const int m = gains.columns;
-    ensemble::in_groups(0, z.rows, [&](int first, auto count) {
+    rows::in_groups(0, z.rows, [&](int first, auto count) {
       sweep(z.columns, [&](Cursor at) {
-        auto rows = load_rows(at, z.row_range(first, count), count);
+        auto group = load_rows(at, z.row_range(first, count), count);
         for (int c = 0; c < std::min(first, m); ++c)
-          repeat(count, [&](int k) { rows[k] -= gains(first + k, c) * at.load(z, c); });
+          repeat(count, [&](int k) { group[k] -= gains(first + k, c) * at.load(z, c); });
         repeat(count, [&](int k) {
           repeat(count, 0, std::min(k, m - first),
-                 [&](int j) { rows[k] -= gains(first + k, first + j) * rows[j]; });
+                 [&](int j) { group[k] -= gains(first + k, first + j) * group[j]; });
         });
-        store_rows(at, z.row_range(first, count), count, rows);
+        store_rows(at, z.row_range(first, count), count, group);
       });
     });
   }

@@ -1,6 +1,6 @@
 #include "ensemble/ensemble_filter.hpp"
-#include "ensemble/rows.hpp"
 #include "filters.hpp"
+#include "rows.hpp"
 
 namespace filterbench {
 namespace {
@@ -42,9 +42,9 @@ class Etkf : public EnsembleFilter {
     for (int pass = 0, turns = 1; pass < most_sweeps && turns > 0; ++pass) {
       turns = 0;
       for (int i = 0; i < joint.channels; ++i) {
-        squares_[i] = ensemble::dot(z, i, i);
+        squares_[i] = rows::dot(z, i, i);
         for (int j = 0; j < i; ++j) {
-          const double overlap = ensemble::dot(z, i, j);
+          const double overlap = rows::dot(z, i, j);
           if (!(square(overlap) > 1e-20 * (squares_[i] + z.columns) * (squares_[j] + z.columns))) continue;
           const double lean = 0.5 * (squares_[j] - squares_[i]);
           const double tangent =
@@ -74,17 +74,17 @@ class Etkf : public EnsembleFilter {
   void rotate(Block anomalies, Random& random) {
     const Block basis = basis_.shape(particles_ - 1, particles_), old = old_.assign(anomalies);
     random.normal(basis);
-    for (int k = 0; k < basis.rows; ++k) ensemble::centre(basis, k);
+    for (int k = 0; k < basis.rows; ++k) rows::centre(basis, k);
     for (int k = 0; k < basis.rows; ++k) {
-      ensemble::scale(basis, k, 1 / std::sqrt(ensemble::dot(basis, k, k)));
-      ensemble::reflect_later_rows(basis, k, 1, [](int, double) {});
+      rows::scale(basis, k, 1 / std::sqrt(rows::dot(basis, k, k)));
+      rows::reflect_later_rows(basis, k, basis.row_range(k, 1), 1, [](int, double) {});
     }
     fill(anomalies, 0);
     for (int k = 1; k < particles_; ++k) {
       const double norm = 1 / std::sqrt(k * (k + 1.0));
       for (int i = 0; i < old.rows; ++i) {
         const double earlier = old(i, k - 1);  // the sum of the first k members, by now
-        ensemble::add_multiple(norm * (earlier - k * old(i, k)), basis, k - 1, anomalies, i);
+        rows::add_multiple(norm * (earlier - k * old(i, k)), basis, k - 1, anomalies, i);
         old(i, k) += earlier;
       }
     }

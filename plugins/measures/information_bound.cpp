@@ -92,7 +92,8 @@ void InformationBound::whiten(const Term& noise, Block rows) const {
 /// as a channel l' x with variance 1 / d.
 void InformationBound::absorb(ConstBlock roots) {
   const Size<dynamic> n{n_};
-  std::vector<double> information(triangle(n_)), channel(n_), unused_shift(n_);
+  std::vector<double> information(triangle(n_)), channel(n_), unused_shift(n_), by_column(triangle(n_));
+  kalman::for_each_place(n, [&](int row, int place) { by_column[place] = factors_[row]; });
   for (int first = 0; first < roots.rows; first += n_) {
     for_each_entry(n_, Entries::all, [&](int entry, int i, int j) {
       information[entry] =
@@ -106,9 +107,10 @@ void InformationBound::absorb(ConstBlock roots) {
     for (int j = 0; j < n_; ++j) {
       if (information[lower(j, j)] <= 1e-12 * whole[lower(j, j)]) continue;  // only round-off is left
       for (int i = 0; i < n_; ++i) channel[i] = i < j ? 0 : i == j ? 1 : information[lower(i, j)];
-      kalman::condition(n, channel.data(), 0.0, 1 / information[lower(j, j)], factors_, unused_shift);
+      kalman::condition(n, channel.data(), 0.0, 1 / information[lower(j, j)], by_column, unused_shift);
     }
   }
+  kalman::for_each_place(n, [&](int row, int place) { factors_[row] = by_column[place]; });
 }
 
 }  // namespace filterbench

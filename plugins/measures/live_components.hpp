@@ -13,11 +13,19 @@ namespace filterbench {
 
 class LiveComponents {
  public:
-  /// Calls `body(group, scores)` for groups of episodes, and puts their scores into `out`. Backward, `body`
-  /// is to add to the adjoints of the group.
+  /// A weight of 1e-12. Leaving it out changes an entropy in the twelfth digit.
+  static constexpr double least_log_weight = -27.6;
+
+  /// Calls `body(group, scores)` for groups of the episodes that are NaN in `out`, and puts their scores
+  /// there. Backward, it takes every episode, and `body` is to add to the adjoints of the group.
   template <Pass pass>
   void score(const Mixture& mixture, int episodes, Block out, auto body) {
-    select_live(mixture, episodes);
+    wanted_.clear();
+    for (int e = 0; e < episodes; ++e) {
+      if (pass == backward || std::isnan(out(0, e))) wanted_.push_back(e);
+    }
+    if (wanted_.empty()) return;
+    select_live(mixture);
     live_.gather(mixture, packed_.shape(mixture.data.rows, static_cast<int>(live_.sources.size())));
     fill(scores_.shape(1, mixture.width), 0);
     const Block packed = pass == backward ? packed_.tracked() : packed_.block();
@@ -32,16 +40,13 @@ class LiveComponents {
     if constexpr (pass == backward) {
       live_.scatter(packed.adjoints(), mixture.data.adjoints());
     } else {
-      fill(out, 0);
-      order_.scatter(scores, out);
+      for (int i = 0; i < std::ssize(wanted_); ++i) out(0, order_.sources[i]) = scores(0, i);
     }
   }
 
  private:
-  /// A weight of 1e-12. Leaving it out changes an entropy in the twelfth digit.
-  static constexpr double least_log_weight = -27.6;
-
-  void select_live(const Mixture& mixture, int episodes) {
+  void select_live(const Mixture& mixture) {
+    const auto episodes = static_cast<int>(wanted_.size());
     const int components = mixture.components(), width = mixture.width;
     const Block counts = counts_.shape(1, width), log_weights = mixture.log_weights();
     fill(counts, 0);
@@ -51,10 +56,10 @@ class LiveComponents {
     const auto count = [&](int episode) { return static_cast<int>(counts(0, episode)); };
 
     starts_.assign(components + 2, 0);  // a counting sort, fullest first
-    for (int e = 0; e < episodes; ++e) ++starts_[components - count(e) + 1];
+    for (const int e : wanted_) ++starts_[components - count(e) + 1];
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     order_.sources.resize(episodes);
-    for (int e = 0; e < episodes; ++e) order_.sources[starts_[components - count(e)]++] = e;
+    for (const int e : wanted_) order_.sources[starts_[components - count(e)]++] = e;
 
     sizes_.clear();
     for (int i = 0; i < episodes; i += max_lanes) sizes_.push_back(std::max(1, count(order_.sources[i])));
@@ -73,7 +78,7 @@ class LiveComponents {
   }
 
   Selection order_, live_;
-  std::vector<int> starts_, sizes_;
+  std::vector<int> wanted_, starts_, sizes_;
   Buffer counts_, packed_, scores_;
 };
 

@@ -25,13 +25,4 @@ Plugin wasserstein_measure();
 Plugin gain_error_measure();
 Plugin variance_ratio_measure();
 
-/// A filter that has lost the truth can still claim a low entropy, so no entropy is reported alone.
-inline MeasureTraits entropy_traits() {
-  return {.unit = "bits",
-          .meaning = Meaning::claim,
-          .needs_density = true,
-          .differentiable = true,
-          .companions = {"nll", "lost"}};
-}
-
 }  // namespace filterbench

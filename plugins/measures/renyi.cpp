@@ -1,20 +1,17 @@
+#include "entropy.hpp"
 #include "filterbench/belief/density.hpp"
 #include "filterbench/quadrature.hpp"
-#include "live_components.hpp"
 #include "measures.hpp"
 
 namespace filterbench {
 namespace {
 
-/// log2(integral of p^r) / (1 - r), and Shannon's entropy at r = 1.
-///
 /// A mixture has no closed form, so p^(r - 1) or log p is integrated under each component in turn. The nodes
 /// are drawn in by sqrt(r), to where the integrand lies, which makes the rule exact for components that do
 /// not overlap.
-class EntropyOfOrder : public Measure {
+class EntropyOfOrder : public Entropy<EntropyOfOrder> {
  public:
-  EntropyOfOrder(const Arguments& arguments, double order)
-      : periods_(arguments.system().description().states.periods), order_(order) {
+  EntropyOfOrder(const Arguments& arguments, double order) : Entropy(arguments, order) {
     const int n = arguments.dimension();
     rule_ = n > 3 ? cubature(n) : gauss_hermite(n, std::array{15, 5, 3}[n - 1]);
     for (QuadratureNode& node : rule_) {
@@ -25,42 +22,22 @@ class EntropyOfOrder : public Measure {
     }
   }
 
-  [[nodiscard]] MeasureTraits traits() const override { return entropy_traits(); }
-
-  void score(const Scene& scene, Block out) override {
-    if (scene.belief.form != Form::grid) return of_mixture<forward>(scene.belief, out);
-    for (int e = 0; e < scene.belief.episodes; ++e) out(0, e) = of_grid(scene.belief.points[e]);
-  }
-
-  void pull_back(const Scene& scene, Block out) override { of_mixture<backward>(scene.belief, out); }
-
- private:
-  [[nodiscard]] double of_grid(const Points& grid) const {
-    const double peak = largest(grid.weights);
-    const double sum = sum_columns(grid.x.columns, [&](int c) {
-      const Pack weight = Cursor{c}.load(grid.weights, 0), log_ratio = log(weight / peak);
-      return select(log_ratio > -700.0, order_ == 1 ? -weight * log_ratio : peak * exp(order_ * log_ratio),
-                    0.0);
-    });
-    return bits_per_nat * (order_ == 1 ? sum : std::log(sum) / (1 - order_)) +
-           std::log2(grid.lattice.cell_volume() / peak);
-  }
+  static constexpr double cycles_per_pair = 100;
 
   template <Pass pass>
-  void of_mixture(const Belief& belief, Block out) {
-    live_.score<pass>(belief.mixture, belief.episodes, out, [&](const Mixture& group, Block scores) {
-      density_.of(group, periods_);
-      Block total = total_.shape(1, group.width);
-      fill(total, order_ == 1 ? 0 : -infinity);
-      integrate<forward>(group, total);
-      if constexpr (pass == backward) total = total_.tracked();
-      sweep<pass>(group.width, [&](auto at) {
-        at.store(scores, 0, at.load(total, 0) * (order_ == 1 ? -bits_per_nat : bits_per_nat / (1 - order_)));
-      });
-      if constexpr (pass == backward) integrate<backward>(group, total);
+  void of_group(const Mixture& group, Block scores) {
+    density_.of(group, periods_);
+    Block total = total_.shape(1, group.width);
+    fill(total, order_ == 1 ? 0 : -infinity);
+    integrate<forward>(group, total);
+    if constexpr (pass == backward) total = total_.tracked();
+    sweep<pass>(group.width, [&](auto at) {
+      at.store(scores, 0, at.load(total, 0) * (order_ == 1 ? -bits_per_nat : bits_per_nat / (1 - order_)));
     });
+    if constexpr (pass == backward) integrate<backward>(group, total);
   }
 
+ private:
   /// `total` becomes the mean of log p, or for other orders the log of the mean of p^(r - 1).
   template <Pass pass>
   void integrate(const Mixture& mixture, Block total) {
@@ -96,11 +73,9 @@ class EntropyOfOrder : public Measure {
     }
   }
 
-  Periods periods_;
-  double order_;
   Quadrature rule_;
   std::vector<double> log_node_weights_;
-  LiveComponents live_;
+
   Density density_;
   Buffer x_, log_density_, total_;
 };

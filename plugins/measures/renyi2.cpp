@@ -1,6 +1,5 @@
+#include "entropy.hpp"
 #include "filterbench/belief/density.hpp"
-#include "filterbench/measure.hpp"
-#include "live_components.hpp"
 #include "measures.hpp"
 
 namespace filterbench {
@@ -8,51 +7,37 @@ namespace {
 
 /// H2 = -log2 of the integral of the squared density. For a mixture that is the sum over pairs of
 /// a_i a_j N(mu_i - mu_j, P_i + P_j) (Baglietto et al., theorem 1).
-class Renyi2 : public Measure {
+class Renyi2 : public Entropy<Renyi2> {
  public:
   static Declaration declare() {
     return {"renyi2", "Quadratic Renyi entropy of the belief, in bits", citations::active_estimation};
   }
 
-  explicit Renyi2(const Arguments& arguments) : periods_(arguments.system().description().states.periods) {}
+  explicit Renyi2(const Arguments& arguments) : Entropy(arguments, 2) {}
 
-  [[nodiscard]] MeasureTraits traits() const override { return entropy_traits(); }
+  static constexpr double cycles_per_pair = 3;
 
-  void score(const Scene& scene, Block out) override {
-    if (scene.belief.form != Form::grid) return of_mixture<forward>(scene.belief, out);
-    for (int e = 0; e < scene.belief.episodes; ++e) {
-      const Points& grid = scene.belief.points[e];
-      const double squares =
-          sum_columns(grid.x.columns, [&](int c) { return square(Cursor{c}.load(grid.weights, 0)); });
-      out(0, e) = std::log2(grid.lattice.cell_volume() / squares);
-    }
-  }
-
-  void pull_back(const Scene& scene, Block out) override { of_mixture<backward>(scene.belief, out); }
-
- private:
   template <Pass pass>
-  void of_mixture(const Belief& belief, Block out) {
-    with_size<2>(belief.mixture.dimension, [&](auto n) {
-      live_.score<pass>(belief.mixture, belief.episodes, out, [&](const Mixture& group, Block scores) {
-        images_.find(group, periods_, 2);
-        Mixture terms = Mixture::in(terms_, n, group.components(), max_lanes);
-        Block total = total_.shape(1, max_lanes);
-        fill(total, 0);
-        multiply_out_terms<forward>(n, group, terms);
-        sum_pairs<forward>(n, terms, total);
-        if constexpr (pass == backward) terms.data = terms_.tracked(), total = total_.tracked();
-        sweep<pass>(max_lanes, [&](auto at) {
-          at.store(scores, 0, bits_per_nat * (0.5 * n * log_two_pi - log(at.load(total, 0))));
-        });
-        if constexpr (pass == backward) {
-          sum_pairs<backward>(n, terms, total);
-          multiply_out_terms<backward>(n, group, terms);
-        }
+  void of_group(const Mixture& group, Block scores) {
+    with_size<2>(group.dimension, [&](auto n) {
+      images_.find(group, periods_, 2);
+      Mixture terms = Mixture::in(terms_, n, group.components(), max_lanes);
+      Block total = total_.shape(1, max_lanes);
+      fill(total, 0);
+      multiply_out_terms<forward>(n, group, terms);
+      sum_pairs<forward>(n, terms, total);
+      if constexpr (pass == backward) terms.data = terms_.tracked(), total = total_.tracked();
+      sweep<pass>(max_lanes, [&](auto at) {
+        at.store(scores, 0, bits_per_nat * (0.5 * n * log_two_pi - log(at.load(total, 0))));
       });
+      if constexpr (pass == backward) {
+        sum_pairs<backward>(n, terms, total);
+        multiply_out_terms<backward>(n, group, terms);
+      }
     });
   }
 
+ private:
   /// `terms` is the mixture with covariances in place of their factors, since pairs add them.
   template <Pass pass>
   static void multiply_out_terms(auto n, const Mixture& group, const Mixture& terms) {
@@ -95,8 +80,6 @@ class Renyi2 : public Measure {
     });
   }
 
-  Periods periods_;
-  LiveComponents live_;
   Images images_;
   Buffer terms_, total_;
 };

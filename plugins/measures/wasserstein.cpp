@@ -49,7 +49,7 @@ class Wasserstein : public Measure {
   }
 
  private:
-  static constexpr int nodes = 2048;
+  static constexpr double reach = 6;  // standard deviations
 
   struct Atom {
     double weight, place, deviation;
@@ -81,7 +81,7 @@ class Wasserstein : public Measure {
   }
 
   double distance() {
-    constexpr double reach = 6;
+    const int nodes = n_ == 1 ? 2048 : 256;  // the errors of the slices average out
     double low = infinity, high = -infinity, check = 0;
     for (const auto* atoms : {&own_, &other_}) {
       for (const Atom& atom : *atoms) {
@@ -125,9 +125,11 @@ class Wasserstein : public Measure {
     }
     const double height = atom.weight / (atom.deviation * std::sqrt(2 * pi)),
                  curvature = -0.5 / square(atom.deviation);
-    sweep(grid.columns, [&](Cursor at) {
+    const int first =
+        static_cast<int>(std::max(0.0, atom.place - reach * atom.deviation)) / max_lanes * max_lanes;
+    const int end = std::min(grid.columns, static_cast<int>(atom.place + reach * atom.deviation) + 1);
+    for (Cursor at{first}; at.column < padded(end); at.column += Pack::lanes)
       at.add(grid, 0, height * exp(curvature * square(Pack::columns(at.column) - atom.place)));
-    });
   }
 
   Periods periods_;

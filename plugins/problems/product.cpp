@@ -100,13 +100,6 @@ Buffer ProductProblem::unrotated(ConstBlock x) const {
   return own;
 }
 
-void ProductProblem::per_coordinate(ConstBlock x, Block out, const auto& function) const {
-  Buffer storage = unrotated(x);
-  const Block own = storage.block();
-  for (int i = 0; i < x.rows; ++i) std::transform(own.row(i), own.row(i) + x.columns, own.row(i), function);
-  rotate(own, out, false);
-}
-
 void ProductProblem::sample(Random random, Block particles, Block forcing_values) const {
   Buffer storage(particles.rows, particles.columns);
   const Block own = storage.block();
@@ -137,16 +130,24 @@ void ProductProblem::forcing(ConstBlock x, Block values) const {
 }
 
 void ProductProblem::score(ConstBlock x, Block gradient) const {
-  per_coordinate(x, gradient, marginal_.score);
+  Buffer storage = unrotated(x);
+  const Block own = storage.block();
+  for (int i = 0; i < x.rows; ++i)
+    sweep(x.columns, [&](Cursor at) { at.store(own, i, marginal_.score(at.load(own, i))); });
+  rotate(own, gradient, false);
 }
 
 void ProductProblem::evaluate(ConstBlock x, Block gain) const {
-  per_coordinate(x, gain, [&](double at) {
+  const auto read = [&](double at) {
     const double z = (at - marginal_.centre) / marginal_.scale,
                  stretched = std::copysign(std::log(abs(z) + std::sqrt(1 + z * z)), z);
     return table_.interpolate({(stretched - table_.origin[0]) / table_.spacing[0], 0}, not_a_number,
                               [&](int node) { return gains_[node]; });
-  });
+  };
+  Buffer storage = unrotated(x);
+  const Block own = storage.block();
+  for (int i = 0; i < x.rows; ++i) std::transform(own.row(i), own.row(i) + x.columns, own.row(i), read);
+  rotate(own, gain, false);
 }
 
 }  // namespace filterbench

@@ -12,7 +12,8 @@ namespace filterbench {
 
 /// A density on the line, which need not be normalised.
 struct Marginal {
-  std::function<double(double)> density, score;
+  std::function<double(double)> density;
+  std::function<Pack(Pack)> score;
   double centre, scale;  ///< the table of the gain is finest within a few scales of the centre
   double low, high;      ///< beyond these the mass is negligible
   Gaussians mixture{};   ///< if it is one
@@ -39,8 +40,6 @@ class ProductProblem : public Problem, private GainFunction, private KnownDensit
   void tabulate();
   [[nodiscard]] double place_of(double node) const;
   [[nodiscard]] Buffer unrotated(ConstBlock x) const;
-  /// Applies `function` to each unrotated coordinate, and rotates the result.
-  void per_coordinate(ConstBlock x, Block out, const auto& function) const;
   void rotate(ConstBlock from, Block to, bool back) const;
 
   Marginal marginal_;

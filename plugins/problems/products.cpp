@@ -37,12 +37,12 @@ class MixtureProblem : public ProductProblem {
   }
 
   static Marginal marginal_of(const Gaussians& mixture) {
-    const auto density_and_slope = [mixture](double x) {
-      std::array<double, 2> sums{};
+    const auto density_and_slope = [mixture]<class T>(T x) {
+      std::array<T, 2> sums{0.0, 0.0};
       for (const Gaussian& term : mixture) {
-        const double variance = term.covariance(0, 0), gap = x - term.mean[0];
-        const double height =
-            term.weight * std::exp(-0.5 * gap * gap / variance) / std::sqrt(2 * pi * variance);
+        const double variance = term.covariance(0, 0);
+        const T gap = x - term.mean[0],
+                height = term.weight / std::sqrt(2 * pi * variance) * exp(-0.5 / variance * gap * gap);
         sums[0] += height;
         sums[1] -= height * gap / variance;
       }
@@ -53,7 +53,7 @@ class MixtureProblem : public ProductProblem {
       low = std::min(low, term.mean[0] - 11 * std::sqrt(term.covariance(0, 0)));
       high = std::max(high, term.mean[0] + 11 * std::sqrt(term.covariance(0, 0)));
     }
-    const auto score = [=](double x) {
+    const auto score = [=](Pack x) {
       const auto [density, slope] = density_and_slope(x);
       return slope / density;
     };
@@ -80,7 +80,7 @@ class GammaProblem : public ProductProblem {
  private:
   static Marginal marginal_of(double shape) {
     return {[=](double x) { return x > 0 ? std::exp((shape - 1) * std::log(x / shape) + shape - x) : 0; },
-            [=](double x) { return (shape - 1) / x - 1; },
+            [=](Pack x) { return (shape - 1) / x - 1; },
             0,
             1,
             0,
@@ -103,7 +103,7 @@ class StudentProblem : public ProductProblem {
   static Marginal marginal_of(double freedom) {
     const double reach = std::sqrt(freedom * std::expm1(140 / (freedom + 1)));  // where the density is e^-70
     return {[=](double x) { return std::pow(1 + x * x / freedom, -(freedom + 1) / 2); },
-            [=](double x) { return -(freedom + 1) * x / (freedom + x * x); },
+            [=](Pack x) { return -(freedom + 1) * x / (freedom + x * x); },
             0,
             1,
             -reach,

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <random>
+
 #include "support/beliefs.hpp"
 #include "support/checks.hpp"
 
@@ -53,6 +55,41 @@ TEST_CASE("a mixture's entropies and nll match direct integration, on the line a
       CHECK_NEAR(score("nll"), -std::log2(density_at(mixture, -0.4, period)), 1e-10);
     }
   }
+}
+
+TEST_CASE("a crowded mixture's entropies match the closed form and direct integration") {
+  std::mt19937_64 engine(1);
+  const auto within = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(engine);
+  };
+  Gaussians line, plane;
+  for (int c = 0; c < 400; ++c) line.push_back(scalar_term(1.0 / 400, within(-3, 4), within(0.01, 0.05)));
+  for (const Json& system : {plain_system(1), Json("circle-localization")}) {
+    const Rig rig(system);
+    const auto exact = entropies_of(line, rig.system->description().states.periods[0]);
+    const HandMadeBelief made(line);
+    CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "renyi2"), made.belief), exact[0], 1e-8);
+    CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "shannon"), made.belief), exact[1], 1e-8);
+  }
+
+  for (int c = 0; c < 1000; ++c) {
+    Matrix covariance = Matrix::diagonal({within(0.1, 0.15), within(0.1, 0.15)});
+    covariance(0, 1) = covariance(1, 0) = within(0, 0.08);
+    plane.push_back({1.0 / 1000, {within(100, 103), within(-2, 2)}, covariance});
+  }
+  double squares = 0;
+  for (const Gaussian& a : plane) {
+    for (const Gaussian& b : plane) {
+      const auto sum = [&](int i, int j) { return a.covariance(i, j) + b.covariance(i, j); };
+      const double x = a.mean[0] - b.mean[0], y = a.mean[1] - b.mean[1],
+                   det = sum(0, 0) * sum(1, 1) - square(sum(0, 1));
+      squares += a.weight * b.weight / (2 * pi * sqrt(det)) *
+                 exp(-0.5 * (sum(1, 1) * x * x - 2 * sum(0, 1) * x * y + sum(0, 0) * y * y) / det);
+    }
+  }
+  const double found =
+      score_of(*Rig(plain_system(2)).build<Measure>(Kind::measure, "renyi2"), HandMadeBelief(plane).belief);
+  CHECK_NEAR(found, -std::log2(squares), 1e-8);
 }
 
 TEST_CASE("the prior that covers the circle has the entropy of a uniform angle") {

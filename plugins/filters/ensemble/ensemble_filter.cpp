@@ -13,7 +13,7 @@ double take_anomalies(const Points& members, int coordinate, Period period, Bloc
   const double anchor = period == 0 ? members.x(coordinate, 0) : mean_of(members, coordinate, period);
   sweep(out.columns,
         [&](Cursor at) { at.store(out, row, wrap(at.load(members.x, coordinate) - anchor, period)); });
-  return anchor + ensemble::centre(out, row);
+  return anchor + rows::centre(out, row);
 }
 
 }  // namespace
@@ -65,14 +65,14 @@ double EnsembleFilter::whiten(const Joint& joint, const Term& noise) {
       const double correlation = noise.factors[lower(c, earlier)];
       if (correlation == 0) continue;
       joint.means[c] -= correlation * joint.means[earlier];
-      ensemble::add_multiple(-correlation, joint.anomalies, earlier, joint.anomalies, c);
+      rows::add_multiple(-correlation, joint.anomalies, earlier, joint.anomalies, c);
     }
   }
   double log_scale = 0;
   for (int c = 0; c < joint.channels; ++c) {
     const double factor = 1 / std::sqrt(noise.factors[lower(c, c)]);
     joint.means[c] *= factor;
-    ensemble::scale(joint.anomalies, c, factor);
+    rows::scale(joint.anomalies, c, factor);
     log_scale += std::log(factor);
   }
   return log_scale;
@@ -83,10 +83,10 @@ double EnsembleFilter::condition(const Joint& joint, Block gains) {
   const double per_member = 1.0 / (z.columns - 1);
   double log_density = 0;
   for (int c = 0; c < joint.channels; ++c) {
-    const double variance = 1 + per_member * ensemble::dot(z, c, c), residual = -joint.means[c];
+    const double variance = 1 + per_member * rows::dot(z, c, c), residual = -joint.means[c];
     const double to_gain = per_member / variance, damping = 1 / (1 + 1 / std::sqrt(variance));
     log_density -= 0.5 * (square(residual) / variance + std::log(variance) + log_two_pi);
-    ensemble::reflect_later_rows(z, c, damping * to_gain, [&](int i, double overlap) {
+    rows::reflect_later_rows(z, c, z.row_range(c, 1), damping * to_gain, [&](int i, double overlap) {
       joint.means[i] += to_gain * overlap * residual;
       if (!gains.empty()) gains(i, c) = to_gain * overlap;
     });

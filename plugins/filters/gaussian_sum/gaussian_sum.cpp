@@ -8,6 +8,7 @@ namespace filterbench {
 namespace {
 
 constexpr double most_sigma_points = 1e8;
+constexpr int most_entries_per_lane = 4500;
 
 template <Pass pass>
 Block for_pass(Buffer& buffer) {
@@ -45,6 +46,11 @@ FilterTraits GaussianSum::traits() const {
   const int per_component = Mixture::rows(n) + 2 * n * options_.rule.size();
   return {.batch = std::clamp(padded(4096 / static_cast<int>(prior_.size()) / per_component), max_lanes, 128),
           .differentiable = true};
+}
+
+kalman::Walk GaussianSum::walk() const {
+  const int n = system_.description().states.size();
+  return {episodes_, n * (n + std::max(n, options_.rule.size())) > most_entries_per_lane};
 }
 
 void GaussianSum::start(int episodes, Random /*random*/) {
@@ -111,6 +117,7 @@ void GaussianSum::run_forward() {
       continue;
     }
     const Mixture after = Mixture::in(spare_, mixture_.dimension, components, mixture_.width);
+    if (walk().singly) fill(after.data, 1);  // or the padding would put NaNs into a gradient
     run<forward>(stage, mixture_, after);
     std::swap(storage_, spare_);
     mixture_ = after;
@@ -139,9 +146,9 @@ void GaussianSum::run(Stage stage, const Mixture& before, const Mixture& after) 
     case Stage::reduce:
       return pass == forward ? reduction_.apply(before, after) : reduction_.pull_back(before, after);
     case Stage::split:
-      return with_size < pass == forward
-                 ? 2
-                 : 0 > (before.dimension, [&](auto n) { split<pass>(n, before, options_.split_sd, after); });
+      constexpr int largest_fixed = pass == forward ? 2 : 0;
+      with_size<largest_fixed>(before.dimension,
+                               [&](auto n) { split<pass>(n, before, options_.split_sd, after); });
   }
 }
 
@@ -181,15 +188,15 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
   if (options_.rule.size() > 0) {
     return sampled<pass>(system_.transition(), before.dimension, before, [&](const auto& f) {
       for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
-        sigma_points::predict<pass>(options_.rule, before, f, system_.description().states.periods, noise,
-                                    part);
+        sigma_points::predict<pass>(options_.rule, walk(), before, f, system_.description().states.periods,
+                                    noise, part);
       });
     });
   }
   linearised<pass>(system_.transition(), before.dimension, before, [&](const auto& f) {
     for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
-      with_size<pass == forward ? 4 : 2>(before.dimension,
-                                         [&](auto n) { kalman::predict<pass>(n, before, f, noise, part); });
+      with_size<pass == forward ? 4 : 2>(
+          before.dimension, [&](auto n) { kalman::predict<pass>(n, walk(), before, f, noise, part); });
     });
   });
 }
@@ -203,15 +210,16 @@ void GaussianSum::condition(const Mixture& before, const Mixture& after) {
   if (options_.rule.size() > 0) {
     sampled<pass>(system_.observation(), y.values.rows, before, [&](const auto& h) {
       for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
-        sigma_points::update<pass>(options_.rule, before, h, y, periods, noise, part);
+        sigma_points::update<pass>(options_.rule, walk(), before, h, y, periods, noise, part);
       });
     });
   } else {
     linearised<pass>(system_.observation(), y.values.rows, before, [&](const auto& h) {
       for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
         with_size<pass == forward ? 4 : 2>(before.dimension, [&](auto n) {
-          with_size<1>(static_cast<int>(y.present.size()),
-                       [&](auto m) { kalman::update<pass>(n, m, before, h, y, periods, noise, part); });
+          with_size<1>(static_cast<int>(y.present.size()), [&](auto m) {
+            kalman::update<pass>(n, m, walk(), before, h, y, periods, noise, part);
+          });
         });
       });
     });

@@ -56,6 +56,7 @@ class GaussianSum : public Filter {
     std::vector<std::pair<Stage, int>> stages;
   };
 
+  [[nodiscard]] kalman::Walk walk() const;
   void schedule_predict(const Step& step, int components);
   void schedule_update(const Step& step, const Observation& y, int components, Block log_likelihood);
   void run_forward();

@@ -6,6 +6,7 @@
 
 #include "filterbench/filter.hpp"
 #include "filterbench/noise.hpp"
+#include "rows.hpp"
 
 namespace filterbench::kalman {
 
@@ -17,6 +18,43 @@ struct Linearised {
 /// Tapes of fixed size for the smallest problems, where their speed matters most.
 constexpr int tape_capacity(int states, int channels = 1) {
   return states == dynamic || channels != 1 ? dynamic : 40 * states;
+}
+
+/// Which columns a stage runs on, and how. With small matrices the episodes lie along the vector lanes. Large
+/// ones would overflow the cache that way, so each is taken alone, with the lanes along its rows.
+struct Walk {
+  int episodes;
+  bool singly;
+
+  template <Pass pass, int Capacity = dynamic>
+  void over(const Mixture& mixture, auto n, auto kernel) const {
+    if constexpr (pass == forward && n.fixed == dynamic) {
+      if (singly) return each_alone(mixture, kernel);
+    }
+    sweep<pass, Capacity>(mixture.components(), mixture.width, kernel);
+  }
+
+ private:
+  void each_alone(const Mixture& mixture, auto kernel) const {
+    for (int first = 0; first < mixture.data.columns; first += mixture.width) {
+      for (int e = 0; e < episodes; ++e) kernel(ColumnCursor{first + e}, ColumnCursor{e});
+    }
+  }
+};
+
+/// `total` plus the products of two arrays' entries from `first` up to `end`.
+template <class T>
+T add_products(T total, auto bound, int first, int end, const T* a, const T* b) {
+  if constexpr (std::same_as<T, double>) {
+    if (const int odd = (end - first) % Pack::lanes; end - first >= Pack::lanes) {
+      const auto term = [&](int k) { return Pack::load_unaligned(a + k) * Pack::load_unaligned(b + k); };
+      Pack sum = select(Pack::columns(0) < odd, term(first), 0.0);
+      for (int k = first + odd; k < end; k += Pack::lanes) sum += term(k);
+      return total + sum_of_lanes(sum);
+    }
+  }
+  repeat(bound, first, end, [&](int k) { total += a[k] * b[k]; });
+  return total;
 }
 
 /// The factors of W diag(weights) W', by weighted Gram-Schmidt (Thornton and Bierman 1977). Row i of W has
@@ -38,6 +76,23 @@ void orthogonalise(auto n, auto width, auto& w, const auto& weights, auto& facto
   });
 }
 
+/// The same for one episode, with the lanes along the rows.
+void orthogonalise(auto n, auto width, std::pmr::vector<double>& w, const auto& weights, auto& factors) {
+  thread_local Buffer storage;
+  const Block all = storage.shape(n + 2, width), scales = all.row_range(n, 1),
+              probe = all.row_range(n + 1, 1);
+  fill(all, 0);
+  for (int i = 0; i < n; ++i) std::copy_n(&w[width * i], width - n + i + 1, all.row(i));
+  std::ranges::copy(weights, scales.data);
+  for (int j = 0; j < n; ++j) {
+    const Block part = all.column_range(0, width - n + j + 1);
+    sweep(part.columns, [&](Cursor at) { at.store(probe, 0, at.load(scales, 0) * at.load(part, j)); });
+    const double inverse = inverse_or_zero(factors[lower(j, j)] = rows::dot(part, j, n + 1));
+    rows::reflect_later_rows(part.row_range(0, n), j, probe, inverse,
+                             [&](int i, double overlap) { factors[lower(i, j)] = overlap * inverse; });
+  }
+}
+
 /// Turns the factors of P into those of F P F' + Q, where `f(n * i + j)` is an entry of F.
 void propagate(auto n, auto f, const Term& noise, auto& factors) {
   using T = std::remove_cvref_t<decltype(factors[0])>;
@@ -46,9 +101,12 @@ void propagate(auto n, auto f, const Term& noise, auto& factors) {
   auto weights = small<T>(twice);
   repeat(n, [&](int i) {
     repeat(n, [&](int j) {
-      w[twice * i + j] = f(n * i + j);
-      repeat(n, 0, j, [&](int k) { w[twice * i + k] += w[twice * i + j] * factors[lower(j, k)]; });
+      const T entry = w[twice * i + j] = f(n * i + j);
       w[twice * i + n + j] = j < i ? noise.factors[lower(i, j)] : 1.0;
+      if constexpr (std::same_as<T, double>) {
+        if (entry == 0) return;  // large Jacobians are mostly sparse
+      }
+      repeat(n, 0, j, [&](int k) { w[twice * i + k] += entry * factors[lower(j, k)]; });
     });
     weights[i] = factors[lower(i, i)];
     weights[n + i] = noise.factors[lower(i, i)];
@@ -58,8 +116,9 @@ void propagate(auto n, auto f, const Term& noise, auto& factors) {
 
 /// mu' = f(mu) and P' = F P F' + Q, for one term of the process noise.
 template <Pass pass>
-void predict(auto n, const Mixture& before, const Linearised& f, const Term& noise, const Mixture& after) {
-  sweep<pass, tape_capacity(n.fixed)>(before.data.columns, [&](auto at) {
+void predict(auto n, Walk walk, const Mixture& before, const Linearised& f, const Term& noise,
+             const Mixture& after) {
+  walk.over<pass, tape_capacity(n.fixed)>(before, n, [&](auto at, auto /*episode*/) {
     auto factors = load_rows(at, before.factors(), triangle(n));
     propagate(n, [&](int entry) { return at.load(f.jacobian, entry); }, noise, factors);
     repeat(n, [&](int i) { at.store(after.means(), i, at.load(f.value, i) + noise.mean[i]); });
@@ -68,26 +127,37 @@ void predict(auto n, const Mixture& before, const Linearised& f, const Term& noi
   });
 }
 
-/// Conditions on one channel with Jacobian row `h` (Bierman 1977). Adds the correction to `shift`, and
-/// returns the log density of the residual.
+/// Calls `visit(by_row, by_column)` with each entry's place in a lower triangle that is packed either way.
+void for_each_place(auto n, auto visit) {
+  repeat(n, [&](int j) { repeat(n, j, n, [&](int i) { visit(lower(i, j), n * j - triangle(j) + i); }); });
+}
+
+/// Conditions on one channel with Jacobian row `h` (Bierman 1977). The factors are packed by column. Adds the
+/// correction to `shift`, and returns the log density of the residual.
 template <class T>
 T condition(auto n, const T* h, const T& residual, double noise, auto& factors, auto& shift) {
   auto gain = small<T>(n);  // P h' so far
   T variance = noise, inverse = 1 / noise;
-  repeat(n, [&](int from_last) {
+  int reach = n;  // the rest of h is zero, which leaves the later columns as they are
+  if constexpr (std::same_as<T, double>) {
+    while (reach > 1 && h[reach - 1] == 0) gain[--reach] = 0;
+  }
+  repeat(n, n - reach, n, [&](int from_last) {
     const int j = n - 1 - from_last;
-    T slope = h[j];
-    repeat(n, j + 1, n, [&](int i) { slope += h[i] * factors[lower(i, j)]; });
-    gain[j] = factors[lower(j, j)] * slope;
-    repeat(n, j + 1, n, [&](int i) {
-      const T old = factors[lower(i, j)];
-      factors[lower(i, j)] -= slope * inverse * gain[i];
-      gain[i] += old * gain[j];
-    });
-    factors[lower(j, j)] *= variance;
-    variance += slope * gain[j];
+    T* column = &factors[n * j - triangle(j)];
+    const T slope = add_products(h[j], n, j + 1, reach, h, column), own = gain[j] = column[j] * slope;
+    if (from_last > 0) {
+      const T step = slope * inverse;
+      repeat(n, j + 1, n, [&](int i) {
+        const T old = column[i];
+        column[i] -= step * gain[i];
+        gain[i] += old * own;
+      });
+    }
+    column[j] *= variance;
+    variance += slope * own;
     inverse = 1.0 / variance;
-    factors[lower(j, j)] *= inverse;
+    column[j] *= inverse;
   });
   const T scaled = residual * inverse;
   repeat(n, [&](int i) { shift[i] += gain[i] * scaled; });
@@ -98,11 +168,12 @@ T condition(auto n, const T* h, const T& residual, double noise, auto& factors, 
 /// `m` channels present are decorrelated and taken one by one, which gives the same result as taking them
 /// together.
 template <Pass pass>
-void update(auto n, auto m, const Mixture& before, const Linearised& h, const Observation& y, Periods periods,
-            const Term& noise, const Mixture& after) {
-  sweep<pass, tape_capacity(n.fixed, m.fixed)>(before.components(), before.width, [&](auto at, auto episode) {
+void update(auto n, auto m, Walk walk, const Mixture& before, const Linearised& h, const Observation& y,
+            Periods periods, const Term& noise, const Mixture& after) {
+  walk.over<pass, tape_capacity(n.fixed, m.fixed)>(before, n, [&](auto at, auto episode) {
     using T = NumberOf<decltype(at)>;
-    auto factors = load_rows(at, before.factors(), triangle(n));
+    auto factors = small<T>(triangle(n));
+    for_each_place(n, [&](int row, int place) { factors[place] = at.load(before.factors(), row); });
     auto log_weight = at.load(before.log_weights(), 0) + noise.log_weight;
     auto shift = zeros<T>(n);
     auto residuals = small<T>(m);
@@ -123,7 +194,7 @@ void update(auto n, auto m, const Mixture& before, const Linearised& h, const Ob
       log_weight += condition(n, &rows[n * c], unexplained, noise.factors[lower(c, c)], factors, shift);
     });
     repeat(n, [&](int i) { at.store(after.means(), i, at.load(before.means(), i) + shift[i]); });
-    store_rows(at, after.factors(), triangle(n), factors);
+    for_each_place(n, [&](int row, int place) { at.store(after.factors(), row, factors[place]); });
     at.store(after.log_weights(), 0, log_weight);
   });
 }

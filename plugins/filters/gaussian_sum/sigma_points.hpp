@@ -38,15 +38,14 @@ void spread(const Rule& rule, const Mixture& mixture, const Images& images) {
       pivot *= inverse_sqrt(pivot + select(plain(pivot) <= 0.0, 1.0, 0.0));  // its slope stays finite at 0
       for (int i = j + 1; i < n; ++i) root[lower(i, j)] *= pivot;
     }
+    auto x = small<NumberOf<decltype(at)>>(n);
     for (int p = 0; p < rule.size(); ++p) {
       const std::vector<double>& node = rule.nodes[p].x;
-      for (int i = 0; i < n; ++i) {
-        auto x = mean[i];
-        for (int j = 0; j <= i; ++j) {
-          if (node[j] != 0) x += node[j] * root[lower(i, j)];
-        }
-        at.store(images.point(p), i, x);
+      std::ranges::copy(mean, x.begin());
+      for (int j = 0; j < n; ++j) {
+        for (int i = j; i < n && node[j] != 0; ++i) x[i] += node[j] * root[lower(i, j)];
       }
+      store_rows(at, images.point(p), n, x);
     }
   });
 }
@@ -94,10 +93,10 @@ class Deviations {
 
 /// The moments of f(x) plus one term of the process noise.
 template <Pass pass>
-void predict(const Rule& rule, const Mixture& before, const Images& f, Periods periods, const Term& noise,
-             const Mixture& after) {
-  const int n = before.dimension;
-  sweep<pass>(f.columns, [&](auto at) {
+void predict(const Rule& rule, kalman::Walk walk, const Mixture& before, const Images& f, Periods periods,
+             const Term& noise, const Mixture& after) {
+  const Size<dynamic> n{before.dimension};
+  walk.over<pass>(before, n, [&](auto at, auto /*episode*/) {
     Deviations<NumberOf<decltype(at)>> deviations(rule, n, noise);
     for (int i = 0; i < n; ++i) {
       const auto first = at.load(f.value(0), i);
@@ -105,7 +104,7 @@ void predict(const Rule& rule, const Mixture& before, const Images& f, Periods p
         const auto gap = at.load(f.value(p), i) - first;
         if (periods[i] == 0) return gap;
         // A point that starts over half a turn away stays there, or a wide belief would fold up.
-        const Pack start = at.constant(f.point(p), i) - at.constant(f.point(0), i);
+        const auto start = at.constant(f.point(p), i) - at.constant(f.point(0), i);
         return wrap(gap - start, periods[i]) + start;
       });
       at.store(after.means(), i, first + shift + noise.mean[i]);
@@ -119,10 +118,11 @@ void predict(const Rule& rule, const Mixture& before, const Images& f, Periods p
 /// unnormalised. In the factors of the joint covariance of (y, x), the first columns hold the gains of the
 /// decorrelated channels and the rest is the posterior's.
 template <Pass pass>
-void update(const Rule& rule, const Mixture& before, const Images& h, const Observation& y, Periods periods,
-            const Term& noise, const Mixture& after) {
-  const int n = before.dimension, m = static_cast<int>(y.present.size());
-  sweep<pass>(before.components(), before.width, [&](auto at, auto episode) {
+void update(const Rule& rule, kalman::Walk walk, const Mixture& before, const Images& h, const Observation& y,
+            Periods periods, const Term& noise, const Mixture& after) {
+  const Size<dynamic> n{before.dimension};
+  const auto m = static_cast<int>(y.present.size());
+  walk.over<pass>(before, n, [&](auto at, auto episode) {
     using T = NumberOf<decltype(at)>;
     Deviations<T> deviations(rule, m + n, noise);
     auto residuals = small<T>(Size<dynamic>{m});

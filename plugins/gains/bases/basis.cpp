@@ -152,11 +152,19 @@ std::unique_ptr<GainFunction> Basis::project(ConstBlock points, ConstBlock forci
   const RowMatrix centred = as_matrix(forcing).colwise() - as_matrix(forcing).rowwise().mean();
   Eigen::MatrixXd stiffness = Eigen::MatrixXd::Zero(size(), size()),
                   load = Eigen::MatrixXd::Zero(size(), forcing.rows);
+  std::vector<std::vector<int>> varying(points.rows);  // the functions that depend on each axis
+  for (int k = 0; k < size(); ++k) {
+    for (const Factor& factor : products_[k]) varying[factor.axis].push_back(k);
+  }
   Buffer values, slopes;
   in_pieces(points, [&](int first, ConstBlock x) {
     evaluate(x, values.shape(size(), x.columns), slopes.shape(size() * x.rows, x.columns), {});
-    for (int axis = 0; axis < x.rows; ++axis)
-      add_gram(as_matrix(slopes.block().row_range(axis * size(), size())).transpose(), stiffness);
+    for (int axis = 0; axis < x.rows; ++axis) {
+      const std::vector<int>& own = varying[axis];
+      Eigen::MatrixXd part = stiffness(own, own);
+      add_gram(as_matrix(slopes.block().row_range(axis * size(), size()))(own, Eigen::all).transpose(), part);
+      stiffness(own, own) = part;
+    }
     load += as_matrix(values.block()).lazyProduct(centred.middleCols(first, x.columns).transpose());
   });
   // Where there are only a few particles, such as a straggler far from the rest, nothing else restrains the

@@ -50,7 +50,8 @@ LineValues LineGain::solve(const LineValues& forcing) const {
     const LineValues source = masses * (forcing - (masses * forcing).sum() / masses.sum());
     LineValues left, right, mass_so_far;
     std::partial_sum(source.begin(), source.end(), left.begin());
-    std::partial_sum(source.reverse().begin(), source.reverse().end(), right.reverse().begin());
+    std::partial_sum(std::reverse_iterator(source.end()), std::reverse_iterator(source.begin()),
+                     std::reverse_iterator(right.end()));
     std::partial_sum(masses.begin(), masses.end(), mass_so_far.begin());
     const LineValues flux = (mass_so_far < 0.5).select(0.5 * source - left, right - 0.5 * source);
     gain += weight * spacing_ * flux / (masses + 1e-12);

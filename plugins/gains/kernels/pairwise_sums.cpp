@@ -22,6 +22,15 @@ class PairwiseSums final : public KernelSums {
     with_size<6>(x.rows, [&](auto d) { from_scratch(d, terms, x, value, gradient); });
   }
 
+  void solve_for_slopes(double ridge, Block right) const override {
+    if (particles().columns > most_stored) return KernelSums::solve_for_slopes(ridge, right);
+    if (gram_.block().empty()) store_gram();
+    with_size<6>(right.rows, [&](auto d) {
+      conjugate_gradients([&](ConstBlock slopes, Block image) { apply_to_slopes(d, ridge, slopes, image); },
+                          right);
+    });
+  }
+
  private:
   static constexpr int most_stored = 6000;  // 144 MB
 
@@ -98,6 +107,34 @@ class PairwiseSums final : public KernelSums {
       as_matrix(gradient).row(a) =
           (as_matrix(out).row(1 + a) - centred.row(a).cwiseProduct(as_matrix(out).row(0))) / (2 * epsilon_);
     }
+  }
+
+  /// S_xy + ridge I, from the stored kernel. Each pair is visited once, for both of its particles.
+  [[gnu::flatten]] void apply_to_slopes(auto d, double ridge, ConstBlock slopes, Block image) const {
+    const ConstBlock x = particles();
+    const double rate = 0.5 / epsilon_;
+    fill(image, 0);
+    auto gap = small<Pack>(d), totals = small<Pack>(d);
+    const double* kernel = gram_.block().data;
+    for (int j = 0; j < x.columns; kernel += padded(j++)) {
+      repeat(d, [&](int a) { totals[a] = 0.0; });
+      sweep(j, [&](Cursor at) {
+        const Pack entry = Pack::load(kernel + at.column);
+        Pack own_lean = 0.0, other_lean = 0.0;
+        repeat(d, [&](int a) {
+          gap[a] = at.load(x, a) - x(a, j);
+          own_lean += slopes(a, j) * gap[a];
+          other_lean += at.load(slopes, a) * gap[a];
+        });
+        own_lean *= rate * entry, other_lean *= rate * entry;
+        repeat(d, [&](int a) {
+          at.store(image, a, at.load(image, a) + entry * slopes(a, j) - own_lean * gap[a]);
+          totals[a] = totals[a] + entry * at.load(slopes, a) - other_lean * gap[a];
+        });
+      });
+      repeat(d, [&](int a) { image(a, j) += sum_of_lanes(totals[a]); });
+    }
+    as_matrix(image) = rate * as_matrix(image) + (rate + ridge) * as_matrix(slopes);
   }
 
   mutable Buffer gram_;

@@ -125,6 +125,16 @@ struct Cursor {
   void add(Block block, int row, Pack value) const { store(block, row, load(block, row) + value); }
 };
 
+/// A forward kernel's access to a single column, where the vectors are better spent along a large matrix.
+struct ColumnCursor {
+  using Number = double;
+  int column;
+
+  [[nodiscard]] double constant(ConstBlock block, int row) const { return block(row, column); }
+  [[nodiscard]] double load(ConstBlock block, int row) const { return block(row, column); }
+  void store(Block block, int row, double value) const { block(row, column) = value; }
+};
+
 /// A backward kernel's access to one pack of columns.
 template <int Capacity>
 struct TapeCursor {

@@ -2,13 +2,15 @@
 //
 // A component whose points look Gaussian is kept. Any other is cut in two, refined by expectation
 // maximisation, and kept split if the Hannan-Quinn information criterion improves. The cost is linear in the
-// number of points, and the result does not depend on the units of the state.
+// number of points, and the result does not depend on the units of the state. A large cloud's shape is found
+// on a sample, and then fitted to all of it.
 #pragma once
 
 #include <utility>
 #include <vector>
 
 #include "filterbench/belief/moments.hpp"
+#include "filterbench/belief/thinning.hpp"
 
 namespace filterbench {
 
@@ -23,54 +25,66 @@ class MixtureFit {
   };
 
   const std::vector<Component>& fit(const Points& points, Periods periods) {
-    x_ = points.x;
     periods_ = periods;
+    const bool is_large = points.x.columns > most_points;
+    const Points sample = is_large ? sample_.apply(points, most_points) : points;
+    x_ = sample.x;
     components_.resize(1);
-    shares_.assign(points.weights);
+    memberships_.assign(sample.weights);
+    shares_.assign(sample.weights);
     start_from_shares(components_);
-    for (std::size_t c = 0; c < components_.size() && components_.size() < most_components;) {
-      if (components_.size() > 1) share_out(components_, points.weights);
-      own_.assign(shares_.block().row_range(static_cast<int>(c), 1));
-      if (!try_split(c)) ++c;
+    for (int c = 0; c < std::ssize(components_) && components_.size() < most_components;) {
+      if (!try_split(c, {sample.x, memberships_.block().row_range(c, 1)})) {
+        ++c;
+        continue;
+      }
+      x_ = sample.x;
+      share_out(components_, sample.weights);
+      std::swap(shares_, memberships_);
     }
-    if (components_.size() > 2) {
-      std::vector<Component> refined = components_;
-      if (std::isfinite(refine(refined, points.weights))) components_ = refined;
-    }
+    std::vector<Component> refined = components_;
+    x_ = sample.x;
+    if (refined.size() > 2 && std::isfinite(refine(refined, sample.weights))) components_ = refined;
+    x_ = points.x;
+    if (is_large && std::isfinite(share_out(components_, points.weights))) estimate(components_);
     return components_;
   }
 
  private:
-  static constexpr int most_iterations = 25;
-  static constexpr double settled_nats = 3e-4;
+  static constexpr int most_iterations = 25, most_points = 8192, most_points_per_split = 2048;
 
-  [[nodiscard]] int dimension() const { return x_.rows; }
+  [[nodiscard]] int dimension() const { return static_cast<int>(periods_.size()); }
   [[nodiscard]] double total(ConstBlock row) const {
     return sum_columns(x_.columns, [&](int c) { return Cursor{c}.load(row, 0); });
   }
 
-  /// Tries to replace component `c`, whose part of each point's weight is in `own_`, by two.
-  bool try_split(std::size_t c) {
-    const Block own = own_.block();
-    const double scale = 1 / total(own);
-    sweep(x_.columns, [&](Cursor at) { at.store(own, 0, at.load(own, 0) * scale); });
+  /// The least gain in mean log density that is worth another component.
+  [[nodiscard]] double penalty(double count) const {
+    return Mixture::rows(dimension()) * std::log(std::log(count)) / count;
+  }
+
+  /// Tries to replace component `c`, which has its part of each point's weight in `members`, by two.
+  bool try_split(int c, const Points& members) {
+    const double plenty = effective_count(members.weights);
+    if (!(plenty >= 2 * enough_points())) return false;
+    const Points own = own_.apply(members, std::min<double>(2 * plenty, most_points_per_split));
+    x_ = own.x;
     std::vector<Component> whole{components_[c]}, halves(2);
-    shares_.assign(own);
+    shares_.assign(own.weights);
     estimate(whole);
     const double count = whole[0].effective_points;
-    const double penalty = Mixture::rows(dimension()) * std::log(std::log(count)) / count;
     const Block z = whiten(whole[0]);
-    const int axis = least_gaussian_axis(z, count);
-    if (axis < 0 || count < 2 * enough_points()) return false;
+    const int axis = least_gaussian_axis({z, own.weights}, count);
+    if (axis < 0) return false;
 
-    const double before = share_out(whole, own);
+    const double before = share_out(whole, own.weights);
     const Block shares = shares_.shape(2, x_.columns);
     sweep(x_.columns, [&](Cursor at) {
-      at.store(shares, 0, select(at.load(z, axis) < 0.0, at.load(own, 0), 0.0));
-      at.store(shares, 1, at.load(own, 0) - at.load(shares, 0));
+      at.store(shares, 0, select(at.load(z, axis) < 0.0, at.load(own.weights, 0), 0.0));
+      at.store(shares, 1, at.load(own.weights, 0) - at.load(shares, 0));
     });
     start_from_shares(halves);
-    if (!(refine(halves, own) > before + penalty)) return false;
+    if (!(refine(halves, own.weights) > before + penalty(count))) return false;
     for (Component& half : halves) half.weight *= components_[c].weight;
     components_[c] = halves[0];
     components_.push_back(halves[1]);
@@ -78,13 +92,14 @@ class MixtureFit {
   }
 
   /// The axis with the most significant skewness, kurtosis or curvature; -1 if none is significant.
-  [[nodiscard]] int least_gaussian_axis(ConstBlock z, double count) const {
+  [[nodiscard]] int least_gaussian_axis(const Points& whitened, double count) const {
+    const ConstBlock z = whitened.x;
     int best = -1;
     double best_evidence = 3 + 2.0 * dimension();  // chi-squared with dimension + 1 degrees of freedom
     for (int a = 0; a < dimension(); ++a) {
       const auto moment = [&](auto factor) {
         return sum_columns(x_.columns, [&](int c) {
-          return Cursor{c}.load(own_.block(), 0) * square(Cursor{c}.load(z, a)) * factor(Cursor{c});
+          return Cursor{c}.load(whitened.weights, 0) * square(Cursor{c}.load(z, a)) * factor(Cursor{c});
         });
       };
       // On a log scale, because two modes can lower the kurtosis only a little.
@@ -100,11 +115,13 @@ class MixtureFit {
 
   /// Expectation maximisation. Returns the mean log density, or NaN if a component collapsed.
   double refine(std::vector<Component>& components, ConstBlock weights) {
+    const double settled =
+        std::max(3e-4, 0.05 * penalty(effective_count(weights)) * static_cast<double>(components.size() - 1));
     double score = share_out(components, weights);
     for (int iteration = 0; iteration < most_iterations; ++iteration) {
       estimate(components);
       const double previous = std::exchange(score, share_out(components, weights));
-      if (!(score > previous + settled_nats)) break;
+      if (!(score > previous + settled)) break;
     }
     return score;
   }
@@ -112,30 +129,33 @@ class MixtureFit {
   /// The points in a component's standard coordinates.
   Block whiten(const Component& component) {
     const Block z = whitened_.shape(dimension(), x_.columns);
-    for (int i = 0; i < dimension(); ++i) {
-      const double scale = 1 / std::sqrt(component.factors[lower(i, i)]);
-      sweep(x_.columns, [&](Cursor at) {
-        at.store(z, i, wrap(at.load(x_, i) - component.mean[i], periods_[i]) * scale);
-      });
-      for (int j = 0; j < i; ++j) {
-        const double slope =
-            component.factors[lower(i, j)] * std::sqrt(component.factors[lower(j, j)]) * scale;
-        sweep(x_.columns, [&](Cursor at) { at.add(z, i, -slope * at.load(z, j)); });
-      }
-    }
+    for_each_standardised(component, [&](Cursor at, auto n, const auto& gap) { store_rows(at, z, n, gap); });
     return z;
+  }
+
+  void for_each_standardised(const Component& component, auto visit) const {
+    with_size<2>(dimension(), [&](auto n) {
+      auto scales = small<double>(n);
+      auto gap = small<Pack>(n);
+      repeat(n, [&](int i) { scales[i] = 1 / std::sqrt(component.factors[lower(i, i)]); });
+      sweep(x_.columns, [&](Cursor at) {
+        repeat(n, [&](int i) { gap[i] = wrap(at.load(x_, i) - component.mean[i], periods_[i]); });
+        decorrelate(n, component.factors, gap);
+        repeat(n, [&](int i) { gap[i] *= scales[i]; });
+        visit(at, n, gap);
+      });
+    });
   }
 
   /// Divides each point's weight among the components, into `shares_`. Returns the mean log density.
   double share_out(const std::vector<Component>& components, ConstBlock weights) {
     const Block shares = shares_.shape(static_cast<int>(components.size()), x_.columns);
     for (int c = 0; c < shares.rows; ++c) {
-      const ConstBlock z = whiten(components[c]);
       const double peak =
           std::log(components[c].weight) - 0.5 * log_volume(dimension(), components[c].factors);
-      sweep(x_.columns, [&](Cursor at) {
+      for_each_standardised(components[c], [&](Cursor at, auto n, const auto& z) {
         Pack value = peak;
-        for (int i = 0; i < z.rows; ++i) value -= 0.5 * square(at.load(z, i));
+        repeat(n, [&](int i) { value -= 0.5 * square(z[i]); });
         at.store(shares, c, value);
       });
     }
@@ -156,40 +176,52 @@ class MixtureFit {
   void start_from_shares(std::vector<Component>& components) {
     for (int c = 0; c < std::ssize(components); ++c) {
       const Points points{x_, shares_.block().row_range(c, 1)};
-      components[c].mean.assign(dimension(), 0);
-      for (int i = 0; i < dimension(); ++i) {
-        if (periods_[i] != 0) components[c].mean[i] = mean_of(points, i, periods_[i]);
-      }
+      components[c].mean.resize(dimension());
+      const double weight = total(points.weights);
+      for (int i = 0; i < dimension(); ++i)
+        components[c].mean[i] = mean_of(points, i, periods_[i]) / (periods_[i] == 0 ? weight : 1);
     }
     estimate(components);
   }
 
   [[nodiscard]] double enough_points() const { return 2.0 * dimension() + 4; }
 
+  /// In one pass, about the old mean. Leaves a covariance in place of the factors.
+  void take_moments(auto n, ConstBlock weights, Component& component) const {
+    Pack squares = 0.0;
+    auto gap = small<Pack>(n), first = zeros<Pack>(n);
+    auto second = zeros<Pack>(triangle(n));
+    component.weight = sum_columns(x_.columns, [&](int column) {
+      const Mask real = Pack::columns(column) < x_.columns;
+      const Pack weight = select(real, Cursor{column}.load(weights, 0), 0.0);
+      squares += square(weight);
+      repeat(n, [&](int i) {
+        gap[i] = select(real, wrap(Cursor{column}.load(x_, i) - component.mean[i], periods_[i]), 0.0);
+        const Pack weighted = weight * gap[i];
+        first[i] += weighted;
+        repeat(n, 0, i + 1, [&](int j) { second[lower(i, j)] += weighted * gap[j]; });
+      });
+      return weight;
+    });
+    component.effective_points = square(component.weight) / sum_of_lanes(squares);
+    component.factors.resize(triangle(n));
+    auto shift = small<double>(n);
+    repeat(n, [&](int i) {
+      component.mean[i] += shift[i] = sum_of_lanes(first[i]) / component.weight;
+      repeat(n, 0, i + 1, [&](int j) {
+        component.factors[lower(i, j)] =
+            sum_of_lanes(second[lower(i, j)]) / component.weight - shift[i] * shift[j];
+      });
+    });
+  }
+
   /// Each component's moments under `shares_`. One with few points borrows the average covariance.
   void estimate(std::vector<Component>& components) {
     pooled_.assign(triangle(dimension()), 0);
     for (int c = 0; c < std::ssize(components); ++c) {
       Component& component = components[c];
-      const Points points{x_, shares_.block().row_range(c, 1)};
-      const auto weighted = [&](auto value) {
-        return sum_columns(x_.columns,
-                           [&](int at) { return Cursor{at}.load(points.weights, 0) * value(Cursor{at}); });
-      };
-      component.weight = total(points.weights);
-      component.effective_points =
-          square(component.weight) / weighted([&](Cursor at) { return at.load(points.weights, 0); });
-      for (int i = 0; i < dimension(); ++i) {
-        const double old = component.mean[i];
-        component.mean[i] +=
-            weighted([&](Cursor at) { return wrap(at.load(x_, i) - old, periods_[i]); }) / component.weight;
-      }
-      component.factors.resize(pooled_.size());
-      for_each_entry(dimension(), Entries::all, [&](int entry, int i, int j) {
-        const double moment = covariance_of(points, i, j, [&](int k) { return component.mean[k]; }, periods_);
-        component.factors[entry] = moment / component.weight;
-        pooled_[entry] += moment;
-      });
+      with_size<2>(dimension(), [&](auto n) { take_moments(n, shares_.block().row_range(c, 1), component); });
+      for (std::size_t k = 0; k < pooled_.size(); ++k) pooled_[k] += component.weight * component.factors[k];
     }
     for (Component& component : components) {
       const double borrowed = std::max(0.0, 1 - component.effective_points / enough_points());
@@ -208,7 +240,8 @@ class MixtureFit {
   Periods periods_;
   std::vector<Component> components_;
   std::vector<double> pooled_;
-  Buffer shares_, own_, whitened_;
+  Thinning sample_, own_;
+  Buffer shares_, memberships_, whitened_;
 };
 
 /// Gives particles or a grid a `mixture`, which lasts until the next call.
@@ -217,13 +250,15 @@ class DensityEstimate {
   Belief attach(Belief belief, Periods periods) {
     if (belief.form == Form::mixture) return belief;
     const int n = static_cast<int>(periods.size());
-    const Mixture all = Mixture::in(storage_, n, MixtureFit::most_components, padded(belief.episodes));
+    fits_.resize(belief.episodes);
+    for (int e = 0; e < belief.episodes; ++e) fits_[e] = fit_.fit(belief.points[e], periods);
+    const auto most = static_cast<int>(std::ranges::max_element(fits_, {}, std::ranges::size)->size());
+    const Mixture all = belief.mixture = Mixture::in(storage_, n, most, padded(belief.episodes));
     fill(all.data, 1);
     fill(all.log_weights(), -infinity);
-    int used = 1;
+
     for (int e = 0; e < belief.episodes; ++e) {
-      const auto& components = fit_.fit(belief.points[e], periods);
-      used = std::max(used, static_cast<int>(components.size()));
+      const auto& components = fits_[e];
       for (int c = 0; c < std::ssize(components); ++c) {
         const Mixture slot = all.component(c);
         slot.log_weights()(0, e) = std::log(components[c].weight);
@@ -231,12 +266,13 @@ class DensityEstimate {
         for (int i = 0; i < triangle(n); ++i) slot.factors()(i, e) = components[c].factors[i];
       }
     }
-    belief.mixture = all.range(0, used);
+
     return belief;
   }
 
  private:
   MixtureFit fit_;
+  std::vector<std::vector<MixtureFit::Component>> fits_;
   Buffer storage_;
 };
 

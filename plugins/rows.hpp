@@ -3,7 +3,7 @@
 
 #include "filterbench/algebra/small.hpp"
 
-namespace filterbench::ensemble {
+namespace filterbench::rows {
 
 inline double dot(ConstBlock block, int i, int j) {
   Pack total = 0.0;
@@ -24,12 +24,12 @@ void in_groups(int first, int end, auto body) {
   for (; first < end; ++first) body(first, Size<1>{});
 }
 
-/// Subtracts share (row . pivot) pivot from every later row, and tells `visit(row, that dot product)`.
-[[gnu::flatten]] void reflect_later_rows(Block block, int pivot, double share, auto visit) {
+/// Subtracts share (row . probe) pivot from every later row, and tells `visit(row, that dot product)`.
+[[gnu::flatten]] void reflect_later_rows(Block block, int pivot, ConstBlock probe, double share, auto visit) {
   in_groups(pivot + 1, block.rows, [&](int first, auto count) {
     auto sums = zeros<Pack>(count);
     sweep(block.columns, [&](Cursor at) {
-      repeat(count, [&](int k) { sums[k] += at.load(block, first + k) * at.load(block, pivot); });
+      repeat(count, [&](int k) { sums[k] += at.load(block, first + k) * at.load(probe, 0); });
     });
     repeat(count, [&](int k) {
       const double overlap = sum_of_lanes(sums[k]);
@@ -57,4 +57,4 @@ inline double centre(Block block, int row) {
   return mean;
 }
 
-}  // namespace filterbench::ensemble
+}  // namespace filterbench::rows
