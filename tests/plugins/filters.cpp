@@ -91,6 +91,19 @@ struct LinearCase {
   }
 };
 
+TEST_CASE("Gaussian filters with matrices too large for the lanes are right, in a log and in a batch") {
+  LinearCase problem(50, 20);
+  for (const char* filter : {"ekf", "ukf", "ckf"}) problem.check(filter, 1e-11);
+
+  Json scenario = R"({"episodes": 40, "steps": 3, "filters": ["ekf", "ukf"], "measures": ["nees"]})"_j;
+  scenario["systems"] = problem.scenario["systems"];
+  scenario["systems"][0]["H"][0] = std::vector<double>(50);
+  scenario["systems"][0]["H"][0][7] = 1;
+  const Run run(scenario);
+  CHECK_NEAR(run.mean("ekf", "nees"), 1, 0.1);
+  CHECK(largest_gap(run.outcome("ekf").measures[0].final, run.outcome("ukf").measures[0].final) < 1e-10);
+}
+
 TEST_CASE("filters agree with the Kalman filter, with correlated noise and missing channels") {
   for (const int n : {1, 2, 3, 4, 7}) {
     for (const int m : {1, 3}) {

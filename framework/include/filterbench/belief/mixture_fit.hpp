@@ -51,7 +51,7 @@ class MixtureFit {
   }
 
  private:
-  static constexpr int most_iterations = 25, most_points = 8192, most_points_per_split = 2048;
+  static constexpr int most_iterations = 25, most_points = 8192, most_points_per_split = 4096;
 
   [[nodiscard]] int dimension() const { return static_cast<int>(periods_.size()); }
   [[nodiscard]] double total(ConstBlock row) const {
@@ -115,8 +115,7 @@ class MixtureFit {
 
   /// Expectation maximisation. Returns the mean log density, or NaN if a component collapsed.
   double refine(std::vector<Component>& components, ConstBlock weights) {
-    const double settled =
-        std::max(3e-4, 0.05 * penalty(effective_count(weights)) * static_cast<double>(components.size() - 1));
+    const double settled = std::max(3e-4, 0.02 * penalty(effective_count(weights)));
     double score = share_out(components, weights);
     for (int iteration = 0; iteration < most_iterations; ++iteration) {
       estimate(components);
