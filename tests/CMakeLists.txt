@@ -74,3 +74,8 @@ if(FILTERBENCH_FUZZ)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 endif()
+
+# Never built. It shows the templates to clang-tidy; journeys/scaffold.sh builds them as a user would.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/templates/*/*.cpp)
+add_library(templates OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(templates PRIVATE filterbench::sdk)

@@ -10,7 +10,7 @@ namespace filterbench::host {
 
 double CommandLine::amount(const std::string& option, double otherwise, double most) const {
   const double value = get(option, otherwise);
-  if (has(option) && !(value > 0 && value <= most))
+  if (const bool fits = value > 0 && value <= most; has(option) && !fits)
     throw BadInput(fmt::format("--{} must be above 0 and at most {}", option, most));
   return value;
 }

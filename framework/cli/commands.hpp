@@ -27,7 +27,7 @@ struct CommandLine {
 
   [[nodiscard]] bool has(const std::string& option) const { return options.contains(option); }
   template <class Value>
-  [[nodiscard]] Value get(const std::string& option, Value otherwise = {}) const {
+  [[nodiscard]] Value get(const std::string& option, const Value& otherwise = {}) const {
     return has(option) ? options[option].as<Value>() : otherwise;
   }
   /// Throws `BadInput` unless it is above 0 and at most `most`.

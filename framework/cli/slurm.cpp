@@ -5,7 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "process/program.hpp"
-#include "results/folder.hpp"
+#include "publish.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -37,8 +37,7 @@ int submit_to_slurm(const Plan& plan, const CommandLine& line, const Words& sbat
     throw BadInput(fmt::format("--slurm must be from 1 to {}", most_shards));
 
   const auto out = std::filesystem::absolute(line.get<std::string>("out")), shards = out / "shards";
-  ResultFolder(out).protect_earlier_results(plan,
-                                            plan.infos());  // so that the merge is not refused hours later
+  make_room(ResultFolder(out), plan, plan.infos());  // so that the merge is not refused hours later
   create_directories(shards);
 
   const std::string program = shell_word(std::filesystem::read_symlink("/proc/self/exe"));

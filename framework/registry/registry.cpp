@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/dll/shared_library.hpp>
 #include <set>
 
@@ -84,7 +85,7 @@ void Registry::add(Entry entry) {
         fmt::format("its {} '{}' gives '{}' the default {}, which is not JSON; a text needs quotes",
                     name_of(key.first), key.second, parameter.name, parameter.preset));
   }
-  entries_.emplace(key, std::move(entry));
+  entries_.emplace(std::pair(key.first, boost::to_lower_copy(key.second)), std::move(entry));
 }
 
 std::vector<const Entry*> Registry::entries() const {
@@ -94,14 +95,14 @@ std::vector<const Entry*> Registry::entries() const {
 }
 
 const Entry* Registry::find(Kind kind, const std::string& name) const {
-  const auto found = entries_.find({kind, name});
+  const auto found = entries_.find({kind, boost::to_lower_copy(name)});
   return found == entries_.end() ? nullptr : &found->second;
 }
 
 std::vector<std::string> Registry::names(Kind kind) const {
   std::vector<std::string> all;
   for (const auto& [key, entry] : entries_) {
-    if (key.first == kind) all.push_back(key.second);
+    if (key.first == kind) all.push_back(entry.plugin.declaration.name);
   }
   return all;
 }

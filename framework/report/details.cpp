@@ -32,7 +32,8 @@ std::vector<std::vector<std::vector<double>>> rows_after(const std::filesystem::
     const char *at = line.data() + openings[opening].size(), *end = line.data() + line.size();
     for (double& number : row) {
       at = std::from_chars(at, end, number).ptr;
-      if (at == end || *at++ != ',') break;
+      if (at == end || *at != ',') break;
+      ++at;
     }
   });
   return all;

@@ -7,7 +7,7 @@ namespace {
 
 /// To the second digit of `error`.
 std::string rounded(double value, double error) {
-  if (!(error > 1e-9 * abs(value) && std::isfinite(error))) return fmt::format("{:.7g}", value);
+  if (!std::isfinite(error) || !(error > 1e-9 * abs(value))) return fmt::format("{:.7g}", value);
   const int decimals = 1 - static_cast<int>(std::floor(std::log10(error)));
   if (decimals < -4 || decimals > 7) return fmt::format("{:.{}e}", value, value == error ? 1 : 3);
   return fmt::format("{:.{}f}", value, std::max(decimals, 0));

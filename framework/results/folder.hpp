@@ -18,7 +18,8 @@ class ResultFolder {
 
   /// Refuses a folder with another scenario's results. If they are of an earlier form of this scenario, and
   /// `cells` would not reproduce them all, copies them into earlier/ and returns where.
-  std::filesystem::path protect_earlier_results(const Frame& frame, std::span<const CellInfo> cells) const;
+  [[nodiscard]] std::filesystem::path protect_earlier_results(const Frame& frame,
+                                                              std::span<const CellInfo> cells) const;
 
   void write(const std::string& name, const Contents& contents);
 

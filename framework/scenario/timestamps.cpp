@@ -73,7 +73,7 @@ class Stamp {
   Field take(std::size_t most_digits) {
     Field field{0, std::min(most_digits, run_of(is_digit))};
     valid_ =
-        valid_ && std::from_chars(rest_.data(), rest_.data() + field.digits, field.value).ec == std::errc();
+        valid_ && std::from_chars(rest_.begin(), rest_.begin() + field.digits, field.value).ec == std::errc();
     rest_.remove_prefix(field.digits);
     return field;
   }

@@ -1,6 +1,8 @@
 // Crosses systems with filters and controllers, and refuses the pairings that cannot work.
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "assumption.hpp"
 #include "filter_cell.hpp"
 #include "log_match.hpp"
@@ -65,7 +67,9 @@ class FilterPlanner {
     std::vector<Choice> choices = scenario_.measures;
     for (const Recipe& recipe : measures_) {
       for (const std::string& name : traits_of(recipe, setting).value_or(MeasureTraits()).companions) {
-        const auto is_it = [&](const Choice& choice) { return choice.type == name || choice.label == name; };
+        const auto is_it = [&](const Choice& choice) {
+          return boost::iequals(choice.type, name) || choice.label == name;
+        };
         if (std::ranges::none_of(choices, is_it))
           choices.push_back({name, name, Json::object(), recipe.place});
       }

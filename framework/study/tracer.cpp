@@ -1,6 +1,7 @@
 #include "tracer.hpp"
 
 #include "filterbench/belief/moments.hpp"
+#include "filterbench/belief/thinning.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -26,7 +27,9 @@ Snapshot snapshot_of(const Mixture& mixture, int episode) {
 }
 
 /// Every so many points, with weights that still sum to about 1.
-Snapshot snapshot_of(const Points& points, Form form) {
+Snapshot snapshot_of(Points points, Form form) {
+  Thinning thinning;
+  if (form == Form::particles && points.x.columns > most_points) points = thinning.apply(points, most_points);
   const bool plane = form == Form::grid && points.lattice.dimension == 2;
   const int side = plane ? points.lattice.points[0] : points.x.columns;
   const int stride = stride_for(side, plane ? most_nodes_per_side : most_points);

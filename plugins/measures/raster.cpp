@@ -69,12 +69,12 @@ bool Raster::fit_lattice() {
         std::max(precision[1], 1 / blob.across_variance + square(blob.slope) / blob.along_variance);
   }
   lattice_ = {.dimension = static_cast<int>(periods_.size()), .origin = low};
-  double nodes = 1;
+  double nodes = blobs_.empty() ? infinity : 1;
   for (int axis = 0; axis < lattice_.dimension; ++axis) {
     double& spacing = lattice_.spacing[axis] = raster_spacing_in_sds / std::sqrt(precision[axis]);
     if (periods_[0] != 0) spacing = periods_[0] / std::ceil(periods_[0] / spacing);
     const double count = (high[axis] - low[axis]) / spacing + 2;
-    if (nodes *= count; !(count > 0 && nodes < most_raster_nodes)) return false;
+    if (nodes *= count; !(nodes < most_raster_nodes)) return false;
     lattice_.points[axis] = axis == 0 ? padded(static_cast<int>(count)) : static_cast<int>(count);
   }
   return true;

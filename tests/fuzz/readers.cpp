@@ -92,12 +92,13 @@ void read_results(const std::string& bytes) {
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace filterbench::testing;
+  static const char* name = std::getenv("READER");
   static const auto reader = std::map<std::string, void (*)(const std::string&)>{
       {"scenario", read_scenario},
       {"csv", read_csv},
       {"equation", read_equation},
       {"policy", read_policy},
-      {"results", read_results}}.at(std::getenv("READER"));
+      {"results", read_results}}.at(name != nullptr ? name : "scenario");
   try {
     reader({data, size});
   } catch (const filterbench::host::BadInput&) {  // NOLINT(bugprone-empty-catch)

@@ -99,5 +99,11 @@ TEST_CASE("expectations are met or missed as stated") {
   CHECK_CONTAINS(refusal(small_study(R"({"expect": [{"measure": "rmse"}]})"_j)), "/expect/0: checks nothing");
 }
 
+TEST_CASE("the letter case of a plugin's type makes no difference") {
+  const Run run(
+      R"({"episodes": 5, "steps": 2, "systems": ["Pendulum"], "filters": ["EKF", "ekf"], "measures": ["MSE"]})"_j);
+  CHECK(run.mean("EKF", "MSE") == run.mean("ekf", "MSE"));
+}
+
 }  // namespace
 }  // namespace filterbench::testing

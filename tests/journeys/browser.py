@@ -55,7 +55,8 @@ with tempfile.TemporaryDirectory() as name:
         # The page's own policy forbids scripts, and would hide any attempt to fetch.
         (folder / "page.html").write_text(re.sub("<meta http-equiv.*", "", page) + INSPECTION)
         dom = subprocess.run(
-            ["chromium", "--headless", *["--no-sandbox"] * (os.geteuid() == 0), "--disable-gpu", "--disable-quic", "--no-first-run",
+            ["chromium", "--headless", *["--no-sandbox"] * (os.geteuid() == 0),
+             "--disable-gpu", "--disable-quic", "--no-first-run",
              "--disable-background-networking", "--disable-component-update", "--disable-sync",
              f"--user-data-dir={folder}/profile", "--window-size=1300,900", "--dump-dom", f"file://{folder}/page.html"],
             check=True, capture_output=True, text=True, timeout=120).stdout
