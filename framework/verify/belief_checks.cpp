@@ -39,7 +39,7 @@ class Tableau {
 
   [[nodiscard]] Step step() const { return {0, 0, 1, {}, zeros_.block()}; }
   [[nodiscard]] Scene scene() const {
-    return {belief, truth.block(), controls.block(), zeros_.block(), belief, step(), channel_};
+    return {belief, truth.block(), controls.block(), zeros_.block(), belief, step(), only_channel};
   }
 
   Belief belief;
@@ -48,7 +48,7 @@ class Tableau {
 
  private:
   static constexpr int nodes = 200;
-  static constexpr std::array channel_{0};
+  static constexpr std::array only_channel{0};
 
   void set_mixture(int e, double centre) {
     for (int c = 0; c < 2; ++c) {

@@ -35,8 +35,8 @@ Expressions jacobian_of(Graph& graph, const Expressions& outputs, int states) {
   return jacobian;
 }
 
-FormulaMap::FormulaMap(const Graph& graph, const Expressions& outputs, int states, int controls)
-    : graph_(graph), states_(states), controls_(controls) {
+FormulaMap::FormulaMap(Graph graph, const Expressions& outputs, int states, int controls)
+    : graph_(std::move(graph)), states_(states), controls_(controls) {
   for (const Expression& output : outputs) {
     outputs_.push_back(output.id);
     reads_ |= output.reads();

@@ -10,7 +10,7 @@ namespace filterbench::equations {
 /// Derivatives are compiled when they are first asked for, since many filters need none.
 class FormulaMap final : public Map {
  public:
-  FormulaMap(const Graph& graph, const Expressions& outputs, int states, int controls);
+  FormulaMap(Graph graph, const Expressions& outputs, int states, int controls);
 
   void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
   void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const override;

@@ -51,16 +51,16 @@ class Builder {
     const auto symbol = symbols_.find(name);
     if (symbol == symbols_.end()) {
       if (find_function(name) != nullptr)
-        throw mistake(word.data(), "'" + name + "' is a function; write " + name + "(...)", name);
+        throw mistake(word.begin(), "'" + name + "' is a function; write " + name + "(...)", name);
       throw mistake(
-          word.data(),
+          word.begin(),
           "there is no '" + name + "'; the names are " + list(symbols_, &Symbols::value_type::first), name);
     }
     static constexpr std::array what{"the time",  "the step's index", "dt",
                                      "the state", "the controls",     "the known inputs"};
     if (const Sources banned = symbol->second.reads() & ~allowed_; banned != 0)
-      throw mistake(word.data(), "'" + name + "' cannot be used here, since this may not depend on " +
-                                     what.at(std::countr_zero(banned)));
+      throw mistake(word.begin(), "'" + name + "' cannot be used here, since this may not depend on " +
+                                      what.at(std::countr_zero(banned)));
     push(symbol->second);
   }
 
@@ -69,16 +69,16 @@ class Builder {
     const std::string name(word);
     const Function* function = find_function(name);
     if (function == nullptr) {
-      throw mistake(word.data(),
+      throw mistake(word.begin(),
                     "there is no function '" + name + "'; " +
                         (symbols_.contains(name) ? "write * to multiply"
                                                  : "they are " + list(functions(), &Function::name)));
     }
     const Values arguments = Values(stack_).subspan(first);
     if (arguments.size() != function->arguments) {
-      throw mistake(word.data(), name + " takes " + std::to_string(function->arguments) +
-                                     (function->arguments == 1 ? " argument, not " : " arguments, not ") +
-                                     std::to_string(arguments.size()));
+      throw mistake(word.begin(), name + " takes " + std::to_string(function->arguments) +
+                                      (function->arguments == 1 ? " argument, not " : " arguments, not ") +
+                                      std::to_string(arguments.size()));
     }
     const Expression result = function->build(arguments);
     stack_.resize(first);
@@ -160,8 +160,10 @@ const auto take_name = [](const auto& context) { builder(context).name(x3::_attr
 const auto look_up = [](const auto& context) { builder(context).look_up(); };
 const auto call = [](const auto& context) { builder(context).call(); };
 
+// NOLINTBEGIN(bugprone-chained-comparison): in Spirit, a > b is a sequence
+
 /// Every recursion passes through here, which bounds the stack.
-auto nested(auto rule) { return x3::eps[descend] > rule > x3::eps[ascend]; }
+auto nested(const auto& rule) { return x3::eps[descend] > rule > x3::eps[ascend]; }
 
 constexpr const char* operand = "a number, a name or '('";
 const x3::rule<class FormulaRule> formula = operand;
@@ -197,6 +199,9 @@ const auto conjunction_def = comparison >> *("&&" > comparison)[both];
 const auto formula_def = conjunction >> *("||" > conjunction)[either] >>
                          -('?' > nested(formula) > ':' > nested(formula))[choose];
 
+const auto whole = x3::eps > formula > ending;
+// NOLINTEND(bugprone-chained-comparison)
+
 BOOST_SPIRIT_DEFINE(formula, conjunction, comparison, sum, term, factor)
 
 }  // namespace grammar
@@ -229,8 +234,7 @@ std::variant<Expression, Mistake> parse(std::string_view text, const Symbols& sy
   Builder builder(text, symbols, graph, allowed);
   const char* start = text.data();
   try {
-    x3::phrase_parse(start, text.data() + text.size(),
-                     x3::with<Builder>(builder)[x3::eps > grammar::formula > grammar::ending], x3::space);
+    x3::phrase_parse(start, text.data() + text.size(), x3::with<Builder>(builder)[grammar::whole], x3::space);
     return builder.pop();
   } catch (const x3::expectation_failure<const char*>& failure) {
     return builder.mistake(failure.where(), "expected " + failure.which());

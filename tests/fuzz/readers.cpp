@@ -78,8 +78,9 @@ void read_results(const std::string& bytes) {
   const host::Results results = host::read_results(scratch.path(""));
   const auto leagues = rank_cells(results);
   for (const host::League& league : leagues) answer_for(results, league);
-  for (const auto& table : {ranking_table(results, leagues), summary_table(results, "final"),
-                            tuning_table(results), timing_table(results), failure_table(results)})
+  if (!leagues.empty()) as_html(ranking_table(results, leagues));
+  for (const auto& table : {summary_table(results, "final"), tuning_table(results), timing_table(results),
+                            failure_table(results)})
     as_latex(table);
   findings_as_junit(std::array{host::Findings{"accuracy", check_accuracy(results, results, 0.01)},
                                host::Findings{"speed", check_speed(results, results, 0.1)}});
