@@ -33,6 +33,7 @@ build() {
 
 build_with_sanitizers() {
   need_packages "${build_packages[@]}" "${test_packages[@]}" clang-19 libclang-rt-19-dev llvm-19
+  # Among the checks, Clang would fuse multiplications in some lanes and not in others.
   build build-sanitize -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DFILTERBENCH_FUZZ=ON \
-    "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all"
+    "-DCMAKE_CXX_FLAGS=-O1 -ffp-contract=off -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all"
 }

@@ -35,6 +35,8 @@ void note_changed_settings(const Results& baseline, const Results& now) {
       changed.push_back(pointer);
   }
   if (!changed.empty()) fmt::print(stderr, "note: the scenarios differ at {}\n", fmt::join(changed, ", "));
+  if (changed.empty() && baseline.cells[0].identity.settings != now.cells[0].identity.settings)
+    fmt::print(stderr, "note: the two runs read different files of data or policies\n");
 }
 
 }  // namespace

@@ -55,9 +55,14 @@ void make_room(const ResultFolder& folder, const Frame& frame, std::span<const C
 
 int publish(const Results& results, ResultFolder& folder, bool with_report) {
   const auto leagues = results.shard ? std::vector<League>() : rank_cells(results);
+  if (const auto shelf = folder.protect_from_failures(results); !shelf.empty())
+    fmt::print(stderr, "cells have failed that did not before; the earlier results are kept in {}\n",
+               shelf.string());
   write_results(results, leagues, folder);
   const std::string obstacle = with_report && !results.shard ? write_report(results, leagues, folder) : "";
   print_results(results, leagues);
+  if (results.cells[0].measures.empty())
+    fmt::print("the gains are in {}\n", (folder.path() / "gains.csv").string());
   if (!obstacle.empty()) fmt::print(stderr, "note: {}\n", obstacle);
   return account_for(results) ? 0 : 1;
 }

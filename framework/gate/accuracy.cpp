@@ -33,6 +33,13 @@ class CellCheck {
     if (m < 0) return rule(finding, Finding::regressed, "the measure has vanished");
     const SummaryRow& after = now_.row(new_cell_, m, over);
     finding.now = after.mean;
+    if (const auto shared = std::min(cell().episodes, now_.cells[new_cell_].episodes);
+        shared < std::max(cell().episodes, now_.cells[new_cell_].episodes)) {
+      finding.baseline = Tally::of(old_scores(measure, over).first(shared)).mean;
+      finding.now = Tally::of(new_scores(measure, over).first(shared)).mean;
+    }
+    if (before.count == 0 && after.count == 0)
+      return rule(finding, Finding::unknown, "it failed in the baseline too");
 
     const Difference raw = paired(new_scores(measure, over), old_scores(measure, over));
     const Difference worse = worsening(measure, over);
@@ -141,9 +148,13 @@ std::vector<Finding> check_accuracy(const Results& baseline, const Results& now,
     };
     if (!places[c]) {
       fail("the cell has vanished");
-    } else if (const std::string& error = now.outcomes[*places[c]].error;
-               !error.empty() && baseline.outcomes[c].error.empty()) {
+    } else if (const std::string& error = now.outcomes[*places[c]].error; !error.empty()) {
       fail("the cell failed: " + error);
+      if (!baseline.outcomes[c].error.empty())
+        findings.back() = {cell.labels, "all", Finding::unknown, "it failed in the baseline too"};
+    } else if (const int steps = now.cells[*places[c]].steps; steps != cell.steps) {
+      fail(fmt::format("it has {} steps and the baseline {}, so they cannot be compared; renew the baseline",
+                       steps, cell.steps));
     } else {
       const CellCheck check(baseline, c, now, *places[c], tolerance);
       for (const Reported& measure : cell.measures) {

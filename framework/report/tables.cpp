@@ -51,7 +51,7 @@ double seconds_per_episode(const Results& results, std::size_t cell) {
 std::string named(const Results& results, const Standing& standing) {
   const CellInfo& cell = results.cells[standing.cell];
   return contender_name(results, standing.cell) +
-         (cell.advantage.empty() ? "" : ", which " + cell.advantage + ",") +
+         (cell.advantage.empty() ? "" : " (which " + cell.advantage + ")") +
          casualties(results.objective_row(standing.cell));
 }
 
@@ -207,13 +207,14 @@ std::string answer_for(const Results& results, const League& league) {
   const auto cost = [&](const Standing& of) { return seconds_per_episode(results, of.cell); };
   const Standing& cheapest = *std::ranges::min_element(
       standings.begin(), standings.begin() + std::ssize(std::span(standings).first(leaders)), {}, cost);
-  text +=
-      fmt::format(" {} takes {} of CPU time per {}",
-                  leaders > 1 ? "The cheapest of the first, " + contender_name(results, cheapest.cell) + ","
-                              : "The first",
-                  format_seconds(cost(cheapest)), results.of_filters() ? "episode" : "trial");
+  text += fmt::format(" {} takes {} of CPU time per {}",
+                      leaders > 1
+                          ? "Of those tied, " + contender_name(results, cheapest.cell) + " is cheapest and"
+                          : contender_name(results, cheapest.cell),
+                      format_seconds(cost(cheapest)), results.of_filters() ? "episode" : "trial");
   return text + (leaders < standings.size() && !standings[leaders].fails_more
-                     ? fmt::format(", and the next {}.", format_seconds(cost(standings[leaders])))
+                     ? fmt::format("; {} takes {}.", contender_name(results, standings[leaders].cell),
+                                   format_seconds(cost(standings[leaders])))
                      : ".");
 }
 

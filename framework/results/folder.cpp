@@ -88,19 +88,36 @@ std::filesystem::path ResultFolder::protect_earlier_results(const Frame& frame,
   if (std::ranges::all_of(earlier.cells,
                           [&](const CellInfo& cell) { return settings.contains(cell.identity.settings); }))
     return {};
+  return shelve(earlier);
+}
 
+std::filesystem::path ResultFolder::protect_from_failures(const Results& now) const {
+  const auto failed = [](const Outcome& outcome) { return !outcome.why_failed().empty(); };
+  if (!exists(path_ / "run.json") || std::ranges::none_of(now.outcomes, failed)) return {};
+  const Results earlier = read_manifest(path_);
+  std::set<Labels> sound;
+  for (std::size_t c = 0; c < earlier.cells.size(); ++c) {
+    if (earlier.outcomes[c].error.empty()) sound.insert(earlier.cells[c].labels);
+  }
+  for (std::size_t c = 0; c < now.cells.size(); ++c) {
+    if (failed(now.outcomes[c]) && sound.contains(now.cells[c].labels)) return shelve(earlier);
+  }
+  return {};
+}
+
+std::filesystem::path ResultFolder::shelve(const Results& earlier) const {
   auto shelf = path_ / "earlier" / fingerprint_of_file(path_ / "run.json").substr(0, 8);
   std::set<std::string> names = own_;
   names.insert(ledger_name);
   for (const std::string& policy : policy_files(earlier)) names.insert(policy);
   if (exists(shelf / "run.json")) return shelf;
-  const auto shelve = [&](const std::string& name) {
+  const auto copy = [&](const std::string& name) {
     if (!exists(path_ / name)) return;
     create_directories((shelf / name).parent_path());
     copy_file(path_ / name, shelf / name, std::filesystem::copy_options::overwrite_existing);
   };
   names.erase("run.json");
-  for (const std::string& name : names) shelve(name);
+  for (const std::string& name : names) copy(name);
   Draft(shelf / "run.json", [&](std::ostream& out) { out << read_text(path_ / "run.json"); }).publish();
   return shelf;
 }

@@ -6,7 +6,7 @@
 
 #include "process/descriptor.hpp"
 #include "process/draft.hpp"
-#include "study/plan.hpp"
+#include "results.hpp"
 
 namespace filterbench::host {
 
@@ -21,6 +21,9 @@ class ResultFolder {
   [[nodiscard]] std::filesystem::path protect_earlier_results(const Frame& frame,
                                                               std::span<const CellInfo> cells) const;
 
+  /// The same if a cell that had results has now failed.
+  [[nodiscard]] std::filesystem::path protect_from_failures(const Results& now) const;
+
   void write(const std::string& name, const Contents& contents);
 
   enum Scope : bool { report, everything };
@@ -31,6 +34,7 @@ class ResultFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
+  [[nodiscard]] std::filesystem::path shelve(const Results& earlier) const;
   void read_ledger();
   void write_ledger() const;
   void require_own(const std::string& name) const;

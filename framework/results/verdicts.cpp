@@ -58,8 +58,9 @@ class Judge {
     const auto rule = [&](bool met, const std::string& wish) {
       const std::string failed = row.failed > 0 ? fmt::format(" ({} episodes failed)", row.failed) : "";
       verdicts.push_back({met, expected.rows.place.pointer(),
-                          fmt::format("{}: {} {} is {:.10g}{}; expected {}", cell_name(row.labels), row.over,
-                                      row.measure, found, failed, wish)});
+                          fmt::format("{}: {}{} {} is {:.10g}{}; expected {}", cell_name(row.labels),
+                                      expected.of_median ? "the median of " : "", row.over, row.measure,
+                                      found, failed, wish)});
     };
     if (expected.value)
       rule(abs(found - *expected.value) <= allowed,

@@ -100,6 +100,9 @@ void Scorer::reduce(const Slot& slot, int first_episode, Scores& scores, Outcome
   const Breakdowns& own = slot.breakdowns;
   const auto averaged =
       static_cast<double>(slot.steps.end() - std::ranges::lower_bound(slot.steps, plan_.burn_in));
+  if (averaged == 0)
+    outcome.note_failure(slot.name + " has no truth from burn_in on",
+                         {episodes_, first_episode, plan_.burn_in});
   double count = 0;
   for (int e = 0; e < episodes_; ++e) {
     const bool intact = std::min(truth_.step(e), belief_.step(e)) == infinity,

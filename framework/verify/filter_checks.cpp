@@ -98,6 +98,12 @@ class Repeats {
     Trial trial(recipe_, stage_), other(recipe_, stage_);
     const Numbers first = run(trial, 0, batch, 3);
     demand(same_bits(first, run(other, 0, batch, 3)), "two instances give different results");
+    std::vector<std::vector<char>> clutter;
+    for (int round = 1; round <= 3; ++round) {
+      for (int size = 16; size < 1 << 16; size += size / 4) clutter.emplace_back(size + 16 * round);
+      Trial moved(recipe_, stage_);
+      demand(same_bits(first, run(moved, 0, batch, 3)), "the result depends on where its memory lies");
+    }
     run(trial, 7, 2, 0);
     demand(same_bits(first, run(trial, 0, batch, 3)),
            "the result depends on the episodes that it ran before");

@@ -131,5 +131,17 @@ TEST_CASE("list shows parameters with their defaults, and every default is valid
   }
 }
 
+TEST_CASE("results do not depend on the folder's name, which moves everything on the heap") {
+  const Scratch scratch;
+  scratch.write("s.json",
+                R"({"episodes": 2, "steps": 1, "systems": ["bearing-only", "lorenz63"], "measures": ["rmse"],
+      "filters": [{"type": "fpf", "particles": 50}]})");
+  for (const int length : {1, 20, 46, 70}) {
+    REQUIRE(execute(scratch, "run s.json --no-report --threads 1 --out " + std::string(length, 'q')).status ==
+            0);
+    CHECK(differing_files(scratch, "q", std::string(length, 'q')).empty());
+  }
+}
+
 }  // namespace
 }  // namespace filterbench::testing

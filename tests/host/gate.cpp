@@ -37,6 +37,10 @@ TEST_CASE("the accuracy gate catches a rise of 2%, and passes the same, other no
   CHECK_CONTAINS(findings_with(host::Finding::improved, check_accuracy(biased, sound, 0.01)),
                  "mine mse, time");
 
+  Json shorter = gated_study();
+  shorter["steps"] = 5;
+  CHECK_CONTAINS(regressions(sound, Run(shorter)), "it has 5 steps and the baseline 10");
+
   Json reseeded = gated_study();
   reseeded["seed"] = 2;
   const Run other(reseeded);

@@ -99,6 +99,20 @@ TEST_CASE("reusing a folder loses neither earlier results nor a user's files") {
   CHECK(bytes_of(scratch.path("out/figures/mine.svg")) == "mine");
 }
 
+TEST_CASE("a rerun that fails keeps the results that it would have wiped") {
+  const Scratch scratch;
+  scratch.write("s.json", R"({"episodes": 50, "systems": ["linear-gaussian"], "filters": ["saboteur"]})");
+  const std::string command = "run s.json --out out --fresh --no-report" + with_library("troublemakers");
+  scratch.write("truce", "");
+  REQUIRE(execute(scratch, command).status == 0);
+  const std::string summary = bytes_of(scratch.path("out/summary.csv"));
+  std::filesystem::remove(scratch.path("truce"));
+  for (int rerun = 0; rerun < 2; ++rerun) CHECK(execute(scratch, command).status == 1);
+  CHECK(shell(scratch, "cat out/earlier/*/summary.csv").out == summary);
+  CHECK_CONTAINS(execute(scratch, "check out out --only accuracy").out,
+                 "cannot tell: it failed in the baseline too");
+}
+
 TEST_CASE("three shards merge into the bytes of a plain run, and train their policy once") {
   const Scratch scratch;
   scratch.write("s.json", varied_study);

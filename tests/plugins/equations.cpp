@@ -190,8 +190,8 @@ TEST_CASE("constants can be swept, may shadow built-in names, and reach the nois
 
 TEST_CASE("known inputs come from their formulas or from the log") {
   Json scenario = R"({"episodes": 1, "steps": 3, "filters": ["ekf"], "measures": ["mse"]})"_j;
-  scenario["systems"] = {
-      typed(R"({"known": {"offset": "10*k + t"}, "dt": 2, "observe": ["a + offset"], "R": 1e-12})"_j)};
+  scenario["systems"] = Json::array(
+      {typed(R"({"known": {"offset": "10*k + t"}, "dt": 2, "observe": ["a + offset"], "R": 1e-12})"_j)});
   const Run simulated(scenario);
   const host::Trace& trace = simulated.outcome("ekf").traces.at(0);
   CHECK_NEAR(trace.observations.block()(0, 3) - trace.truth.block()(0, 3), 36, 1e-4);
@@ -214,7 +214,7 @@ TEST_CASE("other likelihoods have their densities, and their draws follow them")
     system.update(Json::parse(law.keys));
     Json scenario =
         R"({"episodes": 20000, "steps": 0, "filters": [{"type": "bootstrap", "particles": 2}], "measures": ["log-likelihood"]})"_j;
-    scenario["systems"] = {system};
+    scenario["systems"] = Json::array({system});
     const Run run(scenario);
     CHECK_NEAR(-run.mean("bootstrap", "log-likelihood"), law.entropy,
                4 * run.row("bootstrap", "log-likelihood").standard_error);
