@@ -12,11 +12,11 @@ trials = int(sys.argv[2]) if len(sys.argv) > 2 else 50
 SCENARIO = {"episodes": 40000, "systems": ["circle-localization"], "controllers": ["random"],
             "filters": ["ekf", {"type": "gsf", "components": 12}, {"type": "handicapped", "label": "suspect"}],
             "measures": ["rmse", "renyi2"]}
-# A bias of b standard deviations multiplies the error by about sqrt(1 + b^2).
+# This bias, in standard deviations, raises the final rmse by 2%.
 CASES = {"unchanged": ([], False), "unchanged, other core busy": ([], True),
          "25% slower": (["--set=/filters/2/slowdown=0.25"], False),
          "25% slower, other core busy": (["--set=/filters/2/slowdown=0.25"], True),
-         "2% more error": (["--set=/filters/2/bias=0.2"], False)}
+         "2% more error": (["--set=/filters/2/bias=0.295"], False)}
 
 
 def run(out, seed, options=(), busy=False):

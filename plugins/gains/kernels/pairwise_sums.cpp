@@ -33,6 +33,7 @@ class PairwiseSums final : public KernelSums {
 
  private:
   static constexpr int most_stored = 6000;  // 144 MB
+  static constexpr Size<4> band{};
 
   /// Fills `gap` with the points minus particle j, and returns S.
   Pack similarity(auto d, const auto& point, int j, auto& gap) const {
@@ -61,20 +62,30 @@ class PairwiseSums final : public KernelSums {
     });
   }
 
-  /// Row j holds S below the diagonal, padded with zeros to whole packs.
+  /// Calls `visit(first, entries)` for each band of rows of S below the diagonal. A band is padded with zeros
+  /// to whole packs, and the packs of its rows alternate, so that it is read as one stream.
+  [[gnu::flatten]] void for_each_band(auto visit) const {
+    double* entries = gram_.block().data;
+    for (int first = 0; first < particles().columns; first += band) {
+      visit(first, [=](Cursor at, int k) { return entries + band * at.column + k * Pack::lanes; });
+      entries += band * padded(first + band);
+    }
+  }
+
   void store_gram() const {
     const ConstBlock x = particles();
     int size = 0;
-    for (int j = 0; j < x.columns; ++j) size += padded(j);
-    double* next = gram_.shape(1, size).data;
+    for (int first = 0; first < x.columns; first += band) size += band * padded(first + band);
+    gram_.shape(1, size);
     with_size<6>(x.rows, [&](auto d) {
       auto gap = small<Pack>(d), point = small<Pack>(d);
-      for (int j = 0; j < x.columns; next += padded(j++)) {
-        sweep(j, [&](Cursor at) {
+      for_each_band([&](int first, auto entries) {
+        sweep(first + band, [&](Cursor at) {
           repeat(d, [&](int a) { point[a] = at.load(x, a); });
-          select(Pack::columns(at.column) < j, similarity(d, point, j, gap), 0.0).store(next + at.column);
+          for (int k = 0, j = first; k < band && j < x.columns; ++k, ++j)
+            select(Pack::columns(at.column) < j, similarity(d, point, j, gap), 0.0).store(entries(at, k));
         });
-      }
+      });
     });
   }
 
@@ -89,19 +100,22 @@ class PairwiseSums final : public KernelSums {
     as_matrix(in).bottomRows(gradient.rows) = centred.array().rowwise() * as_matrix(heights).row(0).array();
     const Block out = out_storage.assign(in);  // the diagonal is 1
 
-    const double* kernel = gram_.block().data;
-    for (int j = 0; j < in.columns; kernel += padded(j++)) {
+    for_each_band([&](int first, auto entries) {
       for (int row = 0; row < in.rows; ++row) {
-        const double own = in(row, j);
-        Pack total = 0.0;
-        sweep(j, [&](Cursor at) {
-          const Pack entry = Pack::load(kernel + at.column);
-          total += entry * at.load(in, row);
-          at.add(out, row, entry * own);
+        auto totals = zeros<Pack>(band), own = small<Pack>(band);
+        repeat(band, [&](int k) { own[k] = in(row, first + k); });
+        sweep(first + band, [&](Cursor at) {
+          Pack sum = at.load(out, row);
+          repeat(band, [&](int k) {
+            const Pack entry = Pack::load(entries(at, k));
+            totals[k] += entry * at.load(in, row);
+            sum += entry * own[k];
+          });
+          at.store(out, row, sum);
         });
-        out(row, j) += sum_of_lanes(total);
+        repeat(band, [&](int k) { out(row, first + k) += sum_of_lanes(totals[k]); });
       }
-    }
+    });
     if (!value.empty()) copy(out.row_range(0, 1), value);
     for (int a = 0; a < gradient.rows; ++a) {
       as_matrix(gradient).row(a) =
@@ -110,30 +124,31 @@ class PairwiseSums final : public KernelSums {
   }
 
   /// S_xy + ridge I, from the stored kernel. Each pair is visited once, for both of its particles.
-  [[gnu::flatten]] void apply_to_slopes(auto d, double ridge, ConstBlock slopes, Block image) const {
+  void apply_to_slopes(auto d, double ridge, ConstBlock slopes, Block image) const {
     const ConstBlock x = particles();
     const double rate = 0.5 / epsilon_;
     fill(image, 0);
     auto gap = small<Pack>(d), totals = small<Pack>(d);
-    const double* kernel = gram_.block().data;
-    for (int j = 0; j < x.columns; kernel += padded(j++)) {
-      repeat(d, [&](int a) { totals[a] = 0.0; });
-      sweep(j, [&](Cursor at) {
-        const Pack entry = Pack::load(kernel + at.column);
-        Pack own_lean = 0.0, other_lean = 0.0;
-        repeat(d, [&](int a) {
-          gap[a] = at.load(x, a) - x(a, j);
-          own_lean += slopes(a, j) * gap[a];
-          other_lean += at.load(slopes, a) * gap[a];
+    for_each_band([&](int first, auto entries) {
+      for (int j = first; j < std::min(first + band, x.columns); ++j) {
+        repeat(d, [&](int a) { totals[a] = 0.0; });
+        sweep(j, [&](Cursor at) {
+          const Pack entry = Pack::load(entries(at, j - first));
+          Pack own_lean = 0.0, other_lean = 0.0;
+          repeat(d, [&](int a) {
+            gap[a] = at.load(x, a) - x(a, j);
+            own_lean += slopes(a, j) * gap[a];
+            other_lean += at.load(slopes, a) * gap[a];
+          });
+          own_lean *= rate * entry, other_lean *= rate * entry;
+          repeat(d, [&](int a) {
+            at.store(image, a, at.load(image, a) + entry * slopes(a, j) - own_lean * gap[a]);
+            totals[a] = totals[a] + entry * at.load(slopes, a) - other_lean * gap[a];
+          });
         });
-        own_lean *= rate * entry, other_lean *= rate * entry;
-        repeat(d, [&](int a) {
-          at.store(image, a, at.load(image, a) + entry * slopes(a, j) - own_lean * gap[a]);
-          totals[a] = totals[a] + entry * at.load(slopes, a) - other_lean * gap[a];
-        });
-      });
-      repeat(d, [&](int a) { image(a, j) += sum_of_lanes(totals[a]); });
-    }
+        repeat(d, [&](int a) { image(a, j) += sum_of_lanes(totals[a]); });
+      }
+    });
     as_matrix(image) = rate * as_matrix(image) + (rate + ridge) * as_matrix(slopes);
   }
 
