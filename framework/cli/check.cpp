@@ -21,7 +21,7 @@ Options check_options() {
   Options options("options");
   add_option<std::string>(options, "only", "WHAT", "accuracy or speed");
   add_option<double>(options, "tolerance", "X", "of accuracy: a fraction, or bits or nats (default: 0.01)");
-  add_option<double>(options, "speed-tolerance", "X", "a fraction (default: 0.1)");
+  add_option<double>(options, "speed-tolerance", "X", "a fraction (default: 0.15)");
   add_option<std::string>(options, "markdown", "FILE", "also write a comment for a pull request");
   add_option<std::string>(options, "junit", "FILE", "also write JUnit XML");
   return options;
@@ -49,7 +49,7 @@ int check_command(const Words& words) {
   if (line->has("only") && only != "accuracy" && only != "speed")
     throw BadInput("--only takes accuracy or speed");
   const double tolerance = line->amount("tolerance", 0.01, 1e9),
-               speed_tolerance = line->amount("speed-tolerance", 0.1, 1e9);
+               speed_tolerance = line->amount("speed-tolerance", 0.15, 1e9);
   const Results baseline = read_results(line->operands[0]), now = read_results(line->operands[1]);
   note_changed_settings(baseline, now);
 

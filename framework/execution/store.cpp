@@ -51,7 +51,7 @@ Journal::Journal(std::filesystem::path file, std::size_t length)
 
 void Journal::append(int block, std::string_view bytes) const {
   const auto header = std::bit_cast<RecordBytes>(RecordHeader::of(block, bytes));
-  if (!out_.write_all(std::string(header.begin(), header.end()).append(bytes))) fail_to_write(file_);
+  if (!out_.write_all({header.data(), header.size()}) || !out_.write_all(bytes)) fail_to_write(file_);
 }
 
 Store::Store(const std::filesystem::path& out, Reuse reuse) : out_(out), reuse_(reuse) {

@@ -7,6 +7,8 @@ namespace filterbench::host {
 namespace {
 
 constexpr double speed_risk = 0.005;
+/// The machine's own change is corrected for, but touches other code more or less than the calibration.
+constexpr double drift_left_over = 0.2;
 constexpr std::size_t fewest_timings = 6;
 /// A part that took less than this in both runs is lost in the cost of starting.
 constexpr double least_seconds = 0.01;
@@ -58,9 +60,8 @@ struct SpeedCheck {
     const LogTime old_time = log_timings(before, calibrated), new_time = log_timings(after, calibrated);
     const double drift = log_timings(after, calibration).mean - log_timings(before, calibration).mean;
     const double error = std::hypot(old_time.standard_error, new_time.standard_error);
-    // The machine's own change is corrected for, but may have touched this code more or less.
-    const double doubt = critical_t(risk, std::min(old_time.count, new_time.count) - 1) * error + abs(drift) +
-                         platform_allowance;
+    const double sampling = critical_t(risk, std::min(old_time.count, new_time.count) - 1) * error;
+    const double doubt = std::hypot(sampling, drift_left_over * drift) + platform_allowance;
     const double change = new_time.mean - old_time.mean, allowed = std::log1p(tolerance);
     const double threshold = std::max(allowed, allowed / 2 + doubt);
     finding.baseline = before.part_seconds[part] / before.episodes;
@@ -69,12 +70,13 @@ struct SpeedCheck {
     finding.detectable = std::expm1(threshold + nine_in_ten * error);
     if (abs(change) > threshold) {
       finding.status = change > 0 ? Finding::regressed : Finding::improved;
-    } else if (change + doubt > 2 * allowed) {
+    } else if (change + doubt > 1.5 * allowed) {
       finding.status = Finding::unknown;
-      finding.note = platform_allowance > 0   ? "another processor or build"
-                     : abs(drift) > doubt / 2 ? fmt::format("the machine's own speed changed by {:+.0f}%",
-                                                            100 * std::expm1(-drift))
-                                              : "the timings are too uneven";
+      finding.note =
+          platform_allowance > 0 ? "another processor or build"
+          : drift_left_over * abs(drift) > sampling
+              ? fmt::format("the machine's own speed changed by {:+.0f}%", 100 * std::expm1(-drift))
+              : "the timings are too uneven";
     }
     return finding;
   }

@@ -26,7 +26,7 @@ using HeaderBytes = std::array<char, sizeof(MessageHeader)>;
 bool write_message(const Descriptor& socket, Reply::Kind kind, std::string_view text) {
   const auto header =
       std::bit_cast<HeaderBytes>(MessageHeader{text.size(), static_cast<std::uint64_t>(kind)});
-  return socket.write_all(std::string(header.begin(), header.end()).append(text));
+  return socket.write_all({header.data(), header.size()}) && socket.write_all(text);
 }
 
 std::optional<Reply> read_message(const Descriptor& socket) {

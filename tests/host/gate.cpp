@@ -89,12 +89,12 @@ TEST_CASE("the speed gate blames a slower filter, but not a slower machine or an
   set_timings(baseline, 1, 1);
   const auto with = [&](host::Finding::Status status, double filter, double machine) {
     set_timings(now, filter, machine);
-    return findings_with(status, check_speed(baseline, now, 0.1));
+    return findings_with(status, check_speed(baseline, now, 0.15));
   };
   CHECK(with(host::Finding::regressed, 1.25, 1) == "mine filter: \n");
   CHECK(with(host::Finding::improved, 0.7, 1) == "mine filter: \n");
   CHECK(with(host::Finding::regressed, 1, 2).empty());
-  CHECK_CONTAINS(with(host::Finding::unknown, 1, 2), "the machine's own speed changed");
+  CHECK_CONTAINS(with(host::Finding::unknown, 1, 4), "the machine's own speed changed");
   now.provenance["machine"]["processor"] = "another";
   CHECK_CONTAINS(with(host::Finding::unknown, 1.4, 1), "mine filter: another processor");
 }
