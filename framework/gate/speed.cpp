@@ -7,8 +7,6 @@ namespace filterbench::host {
 namespace {
 
 constexpr double speed_risk = 0.005;
-/// The machine's own change is corrected for, but touches other code more or less than the calibration.
-constexpr double drift_left_over = 0.2;
 constexpr std::size_t fewest_timings = 6;
 /// A part that took less than this in both runs is lost in the cost of starting.
 constexpr double least_seconds = 0.01;
@@ -61,7 +59,11 @@ struct SpeedCheck {
     const double drift = log_timings(after, calibration).mean - log_timings(before, calibration).mean;
     const double error = std::hypot(old_time.standard_error, new_time.standard_error);
     const double sampling = critical_t(risk, std::min(old_time.count, new_time.count) - 1) * error;
-    const double doubt = std::hypot(sampling, drift_left_over * drift) + platform_allowance;
+    // The machine's own change is corrected for, but touches this code more or less than the calibration. A
+    // short cell meets too few calibrations to trust them at all.
+    const double left_over =
+        abs(drift) * std::clamp(0.1 / std::min(before.cpu_seconds, after.cpu_seconds), 0.2, 1.0);
+    const double doubt = std::hypot(sampling, left_over) + platform_allowance;
     const double change = new_time.mean - old_time.mean, allowed = std::log1p(tolerance);
     const double threshold = std::max(allowed, allowed / 2 + doubt);
     finding.baseline = before.part_seconds[part] / before.episodes;
@@ -72,11 +74,10 @@ struct SpeedCheck {
       finding.status = change > 0 ? Finding::regressed : Finding::improved;
     } else if (change + doubt > 1.5 * allowed) {
       finding.status = Finding::unknown;
-      finding.note =
-          platform_allowance > 0 ? "another processor or build"
-          : drift_left_over * abs(drift) > sampling
-              ? fmt::format("the machine's own speed changed by {:+.0f}%", 100 * std::expm1(-drift))
-              : "the timings are too uneven";
+      finding.note = platform_allowance > 0 ? "another processor or build"
+                     : left_over > sampling ? fmt::format("the machine's own speed changed by {:+.0f}%",
+                                                          100 * std::expm1(-drift))
+                                            : "the timings are too uneven";
     }
     return finding;
   }
