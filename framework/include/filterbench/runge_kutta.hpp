@@ -22,7 +22,7 @@ inline int substeps_in(double interval, double longest) {
 void runge_kutta(auto n, auto& x, auto time, auto h, int count, auto rate) {
   using T = std::remove_cvref_t<decltype(x[0])>;
   auto slope = small<T>(n), first = small<T>(n), second = small<T>(n), third = small<T>(n);
-  const auto half = 0.5 * h, sixth = h / 6.0;
+  const auto half = 0.5 * h;
   for (int step = 0; step < count; ++step, time = time + h) {
     rate(time, x, slope);
     for (int i = 0; i < n; ++i) first[i] = x[i] + half * slope[i];
@@ -32,7 +32,7 @@ void runge_kutta(auto n, auto& x, auto time, auto h, int count, auto rate) {
     for (int i = 0; i < n; ++i) third[i] = x[i] + h * slope[i];
     rate(time + h, third, slope);
     for (int i = 0; i < n; ++i)
-      x[i] = x[i] + (-2.0 * (2.0 * x[i] - second[i]) + first[i] + third[i]) * (1.0 / 3) + sixth * slope[i];
+      x[i] = x[i] + (half * slope[i] + first[i] + third[i] + 2.0 * second[i] - 4.0 * x[i]) * (1.0 / 3);
   }
 }
 
