@@ -35,6 +35,7 @@ struct Recipe {
   /// A filter's "model" as written, and the system that it is then built for in place of the truth's.
   Json model{};
   std::shared_ptr<const System> assumed{};
+  std::string files{};  ///< a fingerprint of the files that its parameters name; empty if they name none
 
   /// Null if the plugin refuses its parameters or setting.
   template <class Interface>

@@ -24,7 +24,7 @@ class GainWorker final : public Worker {
   GainWorker(const GainCell& cell, Phase phase)
       : cell_(cell),
         gain_(cell.gain.build<Gain>(cell.setting)),
-        stream_(Streams(cell.seed, phase).initial),
+        streams_(cell.seed, phase),
         forcing_(1, cell.particles) {
     for (const Recipe& recipe : cell.measure_recipes)
       measures_.push_back(recipe.build<GainMeasure>(cell.setting));
@@ -39,9 +39,10 @@ class GainWorker final : public Worker {
     Stopwatch stopwatch(gain_part_count);
     const Block x = trial_.x.block(), estimate = trial_.estimate.block(), exact = trial_.exact.block();
     for (int trial = first_trial; trial < first_trial + trials; ++trial) {
-      cell_.problem->sample(stream_.at(trial, 0).of_episode(0), x, forcing_.block());
+      cell_.problem->sample(streams_.initial.at(trial, 0).of_episode(0), x, forcing_.block());
       if (const GainFunction* answer = cell_.problem->exact()) answer->evaluate(x, exact);
       stopwatch.lap(problem_part);
+      gain_->draw_from(streams_.filter.at(trial, 0).of_episode(0));
       gain_->solve(x, forcing_.block())->evaluate(x, estimate);
       stopwatch.lap(gain_part);
       for (std::size_t m = 0; m < measures_.size(); ++m) {
@@ -61,7 +62,7 @@ class GainWorker final : public Worker {
   const GainCell& cell_;
   std::unique_ptr<Gain> gain_;
   std::vector<std::unique_ptr<GainMeasure>> measures_;
-  Random stream_;
+  Streams streams_;
   GainTrace trial_;
   Buffer forcing_;
 };

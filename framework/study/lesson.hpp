@@ -18,6 +18,7 @@ struct Lesson {
   Policy policy;
   std::string error;  ///< why training failed
   double wall_seconds = 0;
+  double cpu_seconds = not_a_number;  ///< of its training, whenever that was; NaN if unknown
 
   [[nodiscard]] std::string file() const { return "policies/" + name; }
 };

@@ -11,18 +11,18 @@ enum class Phase : std::uint8_t { evaluation, training, validation, tuning, pilo
 struct Streams {
   Random initial, process, observation, known, filter, referee, controller, weights;
 
-  Streams(std::uint64_t seed, Phase phase) : Streams(Random(seed).fork(static_cast<std::uint64_t>(phase))) {}
+  Streams(std::uint64_t seed, Phase phase) : Streams(seed, static_cast<std::uint64_t>(phase)) {}
 
  private:
-  explicit Streams(const Random& root)
-      : initial(root.fork(0)),
-        process(root.fork(1)),
-        observation(root.fork(2)),
-        known(root.fork(3)),
-        filter(root.fork(4)),
-        referee(root.fork(5)),
-        controller(root.fork(6)),
-        weights(root.fork(7)) {}
+  Streams(std::uint64_t seed, std::uint64_t phase)
+      : initial(seed, phase, 0),
+        process(seed, phase, 1),
+        observation(seed, phase, 2),
+        known(seed, phase, 3),
+        filter(seed, phase, 4),
+        referee(seed, phase, 5),
+        controller(seed, phase, 6),
+        weights(seed, phase, 7) {}
 };
 
 }  // namespace filterbench::host

@@ -40,13 +40,14 @@ class Fpf : public ParticleFilter {
         system.continuously_observed && is_additive() && system_.observation_noise(system.dt).size() == 1;
   }
 
-  void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
+  void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override {
     for (int e = 0; e < std::ssize(clouds_); ++e) {
       const Reading reading{step, y, e};
       const Block x = clouds_[e].x.block();
       log_likelihood(0, e) =
           normalise(log_likelihoods(reading, x), weights_.shape(1, particles_)) - std::log(particles_);
       if (!std::isfinite(log_likelihood(0, e))) continue;
+      solver_->draw_from(random.of_episode(e));
       const bool in_one_stage = continuous_ && is_gentle(reading, x);
       by_innovation_ = in_one_stage || (solver_->traits().constant && is_additive());
       if (in_one_stage) {

@@ -1,4 +1,3 @@
-#include <bit>
 
 #include "bases/informed_gain.hpp"
 #include "gains.hpp"
@@ -34,15 +33,13 @@ class DifferentialTd : public InformedGain {
         previous_noise(particles.rows, count);
     Buffer visited(particles.rows, snapshots * count), forcing(1, snapshots * count);
     auto x = as_matrix(position.assign(particles));
-    // The particles are a function of the trial alone, so they can seed its diffusions.
-    Random random = Random(std::bit_cast<std::uint64_t>(particles(0, 0))).of_episode(0);
-    random.normal(noise.block());
+    random().normal(noise.block());
     for (long snapshot = 0, step = 0; snapshot < snapshots; ++snapshot) {
       for (; step < steps_ * (snapshot + 1) / snapshots; ++step) {
         // Averaging successive noises makes the invariant density right to second order (Leimkuhler and
         // Matthews 2013).
         std::swap(noise, previous_noise);
-        random.normal(noise.block());
+        random().normal(noise.block());
         density_.score(position.block(), score.block());
         x += dt_ * as_matrix(score.block()) +
              std::sqrt(dt_ / 2) * (as_matrix(noise.block()) + as_matrix(previous_noise.block()));

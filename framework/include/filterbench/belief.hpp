@@ -49,6 +49,10 @@ struct Points {
   ConstBlock x{};
   ConstBlock weights{};  ///< one row that sums to 1
   Lattice lattice{};     ///< of a grid
+  /// False once a grid has found that it is too coarse for this episode. The run marks its scores.
+  bool resolved = true;
+  /// How many equal particles the latest likelihood is worth, for a filter whose weights do not show it.
+  double likelihood_samples = infinity;
 };
 
 enum class Form : std::uint8_t { mixture, particles, grid };

@@ -5,7 +5,7 @@
 
 #include "filterbench/eigen.hpp"
 #include "filterbench/filter.hpp"
-#include "filterbench/noise.hpp"
+#include "filterbench/likelihood.hpp"
 
 namespace filterbench {
 
@@ -31,7 +31,8 @@ struct Linearisation {
 /// have covariances Q and R, and their means are part of f and h. Channels that are missing are left out.
 class Episode {
  public:
-  explicit Episode(const System& system) : system_(system), description_(system.description()) {}
+  explicit Episode(const System& system)
+      : system_(system), description_(system.description()), likelihood_(system), mixtures_(system) {}
 
   [[nodiscard]] const Description& description() const { return description_; }
   [[nodiscard]] const Step& step() const { return step_; }
@@ -47,14 +48,34 @@ class Episode {
   Linearisation linearise_f(const VectorXd& x) { return linearise(system_.transition(), x); }
   /// Of each column.
   MatrixXd f(const MatrixXd& points) { return evaluate(system_.transition(), points); }
-  [[nodiscard]] const MatrixXd& process_covariance() const { return noise().covariance; }
+  /// f(x) + w for each column, with w drawn from the system's own noise, even if that is a mixture.
+  MatrixXd draw_transition(const MatrixXd& points) {
+    const Block moved = values_.shape(rows_of(system_.transition(), points.rows()), take(points).columns);
+    system_.transition().evaluate(step_, points_.block(), moved, {});
+    sampler_.add(mixtures_.process(step_.dt), random(), moved);
+    return as_matrix(moved);
+  }
+  /// In `update`, that of the latest prediction.
+  [[nodiscard]] const MatrixXd& process_covariance() const { return covariance_of(process_); }
 
   // In `update`:
   Linearisation linearise_h(const VectorXd& x) { return linearise(system_.observation(), x); }
   MatrixXd h(const MatrixXd& points) { return evaluate(system_.observation(), points); }
-  [[nodiscard]] const MatrixXd& observation_covariance() const { return noise().covariance; }
+  /// log p(y | x) for each column, under the system's own noise.
+  VectorXd log_observation_density(const MatrixXd& points) {
+    rows_of(system_.observation(), points.rows());
+    const Block densities = values_.shape(1, take(points).columns);
+    fill(densities, 0);
+    likelihood_.add(batch_step_, {y_, outputs()}, index_, points_.block(), densities);
+    return as_matrix(densities).transpose();
+  }
+  /// In `predict`, that of the latest update.
+  [[nodiscard]] const MatrixXd& observation_covariance() const { return covariance_of(observation_); }
   /// y - `predicted`, the short way round for an angle.
   [[nodiscard]] VectorXd residual(const VectorXd& predicted) const {
+    require(observing_, "residual belongs in update");
+    require(predicted.size() == std::ssize(outputs()),
+            "residual needs an entry for each channel that is present, as h gives them");
     VectorXd gap(predicted.size());
     for (int i = 0; i < gap.size(); ++i)
       gap[i] = wrap(y_(outputs()[i], index_) - predicted[i], description_.channels.periods[outputs()[i]]);
@@ -63,6 +84,8 @@ class Episode {
 
   /// a - b for two states, the short way round for an angle.
   [[nodiscard]] VectorXd difference(const VectorXd& a, const VectorXd& b) const {
+    require(a.size() == description_.states.size() && b.size() == a.size(),
+            "difference needs two whole states");
     VectorXd gap = a - b;
     for (int i = 0; i < gap.size(); ++i) gap[i] = wrap(gap[i], description_.states.periods[i]);
     return gap;
@@ -83,7 +106,19 @@ class Episode {
   struct Noise : Normal {
     double dt = not_a_number;
     std::vector<int> coordinates;
+    bool is_mixture = false;
+
+    void take(const Gaussians& noise, Periods periods) {
+      const Normal all = moments(noise, periods);
+      mean = all.mean(coordinates);
+      covariance = all.covariance(coordinates, coordinates);
+      is_mixture = noise.size() > 1;
+    }
   };
+
+  static void require(bool holds, const char* rule) {
+    if (!holds) throw std::logic_error(rule);
+  }
 
   static Normal moments(const Gaussians& mixture, Periods periods) {
     const Gaussian whole = collapse(mixture, periods);
@@ -91,19 +126,45 @@ class Episode {
             as_matrix(whole.covariance)};
   }
 
+  void begin() {
+    batch_step_ = {};
+    starting_ = true;
+    observing_ = false;
+    take_process_moments(description_.dt);
+    take_observation_moments(description_.dt, indices(description_.channels.size()));
+  }
+
   void begin_stage(const Step& step, const Observation* y) {
     batch_step_ = step;
+    starting_ = false;
     observing_ = y != nullptr;
     y_ = observing_ ? y->values : ConstBlock();
-    Noise& own = noises_[observing_ ? 1 : 0];
-    if (own.dt == step.dt && (!observing_ || std::ranges::equal(own.coordinates, y->present))) return;
-    own.dt = step.dt;
-    own.coordinates =
-        observing_ ? std::vector(y->present.begin(), y->present.end()) : indices(description_.states.size());
-    const Normal all = observing_ ? moments(system_.observation_noise(step.dt), description_.channels.periods)
-                                  : moments(system_.process_noise(step.dt), description_.states.periods);
-    own.mean = all.mean(own.coordinates);
-    own.covariance = all.covariance(own.coordinates, own.coordinates);
+    observing_ ? take_observation_moments(step.dt, y->present) : take_process_moments(step.dt);
+  }
+
+  void take_process_moments(double dt) {
+    if (std::exchange(process_.dt, dt) == dt) return;
+    process_.coordinates = indices(description_.states.size());
+    process_.take(system_.process_noise(dt), description_.states.periods);
+  }
+
+  void take_observation_moments(double dt, std::span<const int> present) {
+    if (std::exchange(observation_.dt, dt) == dt && std::ranges::equal(observation_.coordinates, present))
+      return;
+    observation_.coordinates.assign(present.begin(), present.end());
+    observation_.take(system_.observation_noise(dt), description_.channels.periods);
+  }
+
+  [[nodiscard]] const MatrixXd& covariance_of(const Noise& noise) const {
+    require(offers_moments_ || !noise.is_mixture,
+            "it asks for the covariance of a noise that is a mixture; use draw_transition and "
+            "log_observation_density, or declare assumes_gaussian_noise (see episode_filter.hpp)");
+    return noise.covariance;
+  }
+
+  Block take(const MatrixXd& points) {
+    as_matrix(points_.shape(description_.states.size(), static_cast<int>(points.cols()))) = points;
+    return points_.block();
   }
 
   void select(int index, const Random& batch_random) {
@@ -114,20 +175,19 @@ class Episode {
   }
 
   Random& random() { return random_ ? *random_ : random_.emplace(batch_random_->of_episode(index_)); }
-  [[nodiscard]] const Noise& noise() const { return noises_[observing_ ? 1 : 0]; }
+  [[nodiscard]] const Noise& noise() const { return observing_ ? observation_ : process_; }
   [[nodiscard]] const std::vector<int>& outputs() const { return noise().coordinates; }
 
   /// The number of rows that `map` fills, after checking that it is asked at the right time and place.
-  [[nodiscard]] int rows_of(const Map& map, Eigen::Index states) const {
-    if ((&map == &system_.observation()) != observing_ || outputs().empty())
-      throw std::logic_error("f belongs in predict, and h in update");
-    if (states != description_.states.size()) throw std::logic_error("a point for f or h has the wrong size");
+  int rows_of(const Map& map, Eigen::Index states) const {
+    require((&map == &system_.observation()) == observing_ && !starting_,
+            "f belongs in predict, and h in update");
+    require(states == description_.states.size(), "a point for f or h has the wrong size");
     return (observing_ ? description_.channels : description_.states).size();
   }
 
   MatrixXd evaluate(const Map& map, const MatrixXd& points) {
-    const int rows = rows_of(map, points.rows()), count = static_cast<int>(points.cols());
-    as_matrix(points_.shape(description_.states.size(), count)) = points;
+    const int rows = rows_of(map, points.rows()), count = take(points).columns;
     map.evaluate(step_, points_.block(), values_.shape(rows, count), {});
     MatrixXd values(outputs().size(), count);
     for (int i = 0; i < values.rows(); ++i)
@@ -152,10 +212,13 @@ class Episode {
   const System& system_;
   const Description& description_;
   Step batch_step_, step_;
-  bool observing_ = false;
+  bool starting_ = true, observing_ = false;
+  bool offers_moments_ = true;  ///< of a noise that is a mixture
   ConstBlock y_;
   int index_ = 0;
-  std::array<Noise, 2> noises_;
+  Noise process_, observation_;
+  Likelihood likelihood_;
+  Noises mixtures_;
   const Random* batch_random_ = nullptr;
   std::optional<Random> random_;
   EpisodeInputs inputs_;

@@ -10,6 +10,10 @@
 //   };
 //
 //   FILTERBENCH_LIBRARY(plugin<Batched<Mine>>())
+//
+// A filter of `Particles` takes its noises from `draw_transition` and `log_observation_density`, which are
+// right for a mixture too. If it means to use only their covariances, as an ensemble Kalman filter does, it
+// says so with `static constexpr bool assumes_gaussian_noise = true`.
 #pragma once
 
 #include <Eigen/Cholesky>
@@ -33,18 +37,20 @@ class Batched final : public Filter {
   explicit Batched(const Arguments& arguments) : prototype_(arguments), episode_(arguments.system()) {
     arguments.require(arguments.system().sensor() == nullptr, "",
                       "needs observations of the form h(x) plus noise");
+    episode_.offers_moments_ = !of_particles || requires { requires One::assumes_gaussian_noise; };
   }
 
   [[nodiscard]] FilterTraits traits() const override {
     return {.form = of_particles ? Form::particles : Form::mixture,
             .batch = of_particles ? 4 : 64,
-            .gives_likelihood = gives_likelihood};
+            .gives_likelihood = gives_likelihood,
+            .plain = true};
   }
 
   void start(int episodes, Random random) override {
     filters_.clear();
     for (int e = 0; e < episodes; ++e) filters_.push_back(prototype_);
-    episode_.batch_step_ = {};
+    episode_.begin();
     for_each_episode(random, [&](One& filter, int /*e*/) { filter.start(episode_); });
   }
 

@@ -25,6 +25,7 @@ struct FilterTraits {
   /// The belief is a mixture that holds the filter's whole state, and `adopt` and the `pull_back` methods
   /// exist.
   bool differentiable = false;
+  bool plain = false;  ///< written for one episode at a time, which the verdict says when it compares costs
 };
 
 class Filter {

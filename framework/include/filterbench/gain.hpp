@@ -32,9 +32,18 @@ class Gain {
   virtual ~Gain() = default;
   [[nodiscard]] virtual GainTraits traits() const { return {}; }
   /// `forcing` holds c at the equally weighted `particles`, a row per channel. The result outlives them, but
-  /// not this
-  /// object. A filter may pass fewer coordinates than the state has.
+  /// not this object. A filter may pass fewer coordinates than the state has.
   [[nodiscard]] virtual std::unique_ptr<GainFunction> solve(ConstBlock particles, ConstBlock forcing) = 0;
+
+  /// The caller gives it the stream of one trial, or of one episode's update, before it solves.
+  void draw_from(const Random& stream) { random_ = stream; }
+
+ protected:
+  /// For `solve`. Pass it on to any gain that this one holds.
+  Random& random() { return random_; }
+
+ private:
+  Random random_ = Random(0).of_episode(0);
 };
 
 /// What a problem can tell of itself at any points.

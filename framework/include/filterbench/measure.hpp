@@ -1,6 +1,7 @@
 // A measure scores each episode at each step, or each trial of a gain study. One instance per thread.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct Scene {
   Belief referee{};
   Step step{};                     ///< as the observation saw it
   std::span<const int> present{};  ///< the channels observed
+  /// A row of zeros, or empty. A measure that can tell how far off its scores may be writes that here, in
+  /// multiples of what is tolerable. A result whose doubts average over 1 is marked, and is not ranked.
+  Block doubts{};
 };
 
 /// What a measure's value says about a filter, which rankings, tuning and the gate need to know.
@@ -46,6 +50,14 @@ struct MeasureTraits {
   bool differentiable = false;
   /// Measures to report beside this one whenever the truth is known, because this one alone can mislead.
   std::vector<std::string> companions{};
+  /// No filter scores better on average than the exact one, so it can be the default objective.
+  bool proper = false;
+  /// The scores are squares, and the host reports the root of their mean.
+  bool root = false;
+  /// In place of the mean over an episode's steps.
+  std::optional<double> quantile{};
+  /// Why it may write to `Scene::doubts`, as in "it rests on too few particles".
+  std::string doubt{};
 };
 
 class Measure {

@@ -13,7 +13,7 @@
 namespace filterbench {
 
 /// Raised with every change to a type that crosses the boundary.
-inline constexpr int sdk_version = 1;
+inline constexpr int sdk_version = 2;
 
 class GainMeasure;
 

@@ -19,12 +19,12 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : key_{{seed, 0}} {}
 
-  /// An unrelated stream for each `purpose`.
-  [[nodiscard]] Random fork(std::uint64_t purpose) const {
-    Random other = *this;
-    other.key_ = r123::Threefry2x64()({{purpose, forking}}, key_);
-    return other;
-  }
+  /// The root of one of a study's streams.
+  Random(std::uint64_t seed, std::uint64_t phase, std::uint64_t purpose)
+      : Random(Random(seed).descendant(phase, of_episodes).descendant(purpose, of_episodes)) {}
+
+  /// An unrelated stream for each `purpose`, which is also unrelated to that of any episode.
+  [[nodiscard]] Random fork(std::uint64_t purpose) const { return descendant(purpose, of_forks); }
 
   /// The draws of one step for the batch that starts at `first_episode`.
   [[nodiscard]] Random at(std::uint64_t first_episode, int step) const {
@@ -36,7 +36,7 @@ class Random {
 
   /// A stream whose columns all belong to one episode of the batch.
   [[nodiscard]] Random of_episode(int episode) const {
-    Random other = fork(first_column_ + episode);
+    Random other = descendant(first_column_ + episode, of_episodes);
     other.first_column_ = 0;
     other.one_episode_ = true;
     return other;
@@ -60,8 +60,15 @@ class Random {
   double uniform() { return unit(r123::Threefry2x64()({{first_column_, position_++}}, key_)[0]); }
 
  private:
-  static constexpr std::uint64_t forking = ~std::uint64_t{0};  // no step reaches this counter
+  // No step reaches these counters.
+  static constexpr std::uint64_t of_episodes = ~std::uint64_t{0}, of_forks = of_episodes - 1;
   static constexpr int chunk = 64;
+
+  [[nodiscard]] Random descendant(std::uint64_t index, std::uint64_t family) const {
+    Random other = *this;
+    other.key_ = r123::Threefry2x64()({{index, family}}, key_);
+    return other;
+  }
 
   static double unit(std::uint64_t bits) {
     return std::bit_cast<double>(bits >> 12U | std::bit_cast<std::uint64_t>(1.0)) - (1 - 0x1p-53);

@@ -57,6 +57,11 @@ struct Description {
   bool uniform_prior = false;
   Gaussians process_noise{}, observation_noise{};
 
+  /// What the system's field scores by: the states of the measures of error, and a measure to add to the
+  /// default ones. If empty, all states and `rmse`.
+  std::vector<std::string> scored_states{};
+  std::string error_measure{};
+
   int steps = 100;
   int burn_in = 0;
   double dt = 1;
@@ -90,6 +95,9 @@ class Map {
   /// Reads the adjoints of `value` and `jacobian`, and adds to those of `x` and of the controls. The
   /// Jacobian's part is a contraction of second derivatives.
   virtual void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const = 0;
+
+  /// An output's formula as the user typed it, for messages; empty if there is none.
+  [[nodiscard]] virtual std::string formula(int /*output*/) const { return {}; }
 };
 
 class Random;
