@@ -35,8 +35,6 @@ void note_changed_settings(const Results& baseline, const Results& now) {
       changed.push_back(pointer);
   }
   if (!changed.empty()) fmt::print(stderr, "note: the scenarios differ at {}\n", fmt::join(changed, ", "));
-  if (changed.empty() && baseline.cells[0].identity.settings != now.cells[0].identity.settings)
-    fmt::print(stderr, "note: the two runs read different files of data or policies\n");
 }
 
 }  // namespace
@@ -67,10 +65,8 @@ int check_command(const Words& words) {
   for (const Findings& findings : checks)
     fmt::print("{}", as_terminal(findings_table(findings, baseline.columns)));
   for (const Findings& findings : checks) fmt::print("{}\n", fmt::join(conclusion(findings), "\n"));
-  return std::ranges::any_of(checks,
-                             [](const Findings& findings) { return findings.count(Finding::regressed) > 0; })
-             ? 1
-             : 0;
+  return std::ranges::any_of(checks, [](const Findings& findings) { return findings.failures() > 0; }) ? 1
+                                                                                                       : 0;
 }
 
 }  // namespace filterbench::host

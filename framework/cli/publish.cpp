@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "report/answer.hpp"
 #include "report/report.hpp"
 #include "report/tables.hpp"
 #include "results/files.hpp"

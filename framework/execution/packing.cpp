@@ -31,21 +31,21 @@ namespace host {
 template <class Archive>
 void serialize(Archive& archive, Scores& x) {
   std::size_t steps = x.steps.size();
-  archive(x.final, x.time, steps);
+  archive(x.final, x.time, x.final_doubt, x.time_doubt, x.unresolved, steps);
   x.steps.resize(steps);
   archive(cereal::binary_data(x.steps.data(), steps * sizeof(Tally)));
 }
 
 void serialize(auto& archive, Snapshot& x) { archive(x.step, x.form, x.weights, x.places, x.covariances); }
 void serialize(auto& archive, GainTrace& x) { archive(x.x, x.estimate, x.exact); }
-void serialize(auto& archive, Failure& x) { archive(x.episodes, x.first_episode, x.first_step); }
+void serialize(auto& archive, Failure& x) { archive(x.episodes, x.first_episode, x.first_step, x.detail); }
 void serialize(auto& archive, Timing& x) { archive(x.parts, x.calibration); }
 void serialize(auto& archive, Trace& x) {
   archive(x.episode, x.times, x.truth, x.observations, x.controls, x.known, x.mean, x.sd, x.beliefs, x.paths);
 }
 void serialize(auto& archive, Outcome& x) {
-  archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged, x.traces,
-          x.gains);
+  archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged,
+          x.diverged_episodes, x.traces, x.gains);
 }
 
 namespace {

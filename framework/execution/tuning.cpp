@@ -15,11 +15,13 @@ std::vector<Audition> hold_contests(Plan& plan, std::span<const Contest* const> 
   for (const Contest* contest : contests) {
     const int measure = contest->candidates[0]->find(plan.objective.measure);
     for (const auto& cell : contest->candidates) {
-      const Tally tally =
-          Tally::of(outcomes[auditions.size()].measures.at(measure).over(plan.objective.over));
+      const Reported& reported = cell->measures.at(measure);
+      const Tally tally = Tally::of(
+          reported.terms(outcomes[auditions.size()].measures.at(measure).over(plan.objective.over)));
+      const auto [mean, standard_error] = reported.estimate(tally);
       const auto count = static_cast<int>(tally.count);
-      auditions.push_back({cell->labels, cell->tuned, tally.mean, tally.standard_error(), count,
-                           plan.tuning_episodes - count, false});
+      auditions.push_back(
+          {cell->labels, cell->tuned, mean, standard_error, count, plan.tuning_episodes - count, false});
     }
     const auto own = std::span(auditions).last(contest->candidates.size());
     const auto best = std::ranges::min_element(own, {}, [&](const Audition& audition) {

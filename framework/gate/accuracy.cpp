@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
-#include "gate.hpp"
-#include "results/pairing.hpp"
+#include "rare_events.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -9,73 +8,99 @@ namespace {
 /// Of a false alarm in a whole check, where the two runs' paths have parted.
 constexpr double accuracy_risk = 0.005;
 
-bool is_logarithmic(const Reported& measure) {
-  return measure.meaning == Meaning::log_loss || measure.meaning == Meaning::log_reward ||
-         measure.unit == "bits" || measure.unit == "nats";
-}
+/// A row is called unchanged only if a worsening by this many tolerances would have shown.
+constexpr double resolution = 3;
 
 class CellCheck {
  public:
-  CellCheck(const Results& baseline, std::size_t old_cell, const Results& now, std::size_t new_cell,
-            double tolerance)
-      : baseline_(baseline),
-        now_(now),
-        old_cell_(old_cell),
-        new_cell_(new_cell),
+  CellCheck(const CellPair& cells, double tolerance)
+      : cells_(cells),
         tolerance_(tolerance),
-        risk_(2 * accuracy_risk / static_cast<double>(baseline.summary.size())) {}
+        risk_(2 * accuracy_risk / static_cast<double>(cells.baseline.summary.size())) {
+    std::ranges::copy_if(
+        cells.before().measures, std::back_inserter(comparable_), [&](const Reported& measure) {
+          return cells.after().find(measure.name) >= 0 && other_measure(cells, measure).empty();
+        });
+  }
 
-  [[nodiscard]] Finding check(const Reported& measure, const std::string& over) const {
-    Finding finding{cell().labels, baseline_.of_filters() ? measure.name + ", " + over : measure.name};
-    const SummaryRow& before = baseline_.row(old_cell_, cell().find(measure.name), over);
-    finding.baseline = before.mean;
-    const int m = now_.cells[new_cell_].find(measure.name);
-    if (m < 0) return rule(finding, Finding::regressed, "the measure has vanished");
-    const SummaryRow& after = now_.row(new_cell_, m, over);
-    finding.now = after.mean;
-    if (const auto shared = std::min(cell().episodes, now_.cells[new_cell_].episodes);
-        shared < std::max(cell().episodes, now_.cells[new_cell_].episodes)) {
-      finding.baseline = Tally::of(old_scores(measure, over).first(shared)).mean;
-      finding.now = Tally::of(new_scores(measure, over).first(shared)).mean;
-    }
-    if (before.count == 0 && after.count == 0)
-      return rule(finding, Finding::unknown, "it failed in the baseline too");
-
-    const Difference raw = paired(new_scores(measure, over), old_scores(measure, over));
-    const Difference worse = worsening(measure, over);
-    finding.relative = !is_logarithmic(measure) && before.mean != 0;
-    const double scale = is_logarithmic(measure) || measure.meaning == Meaning::ratio ? 1 : abs(before.mean);
-    const double allowed = tolerance_ * scale;
-    finding.change = raw.mean / (finding.relative ? abs(before.mean) : 1);
-    finding.detectable = (std::max(allowed, worse.margin(risk_)) + nine_in_ten * error_of(worse)) /
-                         (finding.relative ? scale : 1);
-
-    if (raw.only_first_failed > raw.only_second_failed)
-      return rule(finding, Finding::regressed,
-                  fmt::format("{} {} fail; {} did", after.failed, now_.episodes_word(), before.failed));
-    const int direction = abs(worse.mean) > allowed ? worse.sign(risk_) : 0;
-    if (measure.meaning == Meaning::ratio && after.mean > 1 + tolerance_ &&
-        raw.mean > tolerance_ * before.mean && raw.sign(risk_) > 0)
-      return rule(finding, Finding::regressed, "overconfident");
-    if (direction == 0)
-      return raw.only_second_failed > raw.only_first_failed ? rule(finding, Finding::improved, "fewer fail")
-                                                            : finding;
-    if (measure.meaning == Meaning::reference) return rule(finding, Finding::unknown, "a bound has moved");
-    if (measure.meaning == Meaning::claim) return judge_claim(finding, measure, over);
-    return rule(finding, direction > 0 ? Finding::regressed : Finding::improved, "");
+  void add_findings(std::vector<Finding>& findings) const {
+    const Results& baseline = cells_.baseline;
+    const CellInfo& cell = cells_.before();
+    const RareEvents rare(cells_, comparable_, risk_);
+    baseline.for_each_row(cell, [&](std::size_t m, const std::string& over) {
+      const Reported& measure = cell.measures[m];
+      if (baseline.recorded && over == "final" && measure.has("time"))
+        return;  // one row of a log is mere luck
+      const Finding finding{cell.labels, baseline.of_filters() ? measure.name + ", " + over : measure.name};
+      if (const std::string reason = other_measure(cells_, measure); !reason.empty()) {
+        findings.push_back(rule(finding, Finding::incomparable, reason));
+      } else if (cells_.after().find(measure.name) < 0) {
+        findings.push_back(rule(finding, Finding::regressed, "the measure has vanished"));
+      } else {
+        findings.push_back(check(finding, measure, over, rare));
+      }
+    });
+    const int before = baseline.outcomes[cells_.old_cell].diverged,
+              after = cells_.now.outcomes[cells_.new_cell].diverged;
+    if (before == 0 && after == 0) return;
+    const auto [status, note] = rare.divergences();
+    findings.push_back({cell.labels, "diverged", status, note, 1.0 * before, 1.0 * after});
   }
 
  private:
-  [[nodiscard]] const CellInfo& cell() const { return baseline_.cells[old_cell_]; }
+  [[nodiscard]] Finding check(Finding finding, const Reported& measure, const std::string& over,
+                              const RareEvents& rare) const {
+    const SummaryRow &before = cells_.baseline.row(cells_.old_cell, cells_.before().find(measure.name), over),
+                     &after = cells_.now.row(cells_.new_cell, cells_.after().find(measure.name), over);
+    if (before.count == 0 && after.count == 0)
+      return rule(finding, Finding::unknown, "it failed in the baseline too");
+    const auto old_scores = cells_.old_scores(measure, over), new_scores = cells_.new_scores(measure, over);
+    const auto mean_of_shared = [&](std::span<const double> own, std::span<const double> other) {
+      return measure
+          .estimate(Tally::of(
+              measure.terms(other.size() == 1 ? own : own.first(std::min(own.size(), other.size())))))
+          .mean;
+    };
+    finding.baseline = mean_of_shared(old_scores, new_scores);
+    finding.now = mean_of_shared(new_scores, old_scores);
 
-  [[nodiscard]] std::span<const double> old_scores(const Reported& measure, const std::string& over) const {
-    return baseline_.outcomes[old_cell_].measures[cell().find(measure.name)].over(over);
+    const Difference raw = paired(measure, new_scores, old_scores), worse = worsening(measure, over);
+    finding.relative = !measure.is_logarithmic() && finding.baseline != 0;
+    const double scale = measure.scale(finding.baseline), allowed = tolerance_ * scale;
+    const double detectable = std::max(allowed, worse.margin(risk_)) + nine_in_ten * error_of(worse);
+    finding.change = raw.mean / (finding.relative ? abs(finding.baseline) : 1);
+    finding.detectable = detectable / (finding.relative ? scale : 1);
+
+    const std::array rare_ones{rare.failures(raw, before.failed), rare.blow_ups(measure, over)};
+    for (const auto& [status, note] : rare_ones) {
+      if (status == Finding::regressed) return rule(finding, status, note);
+    }
+    if (measure.meaning == Meaning::ratio && after.mean > 1 + tolerance_ &&
+        raw.mean > tolerance_ * before.mean && raw.sign(risk_) > 0)
+      return rule(finding, Finding::regressed, "overconfident");
+    if (const int direction = abs(worse.mean) > allowed ? worse.sign(risk_) : 0; direction != 0) {
+      if (measure.meaning == Meaning::reference) return rule(finding, Finding::unknown, "a bound has moved");
+      finding = measure.meaning == Meaning::claim
+                    ? judge_claim(finding, measure, over)
+                    : rule(finding, direction > 0 ? Finding::regressed : Finding::improved, "");
+    }
+    if (finding.fails()) return finding;
+    for (const auto& [status, note] : rare_ones) {
+      if (status == Finding::unknown) return rule(finding, status, note);
+    }
+    if (!after.doubt.empty() && raw.mean != 0) return rule(finding, Finding::unknown, after.doubt);
+    if (finding.status == Finding::improved) return finding;
+    if (outnumber(raw.only_second_failed, raw.only_first_failed, 1))
+      return rule(finding, Finding::improved, "fewer fail");
+    return detectable <= resolution * allowed
+               ? finding
+               : rule(finding, Finding::unknown,
+                      "too few " + cells_.now.episodes_word() + " to see a small change");
   }
-  [[nodiscard]] std::span<const double> new_scores(const Reported& measure, const std::string& over) const {
-    return now_.outcomes[new_cell_].measures[now_.cells[new_cell_].find(measure.name)].over(over);
-  }
+
   [[nodiscard]] Difference worsening(const Reported& measure, const std::string& over) const {
-    return paired_badness(measure, new_scores(measure, over), old_scores(measure, over));
+    const std::string own = measure.has(over) ? over : "final";
+    return paired_badness(measure, cells_.new_scores(measure, own), cells_.old_scores(measure, own));
   }
 
   static double error_of(const Difference& difference) {
@@ -91,10 +116,9 @@ class CellCheck {
   /// The measure of the same belief that can best tell whether a claim is true.
   [[nodiscard]] const Reported* witness_for(const Reported& claim) const {
     for (const Meaning meaning : {Meaning::log_loss, Meaning::log_reward, Meaning::ratio, Meaning::loss}) {
-      for (const Reported& other : cell().measures) {
+      for (const Reported& other : comparable_) {
         if (other.meaning == meaning && (meaning != Meaning::loss || !other.cumulative) &&
-            other.name.starts_with("referee-") == claim.name.starts_with("referee-") &&
-            now_.cells[new_cell_].find(other.name) >= 0)
+            other.name.starts_with("referee-") == claim.name.starts_with("referee-"))
           return &other;
       }
     }
@@ -122,8 +146,8 @@ class CellCheck {
                           fmt::format("overconfident: {} is no better", witness->name));
   }
 
-  const Results &baseline_, &now_;
-  std::size_t old_cell_, new_cell_;
+  const CellPair& cells_;
+  std::vector<Reported> comparable_;
   double tolerance_, risk_;
 };
 
@@ -142,24 +166,24 @@ std::vector<Finding> check_accuracy(const Results& baseline, const Results& now,
   std::vector<Finding> findings;
   const auto places = counterparts(baseline, now);
   for (std::size_t c = 0; c < places.size(); ++c) {
-    const CellInfo& cell = baseline.cells[c];
-    const auto fail = [&](const std::string& note) {
-      findings.push_back({cell.labels, "all", Finding::regressed, note});
+    const auto rule = [&](Finding::Status status, const std::string& note) {
+      findings.push_back({baseline.cells[c].labels, "all", status, note});
     };
     if (!places[c]) {
-      fail("the cell has vanished");
-    } else if (const std::string& error = now.outcomes[*places[c]].error; !error.empty()) {
-      fail("the cell failed: " + error);
-      if (!baseline.outcomes[c].error.empty())
-        findings.back() = {cell.labels, "all", Finding::unknown, "it failed in the baseline too"};
-    } else if (const int steps = now.cells[*places[c]].steps; steps != cell.steps) {
-      fail(fmt::format("it has {} steps and the baseline {}, so they cannot be compared; renew the baseline",
-                       steps, cell.steps));
+      rule(Finding::regressed, "the cell has vanished");
+      continue;
+    }
+    const CellPair cells{baseline, now, c, *places[c]};
+    const std::string &error = now.outcomes[cells.new_cell].error, task = other_task(cells),
+                      few = too_few_episodes(cells);
+    if (!error.empty() && !baseline.outcomes[c].error.empty()) {
+      rule(Finding::unknown, "it failed in the baseline too");
+    } else if (!error.empty()) {
+      rule(Finding::regressed, "the cell failed: " + error);
+    } else if (!task.empty() || !few.empty()) {
+      rule(Finding::incomparable, task.empty() ? few : task);
     } else {
-      const CellCheck check(baseline, c, now, *places[c], tolerance);
-      for (const Reported& measure : cell.measures) {
-        for (const std::string& over : baseline.overs) findings.push_back(check.check(measure, over));
-      }
+      CellCheck(cells, tolerance).add_findings(findings);
     }
   }
   return findings;

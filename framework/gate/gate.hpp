@@ -6,7 +6,7 @@
 namespace filterbench::host {
 
 struct Finding {
-  enum Status : std::uint8_t { same, improved, regressed, unknown };
+  enum Status : std::uint8_t { same, improved, regressed, unknown, incomparable };
 
   Labels cell;
   std::string subject;  ///< a measure, or a part of the time
@@ -16,6 +16,8 @@ struct Finding {
   double change = not_a_number;
   double detectable = not_a_number;  ///< the least worsening that would be caught 9 times in 10
   bool relative = true;              ///< the last two are fractions of the baseline
+
+  [[nodiscard]] bool fails() const { return status == regressed || status == incomparable; }
 };
 
 /// Each cell of the baseline with its place in the new run, if it has one.

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "comparability.hpp"
 #include "gate.hpp"
 #include "results/pairing.hpp"
 
@@ -97,10 +98,14 @@ std::vector<Finding> check_speed(const Results& baseline, const Results& now, do
       findings.push_back({labels, "all", Finding::regressed, "the cell has vanished"});
       continue;
     }
+    if (const std::string reason = other_task({baseline, now, c, *places[c]}); !reason.empty()) {
+      findings.push_back({labels, "all", Finding::incomparable, reason});
+      continue;
+    }
     const Outcome &before = baseline.outcomes[c], &after = now.outcomes[*places[c]];
     std::string obstacle = why_untimed(after, "new run");
     if (obstacle.empty()) obstacle = why_untimed(before, "baseline");
-    if (baseline.cells[c].steps != now.cells[*places[c]].steps) obstacle = "the number of steps differs";
+
     const std::size_t earlier = findings.size();
     for (std::size_t p = 0; p < baseline.parts.size() && obstacle.empty(); ++p) {
       const auto matters = [&](const Outcome& run) {

@@ -83,11 +83,10 @@ std::string Cast::selection() const {
 }
 
 Axis Cast::axis_of(const Reported& measure) const {
-  const bool is_logarithm = measure.unit == "bits" || measure.unit == "nats";
   const char* unit = !measure.unit.empty()               ? ""
                      : measure.meaning == Meaning::ratio ? " (dimensionless)"
                                                          : " (the model's units)";
-  return {measure.title() + unit, !is_logarithm};
+  return {measure.title() + unit, !measure.is_logarithmic()};
 }
 
 double interval_of(double standard_error, int count) {

@@ -9,12 +9,13 @@ namespace {
 
 std::string amount(const Finding& finding, double value, const char* sign) {
   if (std::isnan(value)) return "";
+  if (finding.relative && abs(value) >= 100) return fmt::format("{:.2g}-fold", value + 1);
   return finding.relative ? fmt::format(fmt::runtime(fmt::format("{{:{}.1f}}%", sign)), 100 * value)
                           : fmt::format(fmt::runtime(fmt::format("{{:{}.2g}}", sign)), value);
 }
 
 std::string verdict_of(const Finding& finding) {
-  constexpr std::array words{"ok", "improved", "REGRESSION", "cannot tell"};
+  constexpr std::array words{"ok", "improved", "REGRESSION", "cannot tell", "NOT COMPARABLE"};
   return words[finding.status] + (finding.note.empty() ? "" : ": " + finding.note);
 }
 
@@ -48,14 +49,19 @@ Table findings_table(const Findings& findings, const Labels& columns) {
 
 std::vector<std::string> conclusion(const Findings& findings) {
   std::vector<std::string> lines{
-      fmt::format("{} {}: {} regressed, {} improved, {} unchanged, {} cannot be told", findings.name,
-                  findings.count(Finding::regressed) > 0                         ? "FAILS"
+      fmt::format("{} {}: {} regressed, {} improved, {} unchanged, {} cannot be told{}", findings.name,
+                  findings.failures() > 0                                        ? "FAILS"
                   : findings.count(Finding::unknown) == std::ssize(findings.all) ? "is undecided"
                                                                                  : "passes",
                   findings.count(Finding::regressed), findings.count(Finding::improved),
-                  findings.count(Finding::same), findings.count(Finding::unknown))};
+                  findings.count(Finding::same), findings.count(Finding::unknown),
+                  findings.count(Finding::incomparable) > 0
+                      ? fmt::format(", {} not comparable", findings.count(Finding::incomparable))
+                      : "")};
   for (const Finding& finding : findings.all) {
     if (finding.status == Finding::regressed) lines.push_back("regression in " + finding_in_words(finding));
+    if (finding.status == Finding::incomparable)
+      lines.push_back("not comparable in " + finding_in_words(finding));
   }
   return lines;
 }
@@ -76,17 +82,17 @@ std::string findings_as_markdown(std::span<const Findings> checks, const Labels&
 std::string findings_as_junit(std::span<const Findings> checks) {
   std::string text = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"filterbench\">\n";
   for (const Findings& findings : checks) {
-    text += fmt::format("<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" skipped=\"{}\">\n",
-                        findings.name, findings.all.size(), findings.count(Finding::regressed),
-                        findings.count(Finding::unknown));
+    text +=
+        fmt::format("<testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" skipped=\"{}\">\n", findings.name,
+                    findings.all.size(), findings.failures(), findings.count(Finding::unknown));
     for (const Finding& finding : findings.all) {
-      const char* tag = finding.status == Finding::regressed ? "failure"
+      const char* tag = finding.fails()                      ? "failure"
                         : finding.status == Finding::unknown ? "skipped"
                                                              : nullptr;
       text += fmt::format("<testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
                           escape_markup(cell_name(finding.cell)), escape_markup(finding.subject),
                           tag == nullptr ? ""
-                                         : fmt::format("<{} message=\"{}\"/>", tag,
+                                         : fmt::format("<{0} message=\"{1}\">{1}</{0}>", tag,
                                                        escape_markup(finding_in_words(finding))));
     }
     text += "</testsuite>\n";

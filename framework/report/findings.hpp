@@ -13,6 +13,7 @@ struct Findings {
   [[nodiscard]] auto count(Finding::Status status) const {
     return std::ranges::count(all, status, &Finding::status);
   }
+  [[nodiscard]] auto failures() const { return std::ranges::count_if(all, &Finding::fails); }
 };
 
 Table findings_table(const Findings& findings, const Labels& columns);

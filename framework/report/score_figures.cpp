@@ -1,6 +1,7 @@
 // Figures of the means over all episodes.
 #include <fmt/format.h>
 
+#include "answer.hpp"
 #include "details.hpp"
 #include "figures.hpp"
 #include "results/csv_writer.hpp"
@@ -30,6 +31,7 @@ Figure ranking_figure(const Cast& cast) {
                 {{"", Series::sideways_bars, 0}}};
   for (const Standing& standing : cast.league->standings) {
     if (figure.rows.size() == most_ranked) break;
+    if (standing.rank == 0) break;
     const Mark mark =
         mark_of(-static_cast<double>(figure.rows.size()), cast.results.objective_row(standing.cell));
     figure.series[0].marks.push_back({mark.y, mark.x, mark.spread});
@@ -47,17 +49,17 @@ Figure cost_figure(const Cast& cast) {
       cast.name,
       "cost " + cast.name,
       fmt::format("Accuracy against cost: the {} and the time of the {}.", objective_in_words(results),
-                  results.of_filters() ? "filter and controller, without training" : "gain"),
+                  results.of_filters() ? "filter and controller, with any training shared out" : "gain"),
       {results.of_filters() ? "CPU time per episode (ms)" : "CPU time per trial (ms)", true},
       cast.axis_of(objective_of(cast)),
       {{"the others", Series::dots, Series::neutral}}};
   for (const Standing& standing : cast.league->standings) {
     const std::size_t cell = standing.cell;
-    const Mark mark = mark_of(1e3 * results.outcomes[cell].method_seconds() / results.cells[cell].episodes,
-                              results.objective_row(cell));
+    const Mark mark = mark_of(1e3 * cost_of(results, cell), results.objective_row(cell));
     const auto place = static_cast<int>(std::ranges::find(cast.cells, cell) - cast.cells.begin());
     if (place < std::ssize(cast.cells))
-      figure.series.push_back({cast.key(cell), Series::bars, place, {mark}});
+      figure.series.push_back(
+          {cast.key(cell) + (results.cells[cell].plain ? ", plain" : ""), Series::bars, place, {mark}});
     else
       figure.series[0].marks.push_back({mark.x, mark.y});
   }
@@ -72,16 +74,18 @@ std::vector<Curves> read_curves(const Cast& cast) {
   std::vector<std::string> openings;
   for (const std::size_t cell : cast.cells) {
     for (const Reported& measure : measures)
-      openings.push_back(CsvWriter::opening(cast.results.cells[cell].labels, measure.name));
+      openings.push_back(CsvWriter::opening(
+          cast.results.cells[cell].labels, measure.stored_name.empty() ? measure.name : measure.stored_name));
   }
   const auto rows = rows_after(cast.folder / "steps.csv", openings);
   std::vector<Curves> curves(measures.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::size_t m = i % measures.size();
     const int count = cast.results.row(cast.cells[i / measures.size()], m, "final").count;
+    const double factor = cast.results.cells[cast.cells[i / measures.size()]].measures[m].stored_factor;
     auto& curve = curves[m].emplace_back();
     for (std::size_t k = 0; k < rows[i].size(); k += 1 + rows[i].size() / most_curve_points)
-      curve.push_back({rows[i][k][0], rows[i][k][1], interval_of(rows[i][k][2], count)});
+      curve.push_back({rows[i][k][0], factor * rows[i][k][1], interval_of(factor * rows[i][k][2], count)});
   }
   return curves;
 }
@@ -93,7 +97,7 @@ Figure step_figure(const Cast& cast, const std::vector<Curves>& curves, std::siz
   Figure figure{cast.name,
                 fmt::format("steps {} {}", measure.name, cast.name),
                 fmt::format("{}{} against the step{}.{}{}", of_ratio ? "Filter consistency: " : "",
-                            measure.name, cast.results.cells[0].episodes > 1 ? ", with 95% bands" : "",
+                            measure.name, cast.results.episodes() > 1 ? ", with 95% bands" : "",
                             of_ratio ? " Above 1 a filter is overconfident." : "", cast.selection()),
                 {"step"},
                 cast.axis_of(measure)};

@@ -1,6 +1,7 @@
-// A study's results in words and tables.
+// A study's results in tables.
 #pragma once
 
+#include "number_text.hpp"
 #include "results/ranking.hpp"
 #include "table.hpp"
 
@@ -13,14 +14,12 @@ Table tuning_table(const Results& results);
 Table timing_table(const Results& results);
 /// It has only its header if nothing failed.
 Table failure_table(const Results& results);
-
-/// Who won, by how much, and at what cost.
-std::string answer_for(const Results& results, const League& league);
+/// Likewise, of the pairings that cannot work.
+Table inapplicable_table(const Results& results);
 
 /// "rmse at the last step".
 std::string objective_in_words(const Results& results);
 /// " (3 failed, 2 diverged)", or nothing.
 std::string casualties(const SummaryRow& row);
-std::string format_seconds(double seconds);
 
 }  // namespace filterbench::host

@@ -10,6 +10,10 @@ namespace {
 /// In a larger league, each cell is compared only with the leader.
 constexpr std::size_t most_cells_all_paired = 16;
 
+Interval interval_of(const Difference& gap, double risk) {
+  return gap.pairs > 1 ? gap.interval(risk) : Interval{not_a_number, not_a_number};
+}
+
 void for_each_cell(const Results& results, CsvWriter& csv, auto visit) {
   for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
     csv.start_rows_with(results.cells[i].labels);
@@ -18,10 +22,10 @@ void for_each_cell(const Results& results, CsvWriter& csv, auto visit) {
 }
 
 void write_summary(const Results& results, CsvWriter& csv) {
-  csv.row(results.columns, "measure", "over", "mean", "stderr", "median", "n", "failed", "diverged");
+  csv.row(results.columns, "measure", "over", "mean", "stderr", "median", "n", "failed", "diverged", "mark");
   for (const SummaryRow& row : results.summary) {
     csv.row(row.labels, row.measure, row.over, row.mean, row.standard_error, row.median, row.count,
-            row.failed, row.diverged);
+            row.failed, row.diverged, row.mark());
   }
 }
 
@@ -32,7 +36,8 @@ void write_steps(const Results& results, CsvWriter& csv) {
       csv.start_rows_with(cell.labels, cell.measures[m].name);
       const auto& steps = outcome.measures[m].steps;
       for (int k = 0; k < std::ssize(steps); ++k) {
-        if (steps[k].count > 0) csv.row(k, steps[k].mean, steps[k].standard_error());
+        const auto [mean, standard_error] = cell.measures[m].estimate(steps[k]);
+        if (steps[k].count > 0) csv.row(k, mean, standard_error);
       }
     }
   });
@@ -67,9 +72,9 @@ void write_gains(const Results& results, CsvWriter& csv) {
 void write_timing(const Results& results, CsvWriter& csv) {
   std::vector<std::string> parts = results.parts;
   for (std::string& part : parts) part += "_seconds";
-  csv.row(results.columns, "cpu_seconds", parts, "reused");
-  for_each_cell(results, csv, [&](const CellInfo& /*cell*/, const Outcome& outcome) {
-    csv.row(outcome.cpu_seconds, outcome.part_seconds, outcome.reused_episodes);
+  csv.row(results.columns, "cpu_seconds", parts, "reused", "training_seconds");
+  for_each_cell(results, csv, [&](const CellInfo& cell, const Outcome& outcome) {
+    csv.row(outcome.cpu_seconds, outcome.part_seconds, outcome.reused_episodes, cell.training_seconds);
   });
 }
 
@@ -83,14 +88,14 @@ void write_tuning(const Results& results, CsvWriter& csv) {
 
 void write_ranking(const Results& results, std::span<const League> leagues, CsvWriter& csv) {
   csv.row(results.columns, "measure", "over", "rank", "tie", "mean", "stderr", "difference", "low", "high",
-          "n", "failed", "diverged");
+          "n", "failed", "diverged", "mark");
   for (const League& league : leagues) {
     for (const Standing& standing : league.standings) {
       const SummaryRow& row = results.objective_row(standing.cell);
-      const double gap = standing.behind.mean,
-                   margin = standing.behind.pairs > 1 ? standing.behind.margin(league.risk()) : not_a_number;
-      csv.row(row.labels, row.measure, row.over, standing.rank, standing.tied ? "tie" : "", row.mean,
-              row.standard_error, gap, gap - margin, gap + margin, row.count, row.failed, row.diverged);
+      const auto [low, high] = interval_of(standing.behind, league.risk());
+      csv.row(row.labels, row.measure, row.over, standing.rank > 0 ? standing.rank : not_a_number,
+              standing.place_in_words(), row.mean, row.standard_error, standing.behind.mean, low, high,
+              row.count, row.failed, row.diverged, row.mark());
     }
   }
 }
@@ -98,16 +103,18 @@ void write_ranking(const Results& results, std::span<const League> leagues, CsvW
 void write_pair(const Results& results, std::size_t cell, std::size_t other, double risk, CsvWriter& csv) {
   const Labels& versus = results.cells[other].labels;
   csv.start_rows_with(results.cells[cell].labels, versus[1], versus[2]);
-  for (std::size_t m = 0; m < results.cells[cell].measures.size(); ++m) {
-    for (const std::string& over : results.overs) {
-      const Difference gap = paired(results.outcomes[cell].measures[m].over(over),
-                                    results.outcomes[other].measures[m].over(over));
-      const double margin = gap.pairs > 1 ? gap.margin(risk) : not_a_number;
-      csv.row(results.cells[cell].measures[m].name, over, gap.mean, gap.standard_error, gap.mean - margin,
-              gap.mean + margin, gap.pairs,
-              gap.pairs == 0 ? "" : std::array{"lower", "tie", "higher"}[gap.sign(risk) + 1]);
-    }
-  }
+  results.for_each_row(results.cells[cell], [&](std::size_t m, const std::string& over) {
+    const Reported& measure = results.cells[cell].measures[m];
+    const SummaryRow &own = results.row(cell, m, over), &others = results.row(other, m, over);
+    const Difference gap = paired(measure, results.scores(cell, m, over), results.scores(other, m, over));
+    const auto [low, high] = interval_of(gap, risk);
+    const char* verdict = gap.pairs == 0                                ? ""
+                          : !own.doubt.empty() || !others.doubt.empty() ? "undetermined"
+                          : gap.sign(risk) != 0                         ? (gap.mean < 0 ? "lower" : "higher")
+                          : gap.is_negligible(risk, measure.scale(others.mean)) ? "tie"
+                                                                                : "undetermined";
+    csv.row(measure.name, over, gap.mean, gap.standard_error, low, high, gap.pairs, verdict);
+  });
 }
 
 void write_differences(const Results& results, std::span<const League> leagues, CsvWriter& csv) {
@@ -141,8 +148,9 @@ void write_results(const Results& results, std::span<const League> leagues, Resu
   if (!leagues.empty()) write_csv("differences.csv", write_differences, leagues);
   if (results.of_filters())
     folder.write("traces.jsonl", [&](std::ostream& out) { write_traces(results, out); });
-  folder.write("scores.npy", [&](std::ostream& out) { write_scores(results, out); });
-  folder.write("run.json", [&](std::ostream& out) { write_manifest(results, out); });
+  std::string checksum;
+  folder.write("scores.npy", [&](std::ostream& out) { checksum = write_scores(results, out); });
+  folder.write("run.json", [&](std::ostream& out) { write_manifest(results, checksum, out); });
   folder.commit(ResultFolder::everything);
 }
 

@@ -11,6 +11,6 @@ void write_results(const Results& results, std::span<const League> leagues, Resu
 void write_traces(const Results& results, std::ostream& out);
 
 /// How the line of traces.jsonl for a cell's episode starts.
-std::string trace_opening(const Frame& frame, const Labels& labels, int episode);
+std::string trace_opening(const Results& results, const Labels& labels, int episode);
 
 }  // namespace filterbench::host

@@ -4,6 +4,8 @@
 
 #include <boost/math/statistics/univariate_statistics.hpp>
 
+#include "migration.hpp"
+
 namespace filterbench {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Meaning, {{Meaning::loss, "loss"},  // NOLINT(modernize-*)
@@ -51,12 +53,23 @@ Json cell_entry(const Results& results, std::size_t c) {
   for (std::size_t p = 0; p < results.parts.size(); ++p)
     timings[results.parts[p]] =
         condensed(outcome.timings, [&](const Timing& timing) { return timing.parts[p]; });
+  Json doubts = Json::object();
+  for (std::size_t m = 0; m < outcome.measures.size(); ++m) {
+    const Scores& scores = outcome.measures[m];
+    if (scores.final_doubt != 0 || scores.time_doubt != 0 || scores.unresolved > 0)
+      doubts[cell.measures[m].name] = {
+          {"final", scores.final_doubt}, {"time", scores.time_doubt}, {"unresolved", scores.unresolved}};
+  }
   Json entry = named_labels(results, cell.labels);
   entry.update({{"episodes", cell.episodes},
                 {"steps", cell.steps},
                 {"batch", cell.batch},
                 {"states", cell.states.names},
                 {"periods", std::vector<double>(cell.states.periods.begin(), cell.states.periods.end())},
+                {"scored_states", cell.scored_states},
+                {"inputs", cell.inputs},
+                {"plain", cell.plain},
+                {"training_seconds", cell.training_seconds},
                 {"advantage", cell.advantage},
                 {"tuned", cell.tuned},
                 {"identity", {cell.identity.settings, cell.identity.code}},
@@ -65,6 +78,8 @@ Json cell_entry(const Results& results, std::size_t c) {
                 {"episodes_here", outcome.episodes},
                 {"reused_episodes", outcome.reused_episodes},
                 {"diverged", outcome.diverged},
+                {"diverged_episodes", outcome.diverged_episodes},
+                {"doubts", doubts},
                 {"cpu_seconds", outcome.cpu_seconds},
                 {"part_seconds", outcome.part_seconds},
                 {"nanoseconds", timings}});
@@ -87,9 +102,11 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
   const CellInfo& cell = results.cells.emplace_back(
       labels_in(results, entry), measures, Space(entry.at("states"), {periods.begin(), periods.end()}),
       entry.at("advantage"), entry.at("tuned"), identity_in(entry.at("identity")), entry.at("episodes"),
-      entry.at("steps"), entry.at("batch"));
-  require_sound(cell.episodes > 0 && cell.episodes <= 1e9 && cell.episodes == results.cells[0].episodes &&
-                    cell.batch > 0 && cell.batch <= 1 << 21,
+      entry.at("steps"), entry.at("batch"), entry.at("plain"), number_in(entry.at("training_seconds")),
+      entry.at("scored_states"), entry.at("inputs"));
+  require_sound(cell.episodes > 0 && cell.episodes <= 1e9 &&
+                    (results.recorded || cell.episodes == results.cells[0].episodes) && cell.batch > 0 &&
+                    cell.batch <= 1 << 21,
                 "a cell's episodes are out of range");
   results.journals.push_back(identity_in(entry.at("journal")));
   Outcome& outcome = results.outcomes.emplace_back();
@@ -97,6 +114,17 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
   outcome.episodes = entry.at("episodes_here");
   outcome.reused_episodes = entry.at("reused_episodes");
   outcome.diverged = entry.at("diverged");
+  outcome.diverged_episodes = entry.at("diverged_episodes").get<std::vector<int>>();
+  require_sound(
+      std::ranges::is_sorted(outcome.diverged_episodes) &&
+          std::ranges::all_of(outcome.diverged_episodes, [&](int e) { return e >= 0 && e < cell.episodes; }),
+      "a diverged episode is out of range");
+  for (const Reported& measure : measures) {
+    const Json doubts = entry.at("doubts").value(measure.name, Json::object());
+    outcome.measures.push_back({.final_doubt = number_in(doubts.value("final", Json(0))),
+                                .time_doubt = number_in(doubts.value("time", Json(0))),
+                                .unresolved = doubts.value("unresolved", 0)});
+  }
   outcome.cpu_seconds = entry.at("cpu_seconds");
   for (std::size_t p = 0; p < results.parts.size(); ++p)
     outcome.part_seconds.push_back(entry.at("part_seconds").at(p));
@@ -121,7 +149,8 @@ Json failure_entries(const Results& results) {
       add({{"cause", cause},
            {"episodes", failure.episodes},
            {"first_episode", failure.first_episode},
-           {"first_step", failure.first_step}});
+           {"first_step", failure.first_step},
+           {"detail", failure.detail}});
     }
   }
   return all;
@@ -133,6 +162,8 @@ Results results_in(const Json& json) {
       Frame::of(json.at("scenario").at("study") == "gain" ? Study::gain : Study::filter));
   results.resolved = json["scenario"];
   results.recorded = results.resolved.contains("data");
+  results.version = json["version"];
+  results.scores_checksum = json.at("scores_checksum");
   results.fingerprint = json.at("fingerprint");
   if (json.contains("shard")) results.shard = {json["shard"].at("index"), json["shard"].at("count")};
   require_sound(!results.shard || (results.shard->index >= 0 && results.shard->index < results.shard->count &&
@@ -146,8 +177,8 @@ Results results_in(const Json& json) {
 
   std::vector<Reported> measures;
   for (const Json& measure : json.at("measures"))
-    measures.push_back(
-        {measure.at("name"), measure.at("unit"), measure.at("meaning"), measure.at("cumulative")});
+    measures.push_back({measure.at("name"), measure.at("unit"), measure.at("meaning"),
+                        measure.at("cumulative"), measure.at("root"), false, measure.at("doubt")});
   std::map<Labels, std::size_t> places;
   for (const Json& entry : json.at("cells")) {
     read_cell(entry, measures, results);
@@ -157,8 +188,10 @@ Results results_in(const Json& json) {
   for (const Json& entry : json.at("failures")) {
     if (!entry.contains("first_step")) continue;
     results.outcomes[places.at(labels_in(results, entry))].failures[entry.at("cause")] = {
-        entry.at("episodes"), entry.at("first_episode"), entry.at("first_step")};
+        entry.at("episodes"), entry.at("first_episode"), entry.at("first_step"), entry.at("detail")};
   }
+  for (const Json& entry : json.at("inapplicable"))
+    results.inapplicable.push_back({labels_in(results, entry), entry.at("reason")});
   for (const Json& entry : json.at("tuning")) {
     results.auditions.push_back({labels_in(results, entry), entry.at("candidate"),
                                  number_in(entry.at("mean")), number_in(entry.at("stderr")), entry.at("n"),
@@ -171,15 +204,18 @@ Results results_in(const Json& json) {
 
 }  // namespace
 
-void write_manifest(const Results& results, std::ostream& out) {
+void write_manifest(const Results& results, const std::string& scores_checksum, std::ostream& out) {
   Json record{{"format", results_format},
               {"version", results_version},
               {"scenario", results.resolved},
-              {"fingerprint", results.fingerprint}};
+              {"fingerprint", results.fingerprint},
+              {"scores_checksum", scores_checksum}};
   if (results.shard) record["shard"] = {{"index", results.shard->index}, {"count", results.shard->count}};
   record.update(results.provenance);
   record["failures"] = failure_entries(results);
-  for (const char* key : {"expectations", "tuning", "measures"}) record[key] = Json::array();
+  for (const char* key : {"inapplicable", "expectations", "tuning", "measures"}) record[key] = Json::array();
+  for (const auto& [labels, reason] : results.inapplicable)
+    record["inapplicable"].emplace_back(named_labels(results, labels))["reason"] = reason;
   for (const Verdict& verdict : results.verdicts)
     record["expectations"].push_back(
         {{"pointer", verdict.pointer}, {"met", verdict.met}, {"text", verdict.text}});
@@ -197,7 +233,9 @@ void write_manifest(const Results& results, std::ostream& out) {
     record["measures"].push_back({{"name", measure.name},
                                   {"unit", measure.unit},
                                   {"meaning", measure.meaning},
-                                  {"cumulative", measure.cumulative}});
+                                  {"cumulative", measure.cumulative},
+                                  {"root", measure.root},
+                                  {"doubt", measure.doubt}});
   }
   const auto text = [](const Json& json, int indent) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace);
@@ -214,16 +252,20 @@ Results read_manifest(const std::filesystem::path& folder) {
   if (!std::filesystem::exists(file))
     throw BadInput(folder.string() + ": has no run.json; name the --out of a run that has finished");
   Faults faults;
-  const Json json = read_document(file, faults);
+  Json json = read_document(file, faults);
   if (json.value("format", Json()) != results_format)
     throw BadInput(file + ": was not written by filterbench");
-  if (json.value("version", Json()) != results_version) {
+  const Json version = json.value("version", Json());
+  if (version != 1 && version != results_version) {
     throw BadInput(
-        fmt::format("{}: has format version {}, and this program reads version {}; upgrade filterbench", file,
-                    excerpt(json.value("version", Json())), results_version));
+        fmt::format("{}: has format version {}, and this program reads up to version {}; upgrade filterbench",
+                    file, excerpt(version), results_version));
   }
   try {
-    return results_in(json);
+    if (version == 1) complete_format_1(json);
+    Results results = results_in(json);
+    if (version == 1) rename_format_1_measures(results);
+    return results;
   } catch (const std::exception& error) {
     throw BadInput(
         fmt::format("{}: is damaged ({}); move it away and run the scenario again", file, error.what()));

@@ -7,7 +7,7 @@ namespace filterbench::host {
 
 inline constexpr const char* results_format = "filterbench-results";
 
-void write_manifest(const Results& results, std::ostream& out);
+void write_manifest(const Results& results, const std::string& scores_checksum, std::ostream& out);
 
 /// All of a folder's results but the scores and the summary. Throws `BadInput`.
 Results read_manifest(const std::filesystem::path& folder);

@@ -8,15 +8,36 @@ namespace {
 
 using PlainDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
-/// The badness of the mean, to first order in each score.
-std::vector<double> badnesses(const Reported& measure, std::span<const double> scores) {
-  const double mean = Tally::of(scores).mean;
-  const bool is_ratio = measure.meaning == Meaning::ratio;
-  const double slope = is_ratio ? std::copysign(1 / mean, mean - 1) : measure.badness(1);
-  const double offset = is_ratio ? measure.badness(mean) - slope * mean : 0;
+/// The badness of a ratio's mean, to first order in each score.
+std::vector<double> ratio_badnesses(const Reported& measure, std::span<const double> scores) {
+  const double mean = Tally::of(scores).mean, slope = std::copysign(1 / mean, mean - 1);
   std::vector<double> all(scores.begin(), scores.end());
-  for (double& score : all) score = offset + slope * score;
+  for (double& score : all) score = measure.badness(mean) + slope * (score - mean);
   return all;
+}
+
+Difference scaled(Difference difference, double factor) {
+  difference.mean *= factor;
+  difference.clipped.mean *= factor;
+  for (double* size : {&difference.standard_error, &difference.clipped.standard_error, &difference.round_off})
+    *size *= abs(factor);
+  return difference;
+}
+
+/// Where the other side has hardly any, the cut is at the median size.
+Estimate clip(std::vector<double>& gaps, double side) {
+  std::vector<double> sizes;
+  double limit = 0;
+  for (const double gap : gaps) {
+    if (abs(gap) > 0) sizes.push_back(abs(gap));
+    limit = std::max(limit, -side * gap);
+  }
+  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
+  std::ranges::nth_element(sizes, middle);
+  limit = std::max(limit, *middle);
+  for (double& gap : gaps) gap = side * std::min(side * gap, limit);
+  const Tally tally = Tally::of(gaps);
+  return {tally.mean, tally.standard_error()};
 }
 
 }  // namespace
@@ -34,27 +55,53 @@ double Difference::margin(double risk) const {
   return pairs > 1 ? critical_t(risk, pairs - 1) * standard_error : 0;
 }
 
+Interval Difference::interval(double risk) const {
+  Interval range{mean - margin(risk), mean + margin(risk)};
+  if (pairs < 2) return range;
+  const double reach = critical_t(risk, pairs - 1) * clipped.standard_error;
+  if (mean > 0) range.low = std::max(range.low, clipped.mean - reach);
+  if (mean < 0) range.high = std::min(range.high, clipped.mean + reach);
+  return range;
+}
+
 int Difference::sign(double risk) const {
-  if (!(abs(mean) > std::max(margin(risk), round_off))) return 0;
-  return mean > 0 ? 1 : -1;
+  if (!(abs(mean) > round_off)) return 0;
+  const auto [low, high] = interval(risk);
+  return low > 0 ? 1 : high < 0 ? -1 : 0;
+}
+
+bool Difference::is_within_noise(double risk) const {
+  return sign(risk) == 0 &&
+         (abs(mean) <= round_off ||
+          (pairs > 1 && abs(mean) <= critical_t(risk, pairs - 1) * clipped.standard_error));
+}
+
+bool Difference::is_negligible(double risk, double scale) const {
+  return abs(mean) + margin(risk) <= 0.01 * scale;
 }
 
 bool Difference::first_fails_more(double risk) const {
-  if (only_first_failed <= only_second_failed) return false;
-  const boost::math::binomial_distribution<double, PlainDoubles> fair(only_first_failed + only_second_failed);
-  return pairs == 0 || 2 * cdf(fair, only_second_failed) < risk;
+  return (pairs == 0 && only_first_failed > only_second_failed) ||
+         outnumber(only_first_failed, only_second_failed, risk);
+}
+
+bool outnumber(int some, int others, double risk) {
+  return some > others &&
+         2 * cdf(boost::math::binomial_distribution<double, PlainDoubles>(some + others), others) < risk;
 }
 
 Difference paired(std::span<const double> first, std::span<const double> second) {
-  std::vector<double> gaps(std::min(first.size(), second.size()));
+  const auto [fewer, more] = std::minmax({first.size(), second.size()});
+  std::vector<double> gaps(fewer == 1 ? more : fewer);
   Difference difference;
   double size = 0;
   for (std::size_t e = 0; e < gaps.size(); ++e) {
-    gaps[e] = first[e] - second[e];
+    const double one = first[first.size() == 1 ? 0 : e], other = second[second.size() == 1 ? 0 : e];
+    gaps[e] = one - other;
     if (!std::isnan(gaps[e])) {
-      size += abs(first[e]);
-    } else if (std::isnan(first[e]) != std::isnan(second[e])) {
-      ++(std::isnan(first[e]) ? difference.only_first_failed : difference.only_second_failed);
+      size += std::min(abs(one), abs(other));
+    } else if (std::isnan(one) != std::isnan(other)) {
+      ++(std::isnan(one) ? difference.only_first_failed : difference.only_second_failed);
     }
   }
   const Tally tally = Tally::of(gaps);
@@ -62,13 +109,34 @@ Difference paired(std::span<const double> first, std::span<const double> second)
   difference.standard_error = tally.standard_error();
   difference.pairs = static_cast<int>(tally.count);
   difference.round_off = 1e-10 * size / tally.count;
+  const bool is_open = tally.mean != 0 && abs(tally.mean) < 10 * difference.standard_error;
+  difference.clipped =
+      is_open ? clip(gaps, std::copysign(1, tally.mean)) : Estimate{tally.mean, difference.standard_error};
   return difference;
+}
+
+/// a - b = (a^2 - b^2) / (a + b).
+Difference paired(const Reported& measure, std::span<const double> first, std::span<const double> second) {
+  if (!measure.root) return paired(first, second);
+  const std::vector<double> ones = measure.terms(first), others = measure.terms(second);
+  const Difference squares = paired(ones, others);
+  Tally other;  // over the same pairs
+  for (std::size_t e = 0; e < others.size() && (e < ones.size() || ones.size() == 1); ++e) {
+    if (!std::isnan(others[e]) && (others.size() == 1 || !std::isnan(ones[ones.size() == 1 ? 0 : e])))
+      other.merge({1, others[e], 0});
+  }
+  return scaled(squares,
+                inverse_or_zero(std::sqrt(other.mean) + std::sqrt(std::max(0.0, other.mean + squares.mean))));
 }
 
 Difference paired_badness(const Reported& measure, std::span<const double> first,
                           std::span<const double> second) {
+  if (measure.meaning != Meaning::ratio) return scaled(paired(measure, first, second), measure.badness(1));
   const std::size_t shared = std::min(first.size(), second.size());
-  return paired(badnesses(measure, first.first(shared)), badnesses(measure, second.first(shared)));
+  const auto part = [&](std::span<const double> scores) {
+    return ratio_badnesses(measure, shared == 1 ? scores : scores.first(shared));
+  };
+  return paired(part(first), part(second));
 }
 
 }  // namespace filterbench::host

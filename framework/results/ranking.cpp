@@ -2,52 +2,104 @@
 
 #include <fmt/format.h>
 
-#include <list>
+#include <map>
 
 namespace filterbench::host {
 namespace {
 
-/// The search for a leader's equals ends after this many beaten cells, which keeps a sweep's cost linear.
-constexpr int most_beaten = 32;
+/// One league's scores on the objective. Failing must not pay, so an episode that a cell fails, and that the
+/// safest cell does not, counts as the worst score of any.
+class Field {
+ public:
+  Field(const Results& results, League& league)
+      : results_(results), m_(results.objective_measure()), measure_(results.cells[0].measures[m_]) {
+    const auto failed = [&](const Standing& of) { return results.objective_row(of.cell).failed; };
+    const Standing safest = std::ranges::min(league.standings, {}, failed);
+    double worst = not_a_number;
+    for (Standing& standing : league.standings) {
+      if (failed(standing) == failed(safest)) continue;
+      standing.fails_more = paired(raw(standing), raw(safest)).first_fails_more(league.risk());
+      if (standing.fails_more || raw(standing).size() != raw(safest).size()) continue;
+      if (std::isnan(worst)) worst = worst_score(league);
+      auto& scores = completed_[standing.cell] = raw(standing);
+      for (std::size_t e = 0; e < scores.size(); ++e) {
+        if (std::isnan(scores[e]) && !std::isnan(raw(safest)[e])) scores[e] = worst;
+      }
+    }
+  }
 
+  /// What the cells are sorted by.
+  [[nodiscard]] std::tuple<bool, int, double> order(const Standing& of) const {
+    const SummaryRow& row = results_.objective_row(of.cell);
+    const double badness = measure_.badness(
+        completed_.contains(of.cell) ? measure_.estimate(Tally::of(measure_.terms(scores(of)))).mean
+                                     : row.mean);
+    return {!row.doubt.empty(), of.fails_more ? row.failed : 0, std::isnan(badness) ? infinity : badness};
+  }
+
+  [[nodiscard]] Difference worsening(const Standing& one, const Standing& other) const {
+    return paired_badness(measure_, scores(one), scores(other));
+  }
+  [[nodiscard]] Difference difference(const Standing& one, const Standing& other) const {
+    return paired(measure_, raw(one), raw(other));
+  }
+  [[nodiscard]] double scale(const Standing& of) const {
+    return measure_.scale(results_.objective_row(of.cell).mean);
+  }
+
+ private:
+  [[nodiscard]] const std::vector<double>& raw(const Standing& of) const {
+    return results_.scores(of.cell, m_, results_.objective.over);
+  }
+  [[nodiscard]] const std::vector<double>& scores(const Standing& of) const {
+    return completed_.contains(of.cell) ? completed_.at(of.cell) : raw(of);
+  }
+
+  [[nodiscard]] double worst_score(const League& league) const {
+    const double direction = measure_.meaning == Meaning::log_reward ? -1 : 1;
+    double worst = -infinity;
+    for (const Standing& standing : league.standings) {
+      for (const double score : raw(standing)) worst = std::max(worst, direction * score);
+    }
+    return direction * worst;
+  }
+
+  const Results& results_;
+  int m_;
+  const Reported& measure_;
+  std::map<std::size_t, std::vector<double>> completed_;
+};
+
+/// The order is that of the means alone. A cell then joins the group above it only if its distance from that
+/// group's best is within the noise, in which its own outliers have no part.
 void rank_league(const Results& results, League& league) {
-  const int m = results.objective_measure();
-  const Reported& measure = results.cells[0].measures[m];
-  const auto scores = [&](const Standing& of) -> const auto& {
-    return results.outcomes[of.cell].measures[m].over(results.objective.over);
-  };
+  const Field field(results, league);
   const double risk = league.risk();
   auto& standings = league.standings;
-  const auto failed = [&](const Standing& of) { return results.objective_row(of.cell).failed; };
-  const Standing safest = std::ranges::min(standings, {}, failed);
-  for (Standing& standing : standings) {
-    standing.fails_more =
-        failed(standing) > failed(safest) && paired(scores(standing), scores(safest)).first_fails_more(risk);
-  }
-  std::ranges::stable_sort(standings, {}, [&](const Standing& of) {
-    const double badness = measure.badness(results.objective_row(of.cell).mean);
-    return std::pair(of.fails_more ? failed(of) : 0, std::isnan(badness) ? infinity : badness);
-  });
+  std::ranges::stable_sort(standings, {}, [&](const Standing& of) { return field.order(of); });
 
-  std::list<Standing> unranked(standings.begin(), standings.end());
-  for (standings.clear(); !unranked.empty();) {
-    const Standing leader = unranked.front();
-    const std::size_t first = standings.size();
-    int beaten = 0;
-    for (auto other = unranked.begin(); other != unranked.end() && beaten < most_beaten;) {
-      const Difference gap = paired_badness(measure, scores(*other), scores(leader));
-      if (other->fails_more != leader.fails_more || gap.first_fails_more(risk) || gap.sign(risk) > 0) {
-        ++beaten, ++other;
-        continue;
-      }
-      standings.push_back(*other);
-      other = unranked.erase(other);
+  for (std::size_t i = 0, best = 0; i < standings.size(); ++i) {
+    Standing &own = standings[i], &above = standings[best];
+    if (!results.objective_row(own.cell).doubt.empty()) break;
+    own.behind = field.difference(own, standings[0]);
+    own.rank = static_cast<int>(i) + 1;
+    if (i == 0) continue;
+    const auto is_beaten_by = [&](const Standing& other, const Difference& gap) {
+      return own.fails_more != other.fails_more || gap.pairs == 0 || gap.first_fails_more(risk) ||
+             gap.sign(risk) > 0;
+    };
+    const Difference gap = field.worsening(own, above);
+    own.is_beaten = is_beaten_by(standings[0], best == 0 ? gap : field.worsening(own, standings[0]));
+    const bool follows = is_beaten_by(above, gap), joins = !follows && gap.is_within_noise(risk);
+    if (!follows)
+      own.place =
+          joins && gap.is_negligible(risk, field.scale(above)) ? Standing::tie : Standing::undetermined;
+    if (!joins) {
+      best = i;
+      continue;
     }
-    for (Standing& standing : std::span(standings).subspan(first)) {
-      standing.rank = static_cast<int>(first) + 1;
-      standing.tied = standings.size() > first + 1;
-      standing.behind = paired(scores(standing), scores(standings[0]));
-    }
+    own.rank = above.rank;
+    above.place = std::max(above.place, own.place);
   }
 }
 
@@ -62,7 +114,7 @@ std::vector<League> rank_cells(const Results& results) {
     const std::string name =
         results.of_filters() ? labels[0] : fmt::format("{} with {} particles", labels[0], labels[2]);
     if (places.emplace(name, leagues.size()).second) leagues.push_back({name, {}});
-    leagues[places[name]].standings.push_back({cell, 0});
+    leagues[places[name]].standings.push_back({cell});
   }
   for (League& league : leagues) rank_league(results, league);
   return leagues;
@@ -70,10 +122,9 @@ std::vector<League> rank_cells(const Results& results) {
 
 std::string contender_name(const Results& results, std::size_t cell) {
   const Labels& labels = results.cells[cell].labels;
-  // Cells are crossed with the last column fastest, so it varies between the first two or not at all.
-  const bool steered = results.of_filters() && results.cells.size() > 1 &&
-                       results.cells[0].labels[2] != results.cells[1].labels[2];
-  return steered ? labels[1] + " / " + labels[2] : labels[1];
+  return results.of_filters() && results.resolved.value("controllers", Json()).size() > 1
+             ? labels[1] + " / " + labels[2]
+             : labels[1];
 }
 
 }  // namespace filterbench::host

@@ -8,16 +8,22 @@ namespace filterbench::host {
 
 struct Standing {
   std::size_t cell;
-  int rank;  ///< shared by the cells that the best of them does not beat
-  bool tied = false;
+  /// Shared by neighbours that the episodes do not separate. 0 for a cell whose score is unreliable.
+  int rank = 0;
+  /// A tie is a difference shown to be negligible. Where the episodes show neither that nor an order, the
+  /// place is undetermined.
+  enum Place : std::uint8_t { clear, tie, undetermined } place = clear;
   bool fails_more = false;  ///< so it ranks behind those that do not, whatever its mean
   Difference behind{};      ///< its score less the leader's
+  bool is_beaten = false;   ///< by the leader, beyond chance
+
+  [[nodiscard]] const char* place_in_words() const { return std::array{"", "tie", "undetermined"}[place]; }
 };
 
 /// The cells that face one task: a system, or a problem at one particle count.
 struct League {
   std::string name;
-  std::vector<Standing> standings;  ///< best first
+  std::vector<Standing> standings;  ///< best first, and those without a rank last
 
   /// Bonferroni's share of 5% for each pair, so that all the intervals of one measure hold together.
   [[nodiscard]] double risk() const {

@@ -53,6 +53,15 @@ Json provenance_of(const Plan& plan, const Execution& execution) {
 
 }  // namespace
 
+const SummaryRow& Results::row(std::size_t cell, std::size_t measure, const std::string& over) const {
+  std::size_t place = 0, rows = 0;
+  for_each_row(cells[cell], [&](std::size_t m, const std::string& own) {
+    if (m == measure && (own == over || own == "final")) place = rows;
+    ++rows;
+  });
+  return summary[cell * rows + place];
+}
+
 void Results::conclude() {
   summary = summarise(*this, cells, outcomes);
   if (shard) return;
@@ -67,6 +76,9 @@ Results run_plan(Plan& plan, const Venue& venue) {
   Results results;
   results.Frame::operator=(plan);
   results.cells = plan.infos();
+  for (std::size_t c = 0; c < plan.cells.size(); ++c) {
+    if (const auto& lesson = plan.cells[c]->lesson) results.cells[c].training_seconds = lesson->cpu_seconds;
+  }
   results.provenance = provenance_of(plan, execution);
   results.provenance.update(
       {{"threads", venue.resources.threads},

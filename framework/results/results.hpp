@@ -6,9 +6,11 @@
 
 namespace filterbench::host {
 
-inline constexpr int results_version = 1;
+inline constexpr int results_version = 2;
 
 struct Results : Frame {
+  int version = results_version;  ///< of the files that it was read from
+  std::string scores_checksum;
   std::vector<CellInfo> cells;
   std::vector<Outcome> outcomes;
   std::vector<Identity> journals;
@@ -20,8 +22,15 @@ struct Results : Frame {
   /// Fills in the summary, and the verdicts unless this is only a shard.
   void conclude();
 
-  [[nodiscard]] const SummaryRow& row(std::size_t cell, std::size_t measure, const std::string& over) const {
-    return summary[(cell * cells[0].measures.size() + measure) * overs.size() + (over == "time" ? 1 : 0)];
+  /// A cumulative measure has only its final row, which this gives for either `over`.
+  [[nodiscard]] const SummaryRow& row(std::size_t cell, std::size_t measure, const std::string& over) const;
+  /// Of the cell that has the most; on a log, only random filters have several.
+  [[nodiscard]] int episodes() const {
+    return std::ranges::max_element(cells, {}, &CellInfo::episodes)->episodes;
+  }
+  [[nodiscard]] const std::vector<double>& scores(std::size_t cell, std::size_t measure,
+                                                  const std::string& over) const {
+    return outcomes[cell].measures[measure].over(over);
   }
   [[nodiscard]] int objective_measure() const { return cells[0].find(objective.measure); }
   [[nodiscard]] const SummaryRow& objective_row(std::size_t cell) const {

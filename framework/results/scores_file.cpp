@@ -12,28 +12,36 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-std::string npy_header(const Results& results, std::size_t columns) {
-  const std::size_t rows = results.cells.size() * results.cells[0].measures.size() * results.overs.size();
+std::string npy_header(std::size_t rows, std::size_t columns) {
   return std::string("\x93NUMPY\x01\x00\x76\x00", 10) +
          fmt::format("{:<117}\n", fmt::format("{{'descr': '<f8', 'fortran_order': False, 'shape': ({}, {})}}",
                                               rows, columns));
 }
 
+std::string_view bytes_in(const std::vector<double>& row) {
+  return {reinterpret_cast<const char*>(row.data()), row.size() * sizeof(double)};
+}
+
+void add_to_checksum(const std::vector<double>& row, std::string& checksum) {
+  checksum = fingerprint(checksum + fingerprint(bytes_in(row)));
+}
+
 }  // namespace
 
-void write_scores(const Results& results, std::ostream& out) {
+std::string write_scores(const Results& results, std::ostream& out) {
   const std::size_t columns = std::ranges::max_element(results.outcomes, {}, &Outcome::episodes)->episodes;
-  out << npy_header(results, columns);
-  for (const Outcome& outcome : results.outcomes) {
-    for (const Scores& scores : outcome.measures) {
-      for (const std::string& over : results.overs) {
-        std::vector<double> row = scores.over(over);
-        row.resize(columns, not_a_number);  // a shard has more of some cells than of others
-        out.write(reinterpret_cast<const char*>(row.data()),
-                  static_cast<std::streamsize>(columns * sizeof(double)));
-      }
-    }
+  out << npy_header(results.summary.size(), columns);
+  std::string checksum;
+  for (std::size_t c = 0; c < results.cells.size(); ++c) {
+    results.for_each_row(results.cells[c], [&](std::size_t m, const std::string& over) {
+      std::vector<double> row = results.scores(c, m, over);
+      // A filter that is not random scores the same in every replicate. A shard has more of some cells.
+      row.resize(columns, results.shard || row.empty() ? not_a_number : row[0]);
+      out << bytes_in(row);
+      add_to_checksum(row, checksum);
+    });
   }
+  return checksum;
 }
 
 Results read_results(const std::filesystem::path& folder) {
@@ -41,26 +49,41 @@ Results read_results(const std::filesystem::path& folder) {
   if (results.shard)
     throw BadInput(folder.string() + ": holds one shard; join them with 'filterbench merge' first");
   const auto file = folder / "scores.npy";
-  const std::size_t episodes = results.cells[0].episodes, measures = results.cells[0].measures.size();
-  const std::string expected = npy_header(results, episodes);
-  std::string header(expected.size(), '\0');
-  std::ifstream in(file, std::ios::binary);
-  if (!in.read(header.data(), std::ssize(header)) || header != expected ||
-      file_size(file) != header.size() + results.cells.size() * measures * results.overs.size() * episodes *
-                                             sizeof(double)) {
-    throw BadInput(file.string() +
-                   ": is missing, damaged or from another run than run.json; run the scenario again");
+  const auto require = [&](bool holds) {
+    if (!holds)
+      throw BadInput(file.string() +
+                     ": is missing, damaged or from another run than run.json; run the scenario again");
+  };
+  // Format 1 also has the time averages of cumulative measures, and no checksum.
+  const auto is_stored = [&](const Reported& measure, const std::string& over) {
+    return results.version == 1 || measure.has(over);
+  };
+  std::size_t rows = 0;
+  for (const Reported& measure : results.cells[0].measures) {
+    for (const std::string& over : results.overs) rows += is_stored(measure, over) ? results.cells.size() : 0;
   }
-  for (Outcome& outcome : results.outcomes) {
-    outcome.measures.resize(measures);
-    for (Scores& scores : outcome.measures) {
+  const std::size_t columns = results.episodes();
+  std::string header(npy_header(rows, columns).size(), '\0'), checksum;
+  std::ifstream in(file, std::ios::binary);
+  require(in.read(header.data(), std::ssize(header)) && header == npy_header(rows, columns) &&
+          file_size(file) == header.size() + rows * columns * sizeof(double));
+
+  for (std::size_t c = 0; c < results.cells.size(); ++c) {
+    const CellInfo& cell = results.cells[c];
+    for (std::size_t m = 0; m < cell.measures.size(); ++m) {
       for (const std::string& over : results.overs) {
+        if (!is_stored(cell.measures[m], over)) continue;
+        Scores& scores = results.outcomes[c].measures[m];
         auto& row = over == "time" ? scores.time : scores.final;
-        row.resize(episodes);
-        in.read(reinterpret_cast<char*>(row.data()), static_cast<std::streamsize>(episodes * sizeof(double)));
+        row.resize(columns);
+        in.read(reinterpret_cast<char*>(row.data()), std::ssize(bytes_in(row)));
+        add_to_checksum(row, checksum);
+        row.resize(cell.episodes);
+        for (double& score : row) score *= cell.measures[m].stored_factor;
       }
     }
   }
+  require(results.version == 1 || checksum == results.scores_checksum);
   results.summary = summarise(results, results.cells, results.outcomes);
   return results;
 }

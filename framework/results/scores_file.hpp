@@ -5,7 +5,8 @@
 
 namespace filterbench::host {
 
-void write_scores(const Results& results, std::ostream& out);
+/// Returns the checksum of its numbers.
+std::string write_scores(const Results& results, std::ostream& out);
 
 /// A whole run, from its run.json and scores.npy. Throws `BadInput`.
 Results read_results(const std::filesystem::path& folder);

@@ -82,12 +82,12 @@ void add_trace(const Trace& trace, TraceLine& line) {
 
 }  // namespace
 
-std::string trace_opening(const Frame& frame, const Labels& labels, int episode) {
+std::string trace_opening(const Results& results, const Labels& labels, int episode) {
   std::string text = Json{
-      {"version", results_version},
-      {frame.columns[0], labels[0]},
-      {frame.columns[1], labels[1]},
-      {frame.columns[2], labels[2]},
+      {"version", results.version},
+      {results.columns[0], labels[0]},
+      {results.columns[1], labels[1]},
+      {results.columns[2], labels[2]},
       {"episode",
        episode}}.dump();
   text.back() = ',';

@@ -27,7 +27,9 @@ std::vector<const SummaryRow*> select_rows(const Fields& wanted, const Place& pl
       if (field != wanted[i]) others.insert(field);
       return field != wanted[i];
     });
-    if (rows.empty())
+    if (rows.empty() && keys[i] == "over") {
+      faults.add(place / keys[i], R"(must be "final": this measure has no mean over the steps)");
+    } else if (rows.empty())
       faults.add(place / keys[i], fmt::format("'{}' matches no cell; {}", wanted[i],
                                               suggest(wanted[i], std::vector(others.begin(), others.end()))));
   }
@@ -55,12 +57,17 @@ class Judge {
       return expected.tolerance + (std::isnan(error) ? 0 : expected.sigmas * error);
     };
     const double found = statistic(row), allowed = slack(expected.standard_error);
-    const auto rule = [&](bool met, const std::string& wish) {
-      const std::string failed = row.failed > 0 ? fmt::format(" ({} episodes failed)", row.failed) : "";
-      verdicts.push_back({met, expected.rows.place.pointer(),
-                          fmt::format("{}: {}{} {} is {:.10g}{}; expected {}", cell_name(row.labels),
-                                      expected.of_median ? "the median of " : "", row.over, row.measure,
-                                      found, failed, wish)});
+    const auto rule = [&](bool met, const std::string& wish, const SummaryRow* other = nullptr) {
+      const SummaryRow& frailest = other != nullptr && other->failed > row.failed ? *other : row;
+      const bool fails = frailest.failed > expected.most_failed;
+      verdicts.push_back(
+          {met && !fails, expected.rows.place.pointer(),
+           fmt::format("{}: {}{} {} is {:.10g}{}; expected {}{}", cell_name(row.labels),
+                       expected.of_median ? "the median of " : "", row.over, row.measure, found,
+                       row.mark().empty() ? "" : " (" + row.mark() + ")", wish,
+                       fails ? fmt::format(R"(; but {} episodes of {} failed, and "max_failed" is {})",
+                                           frailest.failed, cell_name(frailest.labels), expected.most_failed)
+                             : "")});
     };
     if (expected.value)
       rule(abs(found - *expected.value) <= allowed,
@@ -72,12 +79,12 @@ class Judge {
       rule(found <= *expected.at_most + allowed, fmt::format("at most {:.10g}", *expected.at_most + allowed));
     if (const SummaryRow* other = counterpart(row, expected.less_than)) {
       rule(found < statistic(*other) + slack(other->standard_error),
-           "less than " + describe(*other, statistic(*other)));
+           "less than " + describe(*other, statistic(*other)), other);
     }
     if (const SummaryRow* other = counterpart(row, expected.near)) {
       const double margin = slack(other->standard_error);
       rule(abs(found - statistic(*other)) <= margin,
-           fmt::format("within {:.3g} of {}", margin, describe(*other, statistic(*other))));
+           fmt::format("within {:.3g} of {}", margin, describe(*other, statistic(*other))), other);
     }
   }
 

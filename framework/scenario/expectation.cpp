@@ -43,6 +43,7 @@ Expectation read_expectation(const Json& object, const Place& place, const Label
   expected.tolerance = number("tolerance").value_or(0);
   expected.sigmas = number("sigmas").value_or(0);
   expected.standard_error = number("stderr").value_or(0);
+  expected.most_failed = static_cast<int>(number("max_failed").value_or(0));
   if (faults.count() > before) return expected;
 
   if (!expected.value && !expected.at_least && !expected.at_most && !expected.less_than && !expected.near) {
@@ -65,7 +66,9 @@ std::vector<Parameter> expectation_parameters() {
           {"at_most", Type::number, optional, "An upper limit"},
           {"tolerance", Type::number, optional, "Slack for any condition", at_least(0)},
           {"sigmas", Type::number, optional, "Further slack, in standard errors", at_least(0)},
-          {"stderr", Type::number, optional, "The standard error of value itself", at_least(0)}};
+          {"stderr", Type::number, optional, "The standard error of value itself", at_least(0)},
+          {"max_failed", Type::integer, optional, "Failed episodes that a cell may have; none if left out",
+           between(0, 1e9)}};
 }
 
 std::vector<Parameter> counterpart_parameters() {

@@ -27,6 +27,7 @@ struct Expectation {
   std::optional<Selector> less_than, near;
   double tolerance = 0, sigmas = 0;
   double standard_error = 0;  ///< of `value` itself
+  int most_failed = 0;
 };
 
 /// The keys beside the cell columns: of an expectation, and of its "less_than" or "near".

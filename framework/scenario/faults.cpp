@@ -35,16 +35,18 @@ Place Place::operator/(const std::string& key) const {
   return inner;
 }
 
-void Faults::add(const Place& place, const std::string& problem) {
+void Faults::add(const Place& place, const std::string& problem) { add({place.pointer(), problem}); }
+
+void Faults::add(const Fault& fault) {
   ++count_;
-  std::string line = place.pointer().empty() ? problem : place.pointer() + ": " + problem;
-  if (lines_.size() <= most_lines && std::ranges::count(lines_, line) == 0) lines_.push_back(std::move(line));
+  if (faults_.size() <= most_lines && std::ranges::count(faults_, fault) == 0) faults_.push_back(fault);
 }
 
 void Faults::raise(const std::string& source) const {
-  if (lines_.empty()) return;
+  if (faults_.empty()) return;
   std::vector<std::string> lines;
-  for (const std::string& line : lines_) lines.push_back(fmt::format("{}: {}", source, line));
+  for (const auto& [pointer, problem] : faults_)
+    lines.push_back(fmt::format("{}: {}{}{}", source, pointer, pointer.empty() ? "" : ": ", problem));
   if (lines.size() > most_lines) lines.back() = source + ": further faults are not listed";
   throw BadInput(fmt::to_string(fmt::join(lines, "\n")));
 }

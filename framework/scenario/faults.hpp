@@ -38,11 +38,19 @@ class Faults {
   /// Throws `BadInput` if there are any. Each line starts with `source`.
   void raise(const std::string& source) const;
 
+  struct Fault {
+    std::string pointer, problem;
+    bool operator==(const Fault&) const = default;
+  };
+  [[nodiscard]] std::span<const Fault> all() const { return faults_; }
+  void add(const Fault& fault);
+
   /// Something that the user should know but that does not stop the run.
   std::vector<std::string> notes;
+  bool has_exception = false;  ///< a plugin has thrown, which is no mere refusal
 
  private:
-  std::vector<std::string> lines_;
+  std::vector<Fault> faults_;
   int count_ = 0;
 };
 

@@ -41,6 +41,9 @@ void read_filter_study(Scenario& scenario, Faults& faults) {
   check_top_level(scenario, {"systems", "filters", "controllers", "referee", "data"}, faults);
   if (scenario.recorded) document["episodes"] = nullptr;
   scenario.episodes = optional_count(document["episodes"]).value_or(1);
+  scenario.replicates = optional_count(document["replicates"]).value_or(10);
+  if (!scenario.recorded && !document["replicates"].is_null())
+    faults.add(top / "replicates", R"(belongs with "data"; a simulation has "episodes")");
   scenario.steps = optional_count(document["steps"]);
   scenario.burn_in = optional_count(document["burn_in"]);
   scenario.systems = read_choices(document["systems"], top / "systems", faults);
@@ -80,11 +83,14 @@ void read_gain_study(Scenario& scenario, Faults& faults) {
 std::vector<Parameter> top_level_parameters(Study study) {
   std::vector<Parameter> all =
       study == Study::filter
-          ? std::vector<Parameter>{{"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
-                                   {"steps", Type::integer, optional, "The last step of an episode",
-                                    between(0, 1e7)},
-                                   {"burn_in", Type::integer, optional,
-                                    "Steps left out of the means over time", between(0, 1e7)}}
+          ? std::vector<
+                Parameter>{{"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
+                           {"steps", Type::integer, optional, "The last step of an episode", between(0, 1e7)},
+                           {"burn_in", Type::integer, optional, "Steps left out of the means over time",
+                            between(0, 1e7)},
+                           {"replicates", Type::integer, optional,
+                            "Runs of a random filter on recorded data, each with other draws; 10 if left out",
+                            between(1, 1e6)}}
           : std::vector<Parameter>{{"trials", Type::integer, "200", "Trials per cell", between(1, 1e9)},
                                    {"particles", Type::numbers, "[500]", "Particle counts", between(2, 1e8)}};
   all.insert(all.end(),

@@ -39,6 +39,7 @@ struct Scenario {
   std::optional<Choice> referee;
   std::optional<int> steps, burn_in;
   bool recorded = false;
+  int replicates = 1;                  ///< of a random filter on recorded data
   std::optional<Recording> recording;  ///< absent after a fault, too
 
   std::vector<Choice> problems, gains;

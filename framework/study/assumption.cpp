@@ -30,7 +30,7 @@ std::array<int, 4> sizes_of(const System& system) {
 
 std::optional<Recipe> with_assumed_model(Recipe filter, const Stage& stage, Planner& planner) {
   if (filter.model.is_null()) return filter;
-  Faults& faults = planner.faults;
+  Faults& faults = planner.pairing_faults;
   const Place place = filter.place / "model";
   const auto choice = read_choice(whole_model(filter.model, stage.recipe), place, faults);
   const auto model = choice

@@ -21,10 +21,48 @@ class Worker {
   virtual Outcome run(int first_episode, int episodes) = 0;
 };
 
+struct Estimate {
+  double mean, standard_error;
+};
+
 struct Reported {
   std::string name, unit;
   Meaning meaning = Meaning::loss;
   bool cumulative = false;
+  bool root = false;  ///< an episode's score is a root, and it is the squares that are averaged
+  bool proper = false;
+  std::string doubt{};  ///< as in `MeasureTraits`
+  /// How the files of an earlier format spell it, if otherwise, and what their numbers are multiplied by.
+  std::string stored_name{};
+  double stored_factor = 1;
+
+  static Reported of(const std::string& name, const MeasureTraits& traits) {
+    return {name, traits.unit, traits.meaning, traits.cumulative, traits.root, traits.proper, traits.doubt};
+  }
+
+  /// A sum up to the step has no mean over the steps.
+  [[nodiscard]] bool has(const std::string& over) const { return !cumulative || over == "final"; }
+
+  [[nodiscard]] bool is_logarithmic() const {
+    return meaning == Meaning::log_loss || meaning == Meaning::log_reward || unit == "bits" || unit == "nats";
+  }
+  /// What a change is measured against: the mean, or one unit of a logarithm or a ratio.
+  [[nodiscard]] double scale(double mean) const {
+    return is_logarithmic() || meaning == Meaning::ratio ? 1 : std::abs(mean);
+  }
+
+  /// The numbers that are averaged.
+  [[nodiscard]] std::vector<double> terms(std::span<const double> scores) const {
+    std::vector<double> all(scores.begin(), scores.end());
+    if (root) std::ranges::transform(all, all.begin(), [](double score) { return score * score; });
+    return all;
+  }
+  /// From the tally of those; for a root, by the delta method.
+  [[nodiscard]] Estimate estimate(const Tally& terms) const {
+    if (!root) return {terms.mean, terms.standard_error()};
+    const double mean = std::sqrt(terms.mean);
+    return {mean, terms.standard_error() * (mean > 0 ? 0.5 / mean : 0)};
+  }
 
   /// Lower is better.
   [[nodiscard]] double badness(double mean) const {
@@ -44,7 +82,13 @@ struct CellInfo {
   std::string tuned;      ///< the values that tuning chose
   Identity identity;
   int episodes = 0, steps = 0;
-  int batch = 1;  ///< a block is a whole number of batches
+  int batch = 1;                ///< a block is a whole number of batches
+  bool plain = false;           ///< as in `FilterTraits`
+  double training_seconds = 0;  ///< of CPU time; NaN if its policy was trained elsewhere
+  /// What sets its task and is not in the scenario: the system's own choice of states to score, and a
+  /// fingerprint of the log and of the files that the system reads.
+  std::vector<std::string> scored_states{};
+  std::string inputs{};
 
   /// The place of a measure, or -1.
   [[nodiscard]] int find(const std::string& measure) const {

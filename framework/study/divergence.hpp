@@ -1,8 +1,9 @@
-// Counts the episodes whose truth lies far outside the belief. Unlike the measure `lost` it needs no density,
-// so it costs next to nothing and every run has it.
+// Finds the episodes whose truth lies far outside the belief at any step. Unlike the measure `lost` it needs
+// no density, so it costs little and every run has it.
 #pragma once
 
 #include "filterbench/measure.hpp"
+#include "outcome.hpp"
 
 namespace filterbench::host {
 
@@ -10,11 +11,16 @@ class Divergence {
  public:
   explicit Divergence(Periods periods) : periods_(periods) {}
 
-  int count(const Scene& scene);
+  void start(int episodes);
+  void check(const Scene& scene);
+  void finish(int first_episode, Outcome& outcome) const;
 
  private:
+  [[nodiscard]] bool suspect_mixtures(const Scene& scene);
+  [[nodiscard]] bool suspect_points(const Scene& scene);
+
   Periods periods_;
-  Buffer mean_, variances_;
+  Buffer diverged_, suspected_, mean_, variances_;
 };
 
 }  // namespace filterbench::host

@@ -1,24 +1,28 @@
 #include "filter_cell.hpp"
 
+#include <set>
+
 #include "divergence.hpp"
 #include "scorer.hpp"
 #include "tracer.hpp"
+#include "watched_system.hpp"
 
 namespace filterbench::host {
 namespace {
 
 class FilterWorker final : public Worker {
  public:
-  FilterWorker(const Stage& stage, int steps, ClosedLoop loop, int batch)
-      : steps_(steps),
-        batch_(batch),
+  FilterWorker(const FilterCell& cell, Phase phase, const Stage& stage, ClosedLoop loop)
+      : cell_(cell),
+        phase_(phase),
+        steps_(phase == Phase::pilot ? std::min(cell.steps, Cell::pilot_steps) : cell.steps),
         periods_(stage.system->description().states.periods),
         loop_(std::move(loop)),
-        tracer_(*stage.system, steps) {
+        tracer_(*stage.system, steps_, stage.recording == nullptr ? 3 : 1) {
     for (const std::string subject : {"filter", "referee"}) {
       if (subject == "referee" && !stage.referee) break;
-      Scorer& scorer = scorers_.emplace_back(
-          Scorer::Plan{subject, periods_, steps, std::min(stage.burn_in, steps), stage.recording == nullptr});
+      Scorer& scorer = scorers_.emplace_back(Scorer::Plan{
+          subject, periods_, steps_, std::min(stage.burn_in, steps_), stage.recording == nullptr});
       for (const Recipe& recipe : stage.measures) {
         auto measure = recipe.build<Measure>(stage.setting);
         if (subject == "filter") {
@@ -35,9 +39,12 @@ class FilterWorker final : public Worker {
     Outcome outcome;
     outcome.measures.resize(measures_);
     loop_.stopwatch = Stopwatch(part_count);
-    for (int done = 0; done < episodes; done += batch_)
-      run_batch(first_episode + done, std::min(batch_, episodes - done), outcome);
+    for (int done = 0; done < episodes; done += cell_.batch)
+      run_batch(first_episode + done, std::min(cell_.batch, episodes - done), outcome);
     outcome.part_seconds = loop_.stopwatch.cpu_seconds();
+    for (auto& [cause, failure] : outcome.failures) {
+      if (diagnosed_.insert(cause).second) failure.detail = cell_.diagnose(phase_, failure);
+    }
     return outcome;
   }
 
@@ -45,12 +52,15 @@ class FilterWorker final : public Worker {
   void run_batch(int first_episode, int episodes, Outcome& outcome) {
     loop_.start(first_episode, episodes);
     tracer_.start(first_episode, episodes);
+    divergence_.start(episodes);
     for (Scorer& scorer : scorers_) scorer.start(episodes);
     for (int k = 0; k <= steps_; ++k) {
       if (k > 0) loop_.act();
       loop_.observe();
       tracer_.record(loop_);
-      scorers_[0].score(k, loop_.scene(ClosedLoop::subject));
+      const Scene scene = loop_.scene(ClosedLoop::subject);
+      scorers_[0].score(k, scene);
+      divergence_.check(scene);
       loop_.stopwatch.lap(measures_part);
       if (scorers_.size() == 1) continue;
       scorers_[1].score(k, loop_.scene(ClosedLoop::referee));
@@ -62,17 +72,20 @@ class FilterWorker final : public Worker {
       scores = scores.subspan(scorer.size());
     }
     tracer_.finish(outcome.traces);
-    outcome.diverged += divergence_.count(loop_.scene(ClosedLoop::subject));
+    divergence_.finish(first_episode, outcome);
     loop_.stopwatch.lap(measures_part);
   }
 
-  int steps_, batch_;
+  const FilterCell& cell_;
+  Phase phase_;
+  int steps_;
   Periods periods_;
   ClosedLoop loop_;
   Tracer tracer_;
   std::vector<Scorer> scorers_;
   std::size_t measures_ = 0;
   Divergence divergence_{periods_};
+  std::set<std::string> diagnosed_;  ///< only the first failure of each cause is reported
 };
 
 }  // namespace
@@ -83,20 +96,45 @@ FilterCell::FilterCell(const CellInfo& info, std::shared_ptr<const Stage> stage,
   CellInfo::operator=(info);
 }
 
-std::unique_ptr<Worker> FilterCell::worker(Phase phase) const {
-  const Setting& setting = stage_->setting;
-  auto filter = filter_.build<Filter>(setting);
-  auto controller = controller_ ? controller_->build<Controller>(setting) : nullptr;
+std::unique_ptr<Controller> FilterCell::controller_for(Filter& filter, Phase phase) const {
+  auto controller = controller_ ? controller_->build<Controller>(stage_->setting) : nullptr;
   if (lesson) {
     if (lesson->source == Lesson::Source::none_yet && phase != Phase::pilot)
       throw std::runtime_error(lesson->error);
-    prepare(*controller->learner(), steps, *filter);
+    prepare(*controller->learner(), steps, filter);
     controller->learner()->use(lesson->policy.weights, {});
   }
-  ClosedLoop loop = stage_->loop(phase, std::move(filter), std::move(controller),
-                                 stage_->referee ? stage_->referee->build<Filter>(setting) : nullptr);
-  return std::make_unique<FilterWorker>(*stage_, phase == Phase::pilot ? std::min(steps, pilot_steps) : steps,
-                                        std::move(loop), batch);
+  return controller;
+}
+
+std::unique_ptr<Worker> FilterCell::worker(Phase phase) const {
+  const Setting& setting = stage_->setting;
+  auto filter = filter_.build<Filter>(setting);
+  auto controller = controller_for(*filter, phase);
+  return std::make_unique<FilterWorker>(
+      *this, phase, *stage_,
+      stage_->loop(phase, std::move(filter), std::move(controller),
+                   stage_->referee ? stage_->referee->build<Filter>(setting) : nullptr));
+}
+
+std::string FilterCell::diagnose(Phase phase, const Failure& failure) const {
+  const FilterTraits traits = filter_.build<Filter>(stage_->setting)->traits();
+  std::string finding;
+  const WatchedSystem truth(*stage_->system, 1, finding);
+  Recipe watched = filter_;
+  watched.assumed =
+      std::make_shared<WatchedSystem>(filter_.assumed ? *filter_.assumed : *stage_->system,
+                                      traits.form == Form::mixture && !traits.plain ? max_lanes : 1, finding);
+  auto filter = watched.build<Filter>(stage_->setting);
+  auto controller = controller_for(*filter, phase);
+  ClosedLoop loop = stage_->loop(phase, std::move(filter), std::move(controller), nullptr, &truth);
+  loop.start(failure.first_episode, 1);
+  for (int k = 0; k <= failure.first_step; ++k) {
+    finding.clear();
+    if (k > 0) loop.act();
+    loop.observe();
+  }
+  return finding;
 }
 
 }  // namespace filterbench::host

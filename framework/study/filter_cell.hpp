@@ -14,7 +14,13 @@ class FilterCell final : public Cell {
 
   [[nodiscard]] std::unique_ptr<Worker> worker(Phase phase) const override;
 
+  /// Runs an episode again up to the step at which it failed, and says which formula had no value there.
+  /// Empty if each had one.
+  [[nodiscard]] std::string diagnose(Phase phase, const Failure& failure) const;
+
  private:
+  [[nodiscard]] std::unique_ptr<Controller> controller_for(Filter& filter, Phase phase) const;
+
   std::shared_ptr<const Stage> stage_;
   Recipe filter_;
   std::optional<Recipe> controller_;

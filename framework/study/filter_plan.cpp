@@ -1,4 +1,4 @@
-// Crosses systems with filters and controllers, and refuses the pairings that cannot work.
+// Crosses systems with filters and controllers, and sets aside the pairings that cannot work.
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/predicate.hpp>
@@ -6,6 +6,7 @@
 #include "assumption.hpp"
 #include "filter_cell.hpp"
 #include "log_match.hpp"
+#include "replication.hpp"
 #include "syllabus.hpp"
 
 namespace filterbench::host {
@@ -17,7 +18,7 @@ class FilterPlanner {
       : planner_(planner),
         scenario_(planner.scenario),
         faults_(planner.faults),
-        syllabus_(scenario_.folder, planner.plan.lessons, faults_),
+        syllabus_(scenario_.folder, planner.plan.lessons, planner.pairing_faults),
         systems_(planner.enlist("systems", Kind::system, scenario_.systems)),
         filters_(planner.enlist_tunable("filters", Kind::filter, scenario_.filters)),
         controllers_(planner.enlist_tunable("controllers", Kind::controller, scenario_.controllers)),
@@ -34,19 +35,21 @@ class FilterPlanner {
     std::vector<std::string> crashes;
     for (std::size_t s = 0; s < systems_.size(); ++s)
       crashes.push_back(planner_.attempt(systems_[s], [&] { stages[s] = set_stage(systems_[s]); }));
-    const auto lacks_truth = [](const auto& stage) {
-      return stage && std::ssize(stage->setting.states_with_truth) < stage->setting.dimension;
-    };
-    const auto first = std::ranges::find_if(stages, [](const auto& stage) { return stage != nullptr; });
-    if (first != stages.end() && std::ranges::none_of(stages, lacks_truth)) add_companions((*first)->setting);
+    add_implied_measures(stages);
 
     CellInfo blank;  // for the cells of a system that crashed
     blank.episodes = scenario_.episodes;
     for (const Recipe& measure : measures_) blank.measures.push_back({measure.label, ""});
-    if (first != stages.end()) blank.measures = check_measures((*first)->setting);
+    std::vector<CellInfo> commons(systems_.size(), blank);
+    std::vector<std::string> refusals(systems_.size());
     for (std::size_t s = 0; s < systems_.size(); ++s) {
-      blank.labels[0] = systems_[s].label;
-      if (stages[s]) add_cells(stages[s], blank);
+      if (!stages[s]) continue;
+      refusals[s] = furnish(*stages[s], commons[s]);
+      if (refusals[s].empty()) blank.measures = commons[s].measures;
+    }
+    for (std::size_t s = 0; s < systems_.size(); ++s) {
+      blank.labels[0] = commons[s].labels[0] = systems_[s].label;
+      if (stages[s]) add_cells(stages[s], commons[s], refusals[s]);
       if (!crashes[s].empty()) add_broken_cells(blank, crashes[s]);
     }
   }
@@ -56,31 +59,48 @@ class FilterPlanner {
 
   /// A filter or a controller that has been tried on one stage.
   struct Tried {
-    std::optional<Recipe> recipe;
-    std::string crash;
-    int batch = 1;
-    bool learns = false;
+    std::optional<Recipe> recipe;  ///< none for the controls of a log
+    std::string crash{}, refusal{};
+    FilterTraits traits{};
+    bool learns = false, is_random = false;
   };
 
-  /// Adds the measures that others ask to have beside them, unless the scenario lists them already.
-  void add_companions(const Setting& setting) {
+  /// Adds the measures that others ask to have beside them, on the same states, and to the default ones those
+  /// that the systems' fields score by; unless the scenario lists them already.
+  void add_implied_measures(const std::vector<std::shared_ptr<Stage>>& stages) {
     std::vector<Choice> choices = scenario_.measures;
-    for (const Recipe& recipe : measures_) {
-      for (const std::string& name : traits_of(recipe, setting).value_or(MeasureTraits()).companions) {
-        const auto is_it = [&](const Choice& choice) {
-          return boost::iequals(choice.type, name) || choice.label == name;
-        };
-        if (std::ranges::none_of(choices, is_it))
-          choices.push_back({name, name, Json::object(), recipe.place});
+    const auto add = [&](const std::string& name, const Json& parameters, const Place& place) {
+      const auto is_it = [&](const Choice& choice) {
+        return boost::iequals(choice.type, name) || choice.label == name;
+      };
+      if (std::ranges::none_of(choices, is_it)) choices.push_back({name, name, parameters, place});
+    };
+    const auto lacks_truth = [](const auto& stage) {
+      return stage && std::ssize(stage->setting.states_with_truth) < stage->setting.dimension;
+    };
+    for (const auto& stage : stages) {
+      if (!stage || scenario_.lists_measures || stage->setting.states_with_truth.empty()) continue;
+      if (const std::string& name = stage->system->description().error_measure; !name.empty())
+        add(name, Json::object(), stage->recipe.place);
+    }
+    for (const Recipe& recipe :
+         std::ranges::none_of(stages, lacks_truth) ? measures_ : std::vector<Recipe>()) {
+      std::optional<MeasureTraits> traits;
+      Faults ignored;
+      for (std::size_t s = 0; s < stages.size() && !traits; ++s) {
+        if (stages[s]) traits = traits_of(recipe, stages[s]->setting, ignored);
       }
+      const Json states = recipe.parameters.value("states", Json());
+      for (const std::string& name : traits.value_or(MeasureTraits()).companions)
+        add(name, states.is_null() ? Json::object() : Json{{"states", states}}, recipe.place);
     }
     measures_ = planner_.enlist("measures", Kind::measure, choices);
   }
 
-  std::optional<MeasureTraits> traits_of(const Recipe& recipe, const Setting& setting) {
+  std::optional<MeasureTraits> traits_of(const Recipe& recipe, const Setting& setting, Faults& faults) {
     std::optional<MeasureTraits> traits;
     planner_.insist(recipe, [&] {
-      if (const auto measure = recipe.try_build<Measure>(setting, faults_)) traits = measure->traits();
+      if (const auto measure = recipe.try_build<Measure>(setting, faults)) traits = measure->traits();
     });
     return traits;
   }
@@ -120,7 +140,7 @@ class FilterPlanner {
     std::vector<Reported> own, referees;
     needs_likelihood_.clear();
     for (const Recipe& recipe : measures_) {
-      const auto traits = traits_of(recipe, setting);
+      const auto traits = traits_of(recipe, setting, planner_.pairing_faults);
       if (!traits) continue;
       for (const int state : traits->truth) {
         if (std::ranges::count(setting.states_with_truth, state) > 0) continue;
@@ -132,7 +152,7 @@ class FilterPlanner {
         faults_.add(recipe.place,
                     recipe.label + R"( is a distance to the referee; add one, as in "referee": "grid")");
       if (traits->needs_likelihood) needs_likelihood_ = recipe.label;
-      own.push_back({recipe.label, traits->unit, traits->meaning, traits->cumulative});
+      own.push_back(Reported::of(recipe.label, *traits));
       if (referee_ && traits->of_belief) referees.emplace_back(own.back()).name.insert(0, "referee-");
       if (referee_ && recipe.label.starts_with("referee-"))
         faults_.add(recipe.place / "label", "must not start with 'referee-'");
@@ -141,32 +161,37 @@ class FilterPlanner {
     return own;
   }
 
-  /// Its recipe is left empty after a fault.
   Tried try_filter(const Recipe& recipe, const Stage& stage) {
     if (scenario_.recorded && !recipe.tuned.empty())
       faults_.add(recipe.place,
                   R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
-    Tried tried{with_assumed_model(recipe, stage, planner_), ""};
-    if (!tried.recipe) return tried;
-    tried.crash = planner_.attempt(recipe, [&] {
-      const auto filter = tried.recipe->try_build<Filter>(stage.setting, faults_);
-      if (!filter) return tried.recipe.reset();
-      tried.batch = filter->traits().batch;
-      if (!needs_likelihood_.empty() && !filter->traits().gives_likelihood) {
-        faults_.add(recipe.place, fmt::format("{} computes no likelihood, which the measure {} needs",
-                                              recipe.label, needs_likelihood_));
-      }
-    });
+    const auto assuming = with_assumed_model(recipe, stage, planner_);
+    Tried tried{assuming.value_or(recipe)};
+    Faults& faults = planner_.pairing_faults;
+    if (assuming) {
+      tried.crash = planner_.attempt(recipe, [&] {
+        const auto filter = assuming->try_build<Filter>(stage.setting, faults);
+        if (!filter) return;
+        tried.traits = filter->traits();
+        if (!needs_likelihood_.empty() && !tried.traits.gives_likelihood) {
+          faults.add(recipe.place, fmt::format("{} computes no likelihood, which the measure {} needs",
+                                               recipe.label, needs_likelihood_));
+        }
+        // The log is only known to fit the system while there is no fault.
+        tried.is_random = stage.recording != nullptr && faults_.count() == 0 && is_random(*assuming, stage);
+      });
+    }
+    tried.refusal = planner_.take_refusal(recipe);
     return tried;
   }
 
   Tried try_controller(const Recipe& recipe, const Stage& stage) {
-    Tried tried{recipe, ""};
+    Tried tried{recipe};
     tried.crash = planner_.attempt(recipe, [&] {
-      const auto controller = recipe.try_build<Controller>(stage.setting, faults_);
-      if (!controller) return tried.recipe.reset();
-      tried.learns = controller->learner() != nullptr;
+      const auto controller = recipe.try_build<Controller>(stage.setting, planner_.pairing_faults);
+      tried.learns = controller && controller->learner() != nullptr;
     });
+    tried.refusal = planner_.take_refusal(recipe);
     return tried;
   }
 
@@ -175,19 +200,19 @@ class FilterPlanner {
     std::vector<std::vector<Tried>> all;
     for (const Candidates& candidates : plugins) {
       all.emplace_back();
-      for (const Recipe& recipe : candidates) {
-        if (Tried tried = (this->*method)(recipe, stage); tried.recipe)
-          all.back().push_back(std::move(tried));
-      }
+      for (const Recipe& recipe : candidates) all.back().push_back((this->*method)(recipe, stage));
     }
     return all;
   }
 
-  /// Completes the stage, and what its cells have in common.
-  void furnish(Stage& stage, CellInfo& common) {
+  /// Completes the stage, and what its cells have in common. Returns why a measure or the referee cannot work
+  /// on it, if one cannot.
+  std::string furnish(Stage& stage, CellInfo& common) {
     common.measures = check_measures(stage.setting);
     common.states = stage.system->description().states;
     common.steps = stage.steps;
+    common.scored_states = stage.system->description().scored_states;
+    common.inputs = stage.recipe.files + data_;
     common.batch =
         std::max(max_lanes, padded((1 << 20) / (stage.steps + 1)));  // it keeps every step's scores
     common.identity.add(stage.recipe.identity)
@@ -195,37 +220,51 @@ class FilterPlanner {
         .add(data_);
     stage.measures = measures_;
     for (const Recipe& measure : measures_) common.identity.add(measure.identity).add(measure.label);
-    if (!referee_) return;
+    std::string refusal = planner_.take_refusal(stage.recipe);
+    if (refusal.empty()) planner_.note_that_it_works(stage.recipe);
+    if (!referee_) return refusal;
     const Tried referee = try_filter(*referee_, stage);
     if (!referee.crash.empty()) faults_.add(referee_->place, referee.crash);
     stage.referee = referee.recipe;
-    if (referee.recipe) common.identity.add(referee.recipe->identity);
-    common.batch = std::min(common.batch, std::max(max_lanes, referee.batch));  // they share the cache
+    common.identity.add(referee.recipe->identity);
+    common.batch = std::min(common.batch, std::max(max_lanes, referee.traits.batch));  // they share the cache
+    if (referee.is_random) common.episodes = scenario_.replicates;
+    if (referee.refusal.empty()) planner_.note_that_it_works(*referee_);
+    return referee.refusal.empty() ? refusal : "as the referee, " + referee.refusal;
   }
 
-  void add_cells(const std::shared_ptr<Stage>& stage, CellInfo common) {
-    furnish(*stage, common);
+  void add_cells(const std::shared_ptr<Stage>& stage, CellInfo common, const std::string& stage_refusal) {
     auto controllers = try_all(controllers_, *stage, &FilterPlanner::try_controller);
     if (scenario_.recorded) controllers = {{Tried()}};
-    for (const auto& filter_candidates : try_all(filters_, *stage, &FilterPlanner::try_filter)) {
-      for (const auto& controller_candidates : controllers) {
+    for (const auto& filters : try_all(filters_, *stage, &FilterPlanner::try_filter)) {
+      for (const auto& rivals : controllers) {
+        common.labels[1] = filters[0].recipe->label;
+        common.labels[2] = rivals[0].recipe ? rivals[0].recipe->label : "recorded";
         std::vector<std::shared_ptr<Cell>> candidates;
-        for (const Tried& filter : filter_candidates) {
-          for (const Tried& controller : controller_candidates)
-            candidates.push_back(make_cell(stage, common, filter, controller));
+        std::string reason;
+        for (const Tried& filter : filters) {
+          for (const Tried& controller : rivals) {
+            reason = !stage_refusal.empty()    ? stage_refusal
+                     : !filter.refusal.empty() ? filter.refusal
+                                               : controller.refusal;
+            if (auto cell = reason.empty() ? make_cell(stage, common, filter, controller, reason) : nullptr)
+              candidates.push_back(std::move(cell));
+          }
         }
+        if (candidates.empty()) planner_.plan.inapplicable.push_back({common.labels, reason});
         planner_.add_cell(std::move(candidates));
       }
     }
   }
 
+  /// Null, with the reason in `refusal`, if the controller cannot learn from the filter.
   std::shared_ptr<Cell> make_cell(const std::shared_ptr<const Stage>& stage, CellInfo info,
-                                  const Tried& filter, Tried controller) {
-    info.labels[1] = filter.recipe->label;
-    info.labels[2] = controller.recipe ? controller.recipe->label : "recorded";
+                                  const Tried& filter, Tried controller, std::string& refusal) {
     info.tuned = filter.recipe->tuned;
     info.identity.add(filter.recipe->identity);
-    info.batch = std::clamp(filter.batch, 1, info.batch);
+    info.plain = filter.traits.plain;
+    info.batch = scenario_.recorded ? 1 : std::clamp(filter.traits.batch, 1, info.batch);
+    if (filter.is_random) info.episodes = scenario_.replicates;
     if (controller.recipe) {
       controller.recipe->assumed = filter.recipe->assumed;  // it knows no more than its filter does
       info.identity.add(controller.recipe->identity);
@@ -238,7 +277,11 @@ class FilterPlanner {
       crash = planner_.attempt(filter.recipe->is_installed() ? *controller.recipe : *filter.recipe, [&] {
         lesson = syllabus_.lesson_for(stage, *filter.recipe, *controller.recipe);
       });
+      refusal = planner_.take_refusal(*controller.recipe);
+      if (!refusal.empty()) return nullptr;
     }
+    planner_.note_that_it_works(*filter.recipe);
+    if (controller.recipe) planner_.note_that_it_works(*controller.recipe);
     if (!crash.empty()) return std::make_shared<BrokenCell>(info, crash);
     auto cell = std::make_shared<FilterCell>(info, stage, *filter.recipe, controller.recipe);
     cell->lesson = lesson;
@@ -255,11 +298,22 @@ class FilterPlanner {
     }
   }
 
+  /// By the numbers that were read, however the file spells them.
   [[nodiscard]] std::string identify_data() const {
     if (!scenario_.recording) return "";
-    Json data = scenario_.document["data"];
-    data["file"] = fingerprint_of_file(scenario_.folder / data["file"].get<std::string>());
-    return data.dump();
+    const Recording& log = *scenario_.recording;
+    std::string all;
+    const auto add = [&](const std::string& role, const Recording::Column& column) {
+      all = fingerprint(
+          all + role +
+          fingerprint({reinterpret_cast<const char*>(column.data()), column.size() * sizeof(double)}));
+    };
+    add("time", log.times);
+    for (const auto& column : log.observations) add("observation", column);
+    for (const auto& column : log.controls) add("control", column);
+    for (const auto& column : log.known) add("known", column);
+    for (const auto& [state, column] : log.truth) add("truth " + state, column);
+    return all;
   }
 
   Planner& planner_;

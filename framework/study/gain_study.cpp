@@ -77,15 +77,21 @@ constexpr int most_dimensions = 1000;
 void add_gain_cells(Planner& planner, const GainCell& common, const Candidates& gains,
                     const std::vector<int>& counts, const std::string& problem_crash) {
   std::vector<std::vector<std::shared_ptr<Cell>>> cells(counts.size());
+  std::string refusal;
   for (const Recipe& gain : gains) {
     GainCell cell = common;
     cell.gain = gain;
     cell.tuned = gain.tuned;
     cell.identity.add(gain.identity);
     const std::string crash = !problem_crash.empty() ? problem_crash : planner.attempt(gain, [&] {
-      const auto solver = gain.try_build<Gain>(cell.setting, planner.faults);
+      const auto solver = gain.try_build<Gain>(cell.setting, planner.pairing_faults);
       if (solver && solver->traits().knows_density) cell.advantage = "uses the true density";
     });
+    if (const std::string reason = planner.take_refusal(gain); !reason.empty()) {
+      refusal = reason;
+      continue;
+    }
+    planner.note_that_it_works(gain);
     if (!gain.tuned.empty() && cell.measures.empty())
       planner.faults.add(gain.place, R"(cannot be tuned without an exact gain to score it by; use "sweep")");
     for (std::size_t i = 0; i < counts.size(); ++i) {
@@ -95,7 +101,12 @@ void add_gain_cells(Planner& planner, const GainCell& common, const Candidates& 
                                        : std::make_shared<BrokenCell>(cell, crash));
     }
   }
-  for (auto& candidates : cells) planner.add_cell(std::move(candidates));
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (cells[i].empty())
+      planner.plan.inapplicable.push_back(
+          {{common.setting.label, gains[0].label, std::to_string(counts[i])}, refusal});
+    planner.add_cell(std::move(cells[i]));
+  }
 }
 
 void check_gain_measures(Planner& planner, const GainCell& cell) {
@@ -148,6 +159,7 @@ void plan_gain_study(Planner& planner) {
     GainCell cell = common;
     cell.problem = built[p];
     cell.identity.add(problems[p].identity);
+    cell.inputs = problems[p].files;
     cell.setting = {.label = problems[p].label,
                     .dimension = built[p] ? built[p]->dimension() : 0,
                     .problem = built[p].get()};

@@ -23,7 +23,7 @@ std::string Outcome::why_failed() const {
   return error.empty() && std::ranges::any_of(measures, all_failed) ? "a measure has no episode left" : error;
 }
 
-void Outcome::note_failure(const std::string& cause, Failure failure) {
+void Outcome::note_failure(const std::string& cause, const Failure& failure) {
   const auto [known, is_new] = failures.try_emplace(cause, failure);
   if (!is_new) known->second.episodes += failure.episodes;
 }
@@ -32,6 +32,7 @@ void Outcome::append(Outcome later) {
   episodes += later.episodes;
   reused_episodes += later.reused_episodes;
   diverged += later.diverged;
+  std::ranges::copy(later.diverged_episodes, std::back_inserter(diverged_episodes));
   std::ranges::move(later.timings, std::back_inserter(timings));
   cpu_seconds += later.cpu_seconds;
   part_seconds.resize(std::max(part_seconds.size(), later.part_seconds.size()));
@@ -43,6 +44,9 @@ void Outcome::append(Outcome later) {
     const Scores& more = later.measures[m];
     own.final.insert(own.final.end(), more.final.begin(), more.final.end());
     own.time.insert(own.time.end(), more.time.begin(), more.time.end());
+    own.final_doubt += more.final_doubt;
+    own.time_doubt += more.time_doubt;
+    own.unresolved += more.unresolved;
     own.steps.resize(more.steps.size());
     for (std::size_t k = 0; k < own.steps.size(); ++k) own.steps[k].merge(more.steps[k]);
   }

@@ -34,8 +34,10 @@ struct Tally {
 
 /// One measure's scores.
 struct Scores {
-  std::vector<double> final, time;  ///< per episode, NaN if it failed; `time` is empty in a gain study
-  std::vector<Tally> steps;
+  std::vector<double> final{}, time{};     ///< per episode, NaN if it failed; `time` is empty in a gain study
+  std::vector<Tally> steps{};              ///< of the squares, for a measure that is a root
+  double final_doubt = 0, time_doubt = 0;  ///< summed over the episodes
+  int unresolved = 0;                      ///< episodes in which it rests on a grid that was too coarse
 
   [[nodiscard]] const std::vector<double>& over(const std::string& word) const {
     return word == "time" ? time : final;
@@ -66,6 +68,7 @@ struct GainTrace {
 struct Failure {
   int episodes = 0;
   int first_episode = 0, first_step = 0;
+  std::string detail{};  ///< of the first, such as the formula that had no value
 };
 
 /// CPU seconds per episode of one block, and of the calibration workload at about the same time.
@@ -82,11 +85,12 @@ struct Outcome {
   std::vector<double> part_seconds{};
   std::vector<Timing> timings{};  ///< of the blocks that this run has computed
   int episodes = 0, reused_episodes = 0;
-  int diverged = 0;  ///< episodes that end with the truth far outside the belief
+  int diverged = 0;                      ///< episodes whose truth lies far outside the belief at some step
+  std::vector<int> diverged_episodes{};  ///< which those are; results of format 1 do not say
   std::vector<Trace> traces{};
   std::optional<GainTrace> gains{};
 
-  void note_failure(const std::string& cause, Failure failure);
+  void note_failure(const std::string& cause, const Failure& failure);
   void append(Outcome later);
   /// The time of what is compared, without the world's or the scoring's: a gain, or a filter and its
   /// controller.

@@ -7,13 +7,15 @@
 namespace filterbench::host {
 namespace {
 
-/// The first measure that a filter cannot improve by merely claiming more. A claim is replaced by the
-/// referee's where only controllers compete.
+/// The first measure that the exact filter wins, or else the first that a filter cannot improve by merely
+/// claiming more. Where only controllers compete any loss will do, and so will the referee's claim.
 std::string usual_objective(const CellInfo& cell, const Scenario& scenario) {
+  const bool of_controllers = scenario.filters.size() == 1 && scenario.controllers.size() > 1;
+  const auto proper = std::ranges::find(cell.measures, true, &Reported::proper);
+  if (!of_controllers && proper != cell.measures.end()) return proper->name;
   for (const Reported& measure : cell.measures) {
     if (measure.meaning != Meaning::claim && measure.meaning != Meaning::reference) return measure.name;
-    if (measure.meaning == Meaning::claim && scenario.filters.size() == 1 &&
-        scenario.controllers.size() > 1 && cell.find("referee-" + measure.name) >= 0)
+    if (measure.meaning == Meaning::claim && of_controllers && cell.find("referee-" + measure.name) >= 0)
       return "referee-" + measure.name;
   }
   return cell.measures.empty() ? "" : cell.measures[0].name;
@@ -39,6 +41,8 @@ void settle_objective(const Scenario& scenario, Plan& plan, Faults& faults) {
   if (over.empty()) over = at_end ? "final" : "time";
   if (std::ranges::count(plan.overs, over) == 0)
     faults.add(place / "over", "must be \"final\" in a gain study");
+  if (!cell.measures[cell.find(measure)].has(over))
+    faults.add(place / "over", fmt::format("must be \"final\", since {} is a sum up to the step", measure));
   plan.resolved["objective"] = {{"measure", measure}, {"over", over}};
 }
 
@@ -88,6 +92,7 @@ Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faul
   const int earlier_faults = faults.count();
   Planner planner{scenario, registry, limits, faults, plan};
   (scenario.study == Study::filter ? plan_filter_study : plan_gain_study)(planner);
+  planner.raise_refusals();
   if (!plan.cells.empty() && faults.count() == earlier_faults) settle_objective(scenario, plan, faults);
   if (!plan.contests.empty()) {
     plan.resolved["tuning_episodes"] = plan.tuning_episodes;

@@ -16,6 +16,12 @@ struct Shard {
   bool operator==(const Shard&) const = default;
 };
 
+/// A pairing that cannot work.
+struct InapplicableCell {
+  Labels labels;
+  std::string reason;
+};
+
 /// What all cells of a study have in common.
 struct Frame {
   Labels columns;
@@ -26,8 +32,18 @@ struct Frame {
   Objective objective;
   std::string fingerprint{};  ///< of every cell and candidate, and their code
   std::optional<Shard> shard{};
+  std::vector<InapplicableCell> inapplicable{};
 
   static Frame of(Study study);
+  /// Calls `visit(measure, over)` for each of a cell's rows in the summary.
+  void for_each_row(const CellInfo& cell, auto visit) const {
+    for (std::size_t m = 0; m < cell.measures.size(); ++m) {
+      for (const std::string& over : overs) {
+        if (cell.measures[m].has(over)) visit(m, over);
+      }
+    }
+  }
+
   [[nodiscard]] bool of_filters() const { return overs.size() > 1; }
   [[nodiscard]] std::string episodes_word() const { return of_filters() ? "episodes" : "trials"; }
 };

@@ -12,6 +12,8 @@ void note_plugins(const Recipe& recipe, std::vector<const Entry*>& plugins) {
   for (const auto& [name, inner] : recipe.nested) note_plugins(inner, plugins);
 }
 
+std::string key_of(const Recipe& recipe) { return recipe.place.pointer() + recipe.label + recipe.tuned; }
+
 }  // namespace
 
 std::vector<Candidates> Planner::enlist_tunable(const std::string& key, Kind kind,
@@ -47,6 +49,31 @@ std::string Planner::attempt(const Recipe& recipe, const std::function<void()>& 
 
 void Planner::insist(const Recipe& recipe, const std::function<void()>& work) const {
   if (const std::string cause = attempt(recipe, work); !cause.empty()) faults.add(recipe.place, cause);
+}
+
+std::string Planner::take_refusal(const Recipe& recipe) {
+  const Faults found = std::exchange(pairing_faults, {});
+  std::string reason;
+  for (Faults::Fault fault : found.all()) {
+    const std::string key = fault.pointer.substr(fault.pointer.rfind('/') + 1);
+    const bool of_parameter = !key.empty() && std::isdigit(key[0]) == 0 && key != "referee";
+    reason += fmt::format("{}{}{}{}", reason.empty() ? "" : "; ", of_parameter ? key : "",
+                          of_parameter ? " " : "", fault.problem);
+    found.has_exception ? faults.add(fault) : refusals[key_of(recipe)].push_back(std::move(fault));
+  }
+  return reason;
+}
+
+void Planner::note_that_it_works(const Recipe& recipe) { working.insert(key_of(recipe)); }
+
+void Planner::raise_refusals() {
+  for (const auto& [key, found] : refusals) {
+    for (const Faults::Fault& fault : found) {
+      const bool is_given = std::ranges::count(fault.pointer, '/') > 2 &&
+                            scenario.document.contains(Json::json_pointer(fault.pointer));
+      if (plan.cells.empty() || (is_given && !working.contains(key))) faults.add(fault);
+    }
+  }
 }
 
 void Planner::add_cell(std::vector<std::shared_ptr<Cell>> candidates) const {

@@ -1,6 +1,8 @@
 // What planning a filter study and planning a gain study share.
 #pragma once
 
+#include <set>
+
 #include "plan.hpp"
 
 namespace filterbench::host {
@@ -14,6 +16,10 @@ struct Planner {
   const Limits& limits;
   Faults& faults;
   Plan& plan;
+  /// Collects the faults of a plugin that is tried on one system or problem, until `take_refusal`.
+  Faults pairing_faults{};
+  std::map<std::string, std::vector<Faults::Fault>> refusals{};
+  std::set<std::string> working{};
 
   /// Resolves the plugins listed under `key`, and records them. Those with faults are left out.
   std::vector<Recipe> enlist(const std::string& key, Kind kind, const std::vector<Choice>& choices);
@@ -24,6 +30,13 @@ struct Planner {
   [[nodiscard]] std::string attempt(const Recipe& recipe, const std::function<void()>& work) const;
   /// The same for a plugin that every cell needs, whose crash is therefore a fault.
   void insist(const Recipe& recipe, const std::function<void()>& work) const;
+
+  /// Why the plugin has just refused its pairing; empty if it has not.
+  std::string take_refusal(const Recipe& recipe);
+  void note_that_it_works(const Recipe& recipe);
+  /// A refusal is bad input if nothing can run, or if it is of a value that the scenario gives and that works
+  /// nowhere. Any other only makes its cells inapplicable.
+  void raise_refusals();
 
   void add_cell(std::vector<std::shared_ptr<Cell>> candidates) const;
 };

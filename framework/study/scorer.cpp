@@ -1,6 +1,14 @@
 #include "scorer.hpp"
 
 namespace filterbench::host {
+namespace {
+
+void note_unresolved(const Belief& belief, std::vector<bool>& episodes) {
+  for (int e = 0; e < belief.episodes && belief.form == Form::grid; ++e)
+    episodes[e] = episodes[e] || !belief.points[e].resolved;
+}
+
+}  // namespace
 
 void Scorer::Breakdowns::check(int step, ConstBlock block, int width) {
   sweep(width, [&](Cursor episode) {
@@ -49,9 +57,13 @@ void Scorer::start(int episodes) {
   episodes_ = episodes;
   truth_.start(episodes);
   belief_.start(episodes);
+  unresolved_.assign(episodes, false);
+  referee_unresolved_.assign(episodes, false);
   for (Slot& slot : slots_) {
     fill(slot.latest.shape(1, episodes), 0);
     fill(slot.sums.shape(1, episodes), 0);
+    fill(slot.doubt.shape(1, episodes), 0);
+    fill(slot.doubt_sums.shape(1, episodes), 0);
     slot.breakdowns.start(episodes);
     slot.steps.clear();
     slot.history.resize(static_cast<std::size_t>(plan_.steps + 1) * episodes + max_lanes);
@@ -61,17 +73,22 @@ void Scorer::start(int episodes) {
 void Scorer::score(int step, Scene scene) {
   if (plan_.simulated) truth_.check(step, scene.truth, padded(episodes_));
   belief_.check(step, scene.belief);
-  if (needs_density_ && scene.belief.form == Form::particles)
-    scene.belief = density_.attach(scene.belief, plan_.periods);
+  note_unresolved(scene.belief, unresolved_);
+  note_unresolved(scene.referee, referee_unresolved_);
+  const bool fits = needs_density_ && scene.belief.form == Form::particles;
+  if (fits) scene.belief = density_.attach(scene.belief, plan_.periods);
   for (Slot& slot : slots_) {
     const auto is_missing = [&](int state) { return std::isnan(scene.truth(state, 0)); };
     if (!plan_.simulated && std::ranges::any_of(slot.traits.truth, is_missing)) continue;
+    scene.doubts = doubts_.shape(slot.traits.doubt.empty() ? 0 : 1, episodes_);
+    fill(scene.doubts, 0);
+    if (fits && slot.traits.needs_density) density_.note_doubts(scene.doubts);
     slot.measure->score(scene, scores_.shape(1, episodes_));
-    keep(step, scores_.block(), slot);
+    keep(step, scores_.block(), scene.doubts, slot);
   }
 }
 
-void Scorer::keep(int step, ConstBlock scores, Slot& slot) const {
+void Scorer::keep(int step, ConstBlock scores, ConstBlock doubts, Slot& slot) const {
   const Block latest = slot.latest.block(), sums = slot.sums.block();
   double* row = &slot.history[slot.steps.size() * episodes_];
   sweep(episodes_, [&](Cursor at) {
@@ -79,6 +96,11 @@ void Scorer::keep(int step, ConstBlock scores, Slot& slot) const {
     at.store(latest, 0, value);
     value.store_unaligned(row + at.column);
     if (step >= plan_.burn_in) at.add(sums, 0, value);
+    if (doubts.empty()) return;
+    const Pack doubt =
+        slot.traits.cumulative ? max(at.load(slot.doubt.block(), 0), at.load(doubts, 0)) : at.load(doubts, 0);
+    at.store(slot.doubt.block(), 0, doubt);
+    if (step >= plan_.burn_in) at.add(slot.doubt_sums.block(), 0, doubt);
   });
   slot.breakdowns.check(step, latest, padded(episodes_));
   slot.steps.push_back(step);
@@ -95,11 +117,25 @@ void Scorer::finish(int first_episode, std::span<Scores> scores, Outcome& outcom
   for (std::size_t m = 0; m < slots_.size(); ++m) reduce(slots_[m], first_episode, scores[m], outcome);
 }
 
+/// The mean or the quantile of the last `averaged` scores. A quantile is interpolated, as NumPy's is.
+double Scorer::over_time(const Slot& slot, int episode, int averaged) {
+  if (!slot.traits.quantile) return slot.sums.block()(0, episode) / averaged;
+  ordered_.clear();
+  for (std::size_t k = slot.steps.size() - averaged; k < slot.steps.size(); ++k)
+    ordered_.push_back(slot.history[k * episodes_ + episode]);
+  const double place = *slot.traits.quantile * (averaged - 1);
+  const auto below = ordered_.begin() + static_cast<int>(place);
+  std::ranges::nth_element(ordered_, below);
+  return below + 1 == ordered_.end()
+             ? *below
+             : std::lerp(*below, *std::min_element(below + 1, ordered_.end()), place - std::floor(place));
+}
+
 void Scorer::reduce(const Slot& slot, int first_episode, Scores& scores, Outcome& outcome) {
   const Block valid = valid_.shape(1, episodes_);
   const Breakdowns& own = slot.breakdowns;
   const auto averaged =
-      static_cast<double>(slot.steps.end() - std::ranges::lower_bound(slot.steps, plan_.burn_in));
+      static_cast<int>(slot.steps.end() - std::ranges::lower_bound(slot.steps, plan_.burn_in));
   if (averaged == 0)
     outcome.note_failure(slot.name + " has no truth from burn_in on",
                          {episodes_, first_episode, plan_.burn_in});
@@ -111,8 +147,15 @@ void Scorer::reduce(const Slot& slot, int first_episode, Scores& scores, Outcome
       outcome.note_failure(slot.name + " is not finite",
                            {1, first_episode + e, static_cast<int>(own.step(e))});
     count += valid(0, e) = ok ? 1 : 0;
-    scores.final.push_back(ok ? slot.latest.block()(0, e) : not_a_number);
-    scores.time.push_back(ok ? slot.sums.block()(0, e) / averaged : not_a_number);
+    const auto reported = [&](double score) { return slot.traits.root ? std::sqrt(score) : score; };
+    scores.final.push_back(ok ? reported(slot.latest.block()(0, e)) : not_a_number);
+    scores.time.push_back(ok && averaged > 0 ? reported(over_time(slot, e, averaged)) : not_a_number);
+    if (!ok) continue;
+    scores.final_doubt += slot.doubt.block()(0, e);
+    scores.time_doubt += slot.doubt_sums.block()(0, e) / std::max(averaged, 1);
+    if (slot.traits.needs_referee ? unresolved_[e] || referee_unresolved_[e]
+                                  : slot.traits.of_belief && unresolved_[e])
+      ++scores.unresolved;
   }
 
   scores.steps.resize(plan_.steps + 1);

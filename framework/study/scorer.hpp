@@ -45,12 +45,14 @@ class Scorer {
     std::unique_ptr<Measure> measure;
     MeasureTraits traits;
     Buffer latest{}, sums{};  ///< the sums leave out the burn-in
+    Buffer doubt{}, doubt_sums{};
     Breakdowns breakdowns{};
     std::vector<int> steps{};       ///< those that were scored
     std::vector<double> history{};  ///< their scores without padding, which would dwarf a long log
   };
 
-  void keep(int step, ConstBlock scores, Slot& slot) const;
+  void keep(int step, ConstBlock scores, ConstBlock doubts, Slot& slot) const;
+  [[nodiscard]] double over_time(const Slot& slot, int episode, int averaged);
   void reduce(const Slot& slot, int first_episode, Scores& scores, Outcome& outcome);
 
   Plan plan_;
@@ -59,7 +61,9 @@ class Scorer {
   DensityEstimate density_;
   int episodes_ = 0;
   Breakdowns truth_, belief_;
-  Buffer scores_, valid_;
+  std::vector<bool> unresolved_, referee_unresolved_;
+  std::vector<double> ordered_;
+  Buffer scores_, doubts_, valid_;
 };
 
 }  // namespace filterbench::host

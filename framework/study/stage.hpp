@@ -30,16 +30,17 @@ struct Stage {
     return stage;
   }
 
-  /// The controller and the referee may be null.
+  /// The controller and the referee may be null. `stand_in` makes the truth in place of the system.
   [[nodiscard]] ClosedLoop loop(Phase phase, std::unique_ptr<Filter> filter,
                                 std::unique_ptr<Controller> controller,
-                                std::unique_ptr<Filter> referee_filter = nullptr) const {
+                                std::unique_ptr<Filter> referee_filter = nullptr,
+                                const System* stand_in = nullptr) const {
     const Streams streams(seed, phase);
     std::unique_ptr<World> world;
     if (recording != nullptr) {
       world = std::make_unique<Replay>(*system, *recording);
     } else {
-      world = std::make_unique<Simulation>(*system, streams);
+      world = std::make_unique<Simulation>(stand_in != nullptr ? *stand_in : *system, streams);
     }
     return {*system,           std::move(world),      streams,
             std::move(filter), std::move(controller), std::move(referee_filter)};

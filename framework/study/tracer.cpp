@@ -51,8 +51,7 @@ Snapshot snapshot_of(Points points, Form form) {
 void Tracer::start(int first_episode, int episodes) {
   const Description& system = system_.description();
   traces_.clear();
-  for (int episode = first_episode; episode < std::min(first_episode + episodes, traced_episodes);
-       ++episode) {
+  for (int episode = first_episode; episode < std::min(first_episode + episodes, episodes_); ++episode) {
     const auto blank = [&](int rows) {
       Buffer buffer(rows, steps_ + 1);
       fill(buffer.block(), not_a_number);

@@ -8,9 +8,8 @@ namespace filterbench::host {
 
 class Tracer {
  public:
-  static constexpr int traced_episodes = 3;
-
-  Tracer(const System& system, int steps) : system_(system), steps_(steps) {}
+  Tracer(const System& system, int steps, int episodes)
+      : system_(system), steps_(steps), episodes_(episodes) {}
 
   void start(int first_episode, int episodes);
   /// Call it once the step has been observed.
@@ -19,7 +18,7 @@ class Tracer {
 
  private:
   const System& system_;
-  int steps_;
+  int steps_, episodes_;
   std::vector<Trace> traces_;
   Buffer mean_, variances_;
 };

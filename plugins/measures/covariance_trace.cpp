@@ -5,11 +5,14 @@ namespace filterbench {
 namespace {
 
 struct CovarianceTrace : MomentMeasure<CovarianceTrace> {
-  static Declaration declare() { return {"covariance-trace", "Sum of the belief's variances"}; }
+  static Declaration declare() {
+    return {"covariance-trace", "Sum of the belief's variances", "", {states_parameter(UsualStates::all)}};
+  }
 
-  explicit CovarianceTrace(const Arguments& arguments) : MomentMeasure(arguments, Entries::variances) {}
+  explicit CovarianceTrace(const Arguments& arguments)
+      : MomentMeasure(arguments, chosen_states(arguments, UsualStates::all), Entries::variances) {}
 
-  [[nodiscard]] MeasureTraits traits() const override {
+  [[nodiscard]] MeasureTraits own_traits() const override {
     return {.meaning = Meaning::claim, .differentiable = true};
   }
 

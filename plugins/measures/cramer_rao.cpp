@@ -1,50 +1,28 @@
 #include "chosen_states.hpp"
-#include "filterbench/belief/moments.hpp"
 #include "information_bound.hpp"
 #include "measures.hpp"
 
 namespace filterbench {
 namespace {
 
-/// E sqrt(e' e) for e ~ N(0, P), from sqrt(q) = integral of (1 - exp(-s q)) s^-1.5 ds / (2 sqrt(pi)) and
-/// E exp(-s e' e) = det(I + 2 s P)^-0.5. In log s the trapezoid rule is good to 1e-6.
-double mean_length(int n, const std::vector<double>& covariance, double trace) {
-  constexpr double spacing = 0.75;
-  constexpr int nodes = 80;
-  auto matrix = small<Pack>(Size<dynamic>{triangle(n)});
-  const double integral = sum_columns(nodes, [&](int first) {
-    const Pack s = exp((Pack::columns(first) - 0.5 * nodes) * spacing);
-    for_each_entry(n, Entries::all, [&](int entry, int i, int j) {
-      matrix[entry] = 2 * covariance[entry] / trace * s + (i == j ? 1.0 : 0.0);
-    });
-    factorise(n, matrix);
-    Pack log_determinant = 0.0;
-    for (int i = 0; i < n; ++i) log_determinant += log(matrix[lower(i, i)]);
-    return select(s < 1e-6, s, 1.0 - exp(-0.5 * log_determinant)) / sqrt(s);
-  });
-  return std::sqrt(trace / pi) * integral * spacing / 2;
-}
-
-/// The mean of `rmse` over episodes lies below the root of the mean of `mse`, even for the Kalman filter. So
-/// the root of the bound would be no floor for it, and `root` gives the mean `rmse` of a Gaussian error that
-/// attains the bound.
 template <bool root>
 class CramerRao : public Measure {
  public:
   static Declaration declare() {
     return {
         root ? "cramer-rao-rmse" : "cramer-rao-mse",
-        root ? "The mean rmse of a Gaussian error that attains the posterior Cramer-Rao bound"
+        root ? "The root of cramer-rao-mse, below which no filter's rmse can lie"
              : "The posterior Cramer-Rao bound, below which no filter's mean mse can lie",
         "Tichavsky, Muravchik and Nehorai (1998), Posterior Cramer-Rao bounds for discrete-time nonlinear "
         "filtering",
-        {states_parameter(),
+        {states_parameter(UsualStates::scored),
          {"paths", Type::integer, "1000", "Simulated paths over which the information is averaged",
           between(2, 1e6)}}};
   }
 
   explicit CramerRao(const Arguments& arguments)
-      : states_(chosen_states(arguments)), bound_(arguments.system(), arguments.integer("paths")) {
+      : states_(chosen_states(arguments, UsualStates::scored)),
+        bound_(arguments.system(), arguments.integer("paths")) {
     const System& system = arguments.system();
     const Description& description = system.description();
     arguments.check(description.prior.size() == 1 && !description.uniform_prior &&
@@ -59,7 +37,7 @@ class CramerRao : public Measure {
   }
 
   [[nodiscard]] MeasureTraits traits() const override {
-    return {.meaning = Meaning::reference, .of_belief = false};
+    return {.meaning = Meaning::reference, .of_belief = false, .root = root};
   }
 
   /// It is the same in every episode, so only the first batch computes it.
@@ -70,15 +48,9 @@ class CramerRao : public Measure {
 
  private:
   [[nodiscard]] double floor_of(const std::vector<double>& covariance) const {
-    const auto n = static_cast<int>(states_.size());
-    std::vector<double> chosen(triangle(n));
     double trace = 0;
-    for_each_entry(n, Entries::all, [&](int entry, int i, int j) {
-      chosen[entry] =
-          covariance[lower(std::max(states_[i], states_[j]), std::min(states_[i], states_[j]))] / n;
-      if (i == j) trace += chosen[entry];
-    });
-    return root && trace > 0 ? mean_length(n, chosen, trace) : trace;
+    for (const int i : states_) trace += covariance[lower(i, i)];
+    return trace;
   }
 
   std::vector<int> states_;

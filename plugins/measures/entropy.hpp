@@ -2,10 +2,8 @@
 #pragma once
 
 #include "filterbench/belief/weights.hpp"
-#include "filterbench/measure.hpp"
-#include "filterbench/parameters.hpp"
-#include "filterbench/system.hpp"
 #include "live_components.hpp"
+#include "marginal_measure.hpp"
 #include "raster.hpp"
 
 namespace filterbench {
@@ -14,24 +12,31 @@ namespace filterbench {
 /// Gaussians and crowded mixtures. `Derived::of_group<pass>(mixture, scores)` does every mixture, by a sum
 /// over pairs that costs about `Derived::cycles_per_pair` for each state.
 template <class Derived>
-class Entropy : public Measure {
- public:
-  [[nodiscard]] MeasureTraits traits() const final {
+class Entropy : public MarginalMeasure {
+ protected:
+  Entropy(const Arguments& arguments, double order)
+      : MarginalMeasure(arguments, UsualStates::all), order_(order), raster_(periods()) {}
+
+  double order_;
+
+ private:
+  [[nodiscard]] MeasureTraits own_traits() const final {
     return {.unit = "bits",
             .meaning = Meaning::claim,
             .needs_density = true,
             .differentiable = true,
-            .companions = {"nll", "lost"}};
+            .companions = {"nll", "lost"},
+            .doubt = DensityEstimate::doubt};
   }
 
-  void score(const Scene& scene, Block out) final {
+  void score_chosen(const Scene& scene, Block out) final {
     const Belief& belief = scene.belief;
     if (belief.form == Form::grid) {
       for (int e = 0; e < belief.episodes; ++e) out(0, e) = of_grid(belief.points[e]);
       return;
     }
     fill(out, not_a_number);
-    if (std::ranges::none_of(periods_, std::identity())) of_lone_gaussians(belief.mixture.component(0), out);
+    if (std::ranges::none_of(periods(), std::identity())) of_lone_gaussians(belief.mixture.component(0), out);
     if (belief.mixture.components() > most_by_pairs && order_ >= 1 && order_ <= 2) {
       for (int e = 0; e < belief.episodes; ++e) {
         const auto grid = raster_.of(belief.mixture, e, Derived::cycles_per_pair * belief.mixture.dimension);
@@ -41,16 +46,8 @@ class Entropy : public Measure {
     by_pairs<forward>(belief, out);
   }
 
-  void pull_back(const Scene& scene, Block out) final { by_pairs<backward>(scene.belief, out); }
+  void pull_back_chosen(const Scene& scene, Block out) final { by_pairs<backward>(scene.belief, out); }
 
- protected:
-  Entropy(const Arguments& arguments, double order)
-      : periods_(arguments.system().description().states.periods), order_(order), raster_(periods_) {}
-
-  Periods periods_;
-  double order_;
-
- private:
   static constexpr int most_by_pairs = 64;
 
   [[nodiscard]] double of_grid(const Points& grid) const {

@@ -1,3 +1,4 @@
+#include "filterbench/belief/thinning.hpp"
 #include "filterbench/measure.hpp"
 #include "measures.hpp"
 
@@ -12,10 +13,25 @@ struct LogLikelihood : Measure {
   explicit LogLikelihood(const Arguments& /*arguments*/) {}
 
   [[nodiscard]] MeasureTraits traits() const override {
-    return {.unit = "nats", .meaning = Meaning::log_reward, .cumulative = true, .needs_likelihood = true};
+    return {.unit = "nats",
+            .meaning = Meaning::log_reward,
+            .cumulative = true,
+            .needs_likelihood = true,
+            .proper = true,
+            .doubt = "the likelihood rests on too few particles"};
   }
 
-  void score(const Scene& scene, Block out) override { copy(scene.log_likelihood, out); }
+  /// The relative variance of a step's estimate is about 1 over its effective number of particles. Below 3
+  /// the cloud has missed the likelihood's peak, by an amount that it cannot know; one episode in 20 is
+  /// tolerable.
+  void score(const Scene& scene, Block out) override {
+    copy(scene.log_likelihood, out);
+    if (scene.belief.form != Form::particles || scene.present.empty() || scene.doubts.empty()) return;
+    for (int e = 0; e < scene.belief.episodes; ++e) {
+      const Points& cloud = scene.belief.points[e];
+      if (std::min(cloud.likelihood_samples, effective_count(cloud.weights)) < 3) scene.doubts(0, e) = 20;
+    }
+  }
 };
 
 }  // namespace

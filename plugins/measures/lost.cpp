@@ -1,8 +1,7 @@
 #include <boost/math/special_functions/gamma.hpp>
 
 #include "filterbench/belief/density.hpp"
-#include "filterbench/measure.hpp"
-#include "filterbench/noise.hpp"
+#include "marginal_measure.hpp"
 #include "measures.hpp"
 
 namespace filterbench {
@@ -10,26 +9,28 @@ namespace {
 
 /// The rule is a tail probability, so it has no units and a right belief is lost equally seldom in any
 /// dimension.
-class Lost : public Measure {
+class Lost : public MarginalMeasure {
  public:
   static Declaration declare() {
     return {"lost",
             "1 where the truth lies far outside every part of the belief, else 0",
             "",
-            {{"sigmas", Type::number, "5",
+            {states_parameter(UsualStates::with_truth),
+             {"sigmas", Type::number, "5",
               "How far: as unlikely as this many standard deviations in one dimension", between(1, 8)}}};
   }
 
   explicit Lost(const Arguments& arguments)
-      : periods_(arguments.system().description().states.periods),
+      : MarginalMeasure(arguments, UsualStates::with_truth),
         tail_(std::erfc(arguments.number("sigmas") / std::numbers::sqrt2)),
-        squared_distance_(2 * boost::math::gamma_q_inv(0.5 * arguments.dimension(), tail_)) {}
+        squared_distance_(2 * boost::math::gamma_q_inv(0.5 * dimension(), tail_)) {}
 
-  [[nodiscard]] MeasureTraits traits() const override {
-    return {.unit = "share", .truth = indices(static_cast<int>(periods_.size())), .needs_density = true};
+ private:
+  [[nodiscard]] MeasureTraits own_traits() const override {
+    return {.unit = "share", .truth = states(), .needs_density = true};
   }
 
-  void score(const Scene& scene, Block out) override {
+  void score_chosen(const Scene& scene, Block out) override {
     if (scene.belief.form == Form::grid) {
       for (int e = 0; e < scene.belief.episodes; ++e)
         out(0, e) = mass_below_truth(scene.belief.points[e], scene.truth, e) < tail_ ? 1 : 0;
@@ -41,7 +42,7 @@ class Lost : public Measure {
     with_size<2>(mixture.dimension, [&](auto n) {
       sweep(mixture.components(), mixture.width, [&](Cursor at, Cursor episode) {
         auto gap = load_rows(episode, scene.truth, n);
-        for (int i = 0; i < n; ++i) gap[i] = wrap(gap[i] - at.load(mixture.means(), i), periods_[i]);
+        for (int i = 0; i < n; ++i) gap[i] = wrap(gap[i] - at.load(mixture.means(), i), periods()[i]);
         const Mask far =
             mahalanobis(n, load_rows(at, mixture.factors(), triangle(n)), gap) > squared_distance_;
         episode.store(
@@ -51,7 +52,6 @@ class Lost : public Measure {
     });
   }
 
- private:
   /// The mass of the nodes that are less likely than the truth.
   static double mass_below_truth(const Points& grid, ConstBlock truth, int episode) {
     const double level = std::exp(log_weight_at(grid, truth, episode));
@@ -61,7 +61,6 @@ class Lost : public Measure {
     });
   }
 
-  Periods periods_;
   double tail_, squared_distance_;
 };
 

@@ -1,25 +1,27 @@
 #include "filterbench/belief/density.hpp"
-#include "filterbench/noise.hpp"
+#include "marginal_measure.hpp"
 #include "measures.hpp"
 
 namespace filterbench {
 namespace {
 
-class ModeError : public Measure {
+class ModeError : public MarginalMeasure {
  public:
   static Declaration declare() {
-    return {"mode-rmse", "As rmse, for the belief's most likely value in place of its mean",
-            citations::feedback_particle_filter};
+    return {"mode-rmse",
+            "As rmse, for the belief's most likely value in place of its mean",
+            citations::feedback_particle_filter,
+            {states_parameter(UsualStates::scored)}};
   }
 
-  explicit ModeError(const Arguments& arguments)
-      : periods_(arguments.system().description().states.periods), n_(arguments.dimension()) {}
+  explicit ModeError(const Arguments& arguments) : MarginalMeasure(arguments, UsualStates::scored) {}
 
-  [[nodiscard]] MeasureTraits traits() const override {
-    return {.truth = indices(n_), .needs_density = true};
+ private:
+  [[nodiscard]] MeasureTraits own_traits() const override {
+    return {.truth = states(), .needs_density = true, .root = true};
   }
 
-  void score(const Scene& scene, Block out) override {
+  void score_chosen(const Scene& scene, Block out) override {
     const Block mode = mode_.shape(n_, out.columns);
     if (scene.belief.form == Form::grid) {
       for (int e = 0; e < out.columns; ++e) {
@@ -34,16 +36,15 @@ class ModeError : public Measure {
     sweep(out.columns, [&](Cursor at) {
       Pack total = 0.0;
       for (int i = 0; i < n_; ++i)
-        total += square(wrap(at.load(mode, i) - at.load(scene.truth, i), periods_[i]));
-      at.store(out, 0, sqrt(total / n_));
+        total += square(wrap(at.load(mode, i) - at.load(scene.truth, i), periods()[i]));
+      at.store(out, 0, total);
     });
   }
 
- private:
   /// Starts at the most likely of the components' means, and climbs by a pattern search in steps of that
   /// component's size.
   void find_mode(const Mixture& mixture, Block mode) {
-    density_.of(mixture, periods_);
+    density_.of(mixture, periods());
     const Block height = height_.shape(1, mixture.width), steps = steps_.shape(n_, mixture.width);
     fill(height, -infinity);
     for (int c = 0; c < mixture.components(); ++c) {
@@ -81,8 +82,7 @@ class ModeError : public Measure {
     });
   }
 
-  Periods periods_;
-  int n_;
+  int n_ = dimension();
   Density density_;
   Buffer mode_, trial_, steps_, height_, found_;
 };

@@ -4,42 +4,37 @@
 #include <optional>
 
 #include "filterbench/belief/moments.hpp"
-#include "filterbench/measure.hpp"
-#include "filterbench/parameters.hpp"
-#include "filterbench/system.hpp"
+#include "marginal_measure.hpp"
 
 namespace filterbench {
 
 /// `Derived::formula(at, truth, mean, covariance)` returns the score. `entries` says which of the covariance
 /// it reads.
 template <class Derived>
-class MomentMeasure : public Measure {
- public:
-  void score(const Scene& scene, Block out) final {
+class MomentMeasure : public MarginalMeasure {
+ protected:
+  MomentMeasure(const Arguments& arguments, std::vector<int> states, std::optional<Entries> entries)
+      : MarginalMeasure(arguments, std::move(states)), entries_(entries) {}
+
+ private:
+  void score_chosen(const Scene& scene, Block out) final {
     find_moments(scene.belief);
     apply<forward>(scene, mean_.block(), covariance_.block(), out);
   }
 
-  void pull_back(const Scene& scene, Block out) final {
+  void pull_back_chosen(const Scene& scene, Block out) final {
     find_moments(scene.belief);
     const Block mean = mean_.tracked(), covariance = covariance_.tracked();
     apply<backward>(scene, mean, covariance, out);
-    if (entries_) covariances<backward>(scene.belief.mixture, periods_, mean, *entries_, covariance);
-    means<backward>(scene.belief.mixture, periods_, mean);
+    if (entries_) covariances<backward>(scene.belief.mixture, periods(), mean, *entries_, covariance);
+    means<backward>(scene.belief.mixture, periods(), mean);
   }
 
- protected:
-  MomentMeasure(const Arguments& arguments, std::optional<Entries> entries)
-      : periods_(arguments.system().description().states.periods), entries_(entries) {}
-
-  Periods periods_;
-
- private:
   void find_moments(const Belief& belief) {
-    const auto n = static_cast<int>(periods_.size());
-    means(belief, periods_, mean_.shape(n, belief.episodes));
+    const auto n = dimension();
+    means(belief, periods(), mean_.shape(n, belief.episodes));
     if (!entries_) return;
-    covariances(belief, periods_, mean_.block(), *entries_,
+    covariances(belief, periods(), mean_.block(), *entries_,
                 covariance_.shape(*entries_ == Entries::all ? triangle(n) : n, belief.episodes));
   }
 

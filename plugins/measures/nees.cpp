@@ -1,4 +1,3 @@
-#include "filterbench/noise.hpp"
 #include "measures.hpp"
 #include "moment_measure.hpp"
 
@@ -7,22 +6,23 @@ namespace {
 
 struct Nees : MomentMeasure<Nees> {
   static Declaration declare() {
-    return {"nees", "Normalised estimation error squared per state; 1 on average for a consistent filter",
-            "Bar-Shalom, Li and Kirubarajan (2001), Estimation with Applications to Tracking and Navigation"};
+    return {"nees",
+            "Normalised estimation error squared per state; 1 on average for a consistent filter",
+            "Bar-Shalom, Li and Kirubarajan (2001), Estimation with Applications to Tracking and Navigation",
+            {states_parameter(UsualStates::with_truth)}};
   }
 
-  explicit Nees(const Arguments& arguments) : MomentMeasure(arguments, Entries::all) {}
+  explicit Nees(const Arguments& arguments)
+      : MomentMeasure(arguments, chosen_states(arguments, UsualStates::with_truth), Entries::all) {}
 
-  [[nodiscard]] MeasureTraits traits() const override {
-    return {.meaning = Meaning::ratio,
-            .truth = indices(static_cast<int>(periods_.size())),
-            .differentiable = true};
+  [[nodiscard]] MeasureTraits own_traits() const override {
+    return {.meaning = Meaning::ratio, .truth = states(), .differentiable = true};
   }
 
   [[nodiscard]] auto formula(auto at, ConstBlock truth, ConstBlock mean, ConstBlock covariance) const {
     const Size<dynamic> n{mean.rows};
     auto error = load_rows(at, mean, n);
-    for (int i = 0; i < n; ++i) error[i] = wrap(error[i] - at.load(truth, i), periods_[i]);
+    for (int i = 0; i < n; ++i) error[i] = wrap(error[i] - at.load(truth, i), periods()[i]);
     auto factors = load_rows(at, covariance, triangle(n));
     factorise(n, factors);
     return mahalanobis(n, factors, error) * (1.0 / n);

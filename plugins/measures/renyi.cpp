@@ -1,3 +1,7 @@
+#include <boost/math/special_functions/erf.hpp>
+#include <boost/math/special_functions/gamma.hpp>
+#include <boost/random/sobol.hpp>
+
 #include "entropy.hpp"
 #include "filterbench/belief/density.hpp"
 #include "filterbench/quadrature.hpp"
@@ -6,14 +10,41 @@
 namespace filterbench {
 namespace {
 
+/// Pairs of opposite nodes of equal weight, with Sobol's directions and a radius from each stratum of its
+/// law. Overlapping components make the integrand far from polynomial, which defeats the rules of low degree.
+Quadrature spread_evenly(int dimension, int pairs) {
+  boost::random::sobol sobol(dimension + 1);
+  const auto uniform = [&](int pair) {
+    return (pair == 0 ? 0 : 0x1p-64 * static_cast<double>(sobol())) + 0.5 / pairs;
+  };
+  Quadrature rule;
+  for (int pair = 0; pair < pairs; ++pair) {
+    // The mean of the squared radius within its stratum, so that a lone component comes out exact.
+    const double middle = uniform(pair), shape = 0.5 * dimension;
+    const auto moment_below = [&](double level) {
+      return level < 1 ? dimension * boost::math::gamma_p(shape + 1, boost::math::gamma_p_inv(shape, level))
+                       : dimension;
+    };
+    const double squared_radius =
+        pairs * (moment_below(middle + 0.5 / pairs) - moment_below(middle - 0.5 / pairs));
+    Eigen::VectorXd x(dimension);
+    for (double& entry : x) entry = boost::math::erf_inv(2 * uniform(pair) - 1);
+    x *= std::sqrt(squared_radius) / x.norm();
+    rule.push_back({0.5 / pairs, {x.begin(), x.end()}});
+    x = -x;
+    rule.push_back({0.5 / pairs, {x.begin(), x.end()}});
+  }
+  return rule;
+}
+
 /// A mixture has no closed form, so p^(r - 1) or log p is integrated under each component in turn. The nodes
 /// are drawn in by sqrt(r), to where the integrand lies, which makes the rule exact for components that do
 /// not overlap.
 class EntropyOfOrder : public Entropy<EntropyOfOrder> {
  public:
   EntropyOfOrder(const Arguments& arguments, double order) : Entropy(arguments, order) {
-    const int n = arguments.dimension();
-    rule_ = n > 3 ? cubature(n) : gauss_hermite(n, std::array{15, 5, 3}[n - 1]);
+    const int n = dimension();
+    rule_ = n > 2 ? spread_evenly(n, 256) : gauss_hermite(n, n == 1 ? 31 : 11);
     for (QuadratureNode& node : rule_) {
       double squares = 0;
       for (double& x : node.x) squares += square(x /= std::sqrt(order));
@@ -26,7 +57,7 @@ class EntropyOfOrder : public Entropy<EntropyOfOrder> {
 
   template <Pass pass>
   void of_group(const Mixture& group, Block scores) {
-    density_.of(group, periods_);
+    density_.of(group, periods());
     Block total = total_.shape(1, group.width);
     fill(total, order_ == 1 ? 0 : -infinity);
     integrate<forward>(group, total);
@@ -82,8 +113,10 @@ class EntropyOfOrder : public Entropy<EntropyOfOrder> {
 
 struct Shannon : EntropyOfOrder {
   static Declaration declare() {
-    return {"shannon", "Differential entropy of the belief, in bits",
-            "Cover and Thomas (1991), Elements of Information Theory"};
+    return {"shannon",
+            "Differential entropy of the belief, in bits",
+            "Cover and Thomas (1991), Elements of Information Theory",
+            {states_parameter(UsualStates::all)}};
   }
 
   explicit Shannon(const Arguments& arguments) : EntropyOfOrder(arguments, 1) {}
@@ -94,7 +127,8 @@ struct Renyi : EntropyOfOrder {
     return {"renyi",
             "Renyi entropy of any order, in bits, by quadrature; renyi2 is exact and faster",
             citations::active_estimation,
-            {{"order", Type::number, "2", "1 gives Shannon's entropy; higher orders look at the peaks",
+            {states_parameter(UsualStates::all),
+             {"order", Type::number, "2", "1 gives Shannon's entropy; higher orders look at the peaks",
               between(0.05, 1000)}}};
   }
 

@@ -10,7 +10,10 @@ namespace {
 class Renyi2 : public Entropy<Renyi2> {
  public:
   static Declaration declare() {
-    return {"renyi2", "Quadratic Renyi entropy of the belief, in bits", citations::active_estimation};
+    return {"renyi2",
+            "Quadratic Renyi entropy of the belief, in bits",
+            citations::active_estimation,
+            {states_parameter(UsualStates::all)}};
   }
 
   explicit Renyi2(const Arguments& arguments) : Entropy(arguments, 2) {}
@@ -20,7 +23,7 @@ class Renyi2 : public Entropy<Renyi2> {
   template <Pass pass>
   void of_group(const Mixture& group, Block scores) {
     with_size<2>(group.dimension, [&](auto n) {
-      images_.find(group, periods_, 2);
+      images_.find(group, periods(), 2);
       Mixture terms = Mixture::in(terms_, n, group.components(), max_lanes);
       Block total = total_.shape(1, max_lanes);
       fill(total, 0);
@@ -61,7 +64,7 @@ class Renyi2 : public Entropy<Renyi2> {
               auto gap = load_rows(at, terms.means(), n);
               auto factors = load_rows(at, terms.factors(), triangle(n));
               repeat(n, [&](int k) {
-                gap[k] = wrap(gap[k] - episode.load(first.means(), k), periods_[k]) + shift[k];
+                gap[k] = wrap(gap[k] - episode.load(first.means(), k), periods()[k]) + shift[k];
               });
               repeat(triangle(n), [&](int k) { factors[k] += episode.load(first.factors(), k); });
               factorise(n, factors);

@@ -2,6 +2,7 @@
 
 #include "filterbench/belief/moments.hpp"
 #include "filterbench/random.hpp"
+#include "marginal_measure.hpp"
 #include "measures.hpp"
 
 namespace filterbench {
@@ -9,18 +10,18 @@ namespace {
 
 /// On a line the distance of order 1 is the area between the two distribution functions. Both beliefs are
 /// laid on one fine grid, so the cost is linear in their sizes.
-class Wasserstein : public Measure {
+class Wasserstein : public MarginalMeasure {
  public:
   static Declaration declare() {
     return {"wasserstein",
             "Wasserstein distance of order 1 from the belief to the referee's; sliced above one dimension",
             "",
-            {{"slices", Type::integer, "16", "Directions averaged over, above one dimension",
+            {states_parameter(UsualStates::all),
+             {"slices", Type::integer, "16", "Directions averaged over, above one dimension",
               between(1, 10000)}}};
   }
 
-  explicit Wasserstein(const Arguments& arguments)
-      : periods_(arguments.system().description().states.periods), n_(arguments.dimension()) {
+  explicit Wasserstein(const Arguments& arguments) : MarginalMeasure(arguments, UsualStates::all) {
     const int slices = n_ == 1 ? 1 : arguments.integer("slices");
     const Block directions = directions_.shape(slices, n_);
     Random(0).of_episode(0).normal(directions);
@@ -33,10 +34,13 @@ class Wasserstein : public Measure {
     }
   }
 
-  [[nodiscard]] MeasureTraits traits() const override { return {.of_belief = false, .needs_referee = true}; }
+ private:
+  [[nodiscard]] MeasureTraits own_traits() const override {
+    return {.of_belief = false, .needs_referee = true, .proper = true};
+  }
 
-  void score(const Scene& scene, Block out) override {
-    means(scene.referee, periods_, centres_.shape(n_, out.columns));
+  void score_chosen(const Scene& scene, Block out) override {
+    means(scene.referee, periods(), centres_.shape(n_, out.columns));
     const ConstBlock directions = directions_.block();
     for (int e = 0; e < out.columns; ++e) {
       out(0, e) = 0;
@@ -48,7 +52,6 @@ class Wasserstein : public Measure {
     }
   }
 
- private:
   static constexpr double reach = 6;  // standard deviations
 
   struct Atom {
@@ -62,7 +65,7 @@ class Wasserstein : public Measure {
       if (weight < 1e-12) return;
       double place = 0;
       for (int i = 0; i < n_; ++i)
-        place += direction[i] * wrap(x(i, column) - centres_.block()(i, episode), periods_[i]);
+        place += direction[i] * wrap(x(i, column) - centres_.block()(i, episode), periods()[i]);
       atoms.push_back({weight, place, std::sqrt(variance)});
     };
     if (belief.form != Form::mixture) {
@@ -94,9 +97,9 @@ class Wasserstein : public Measure {
     if (high == low) return 0;
 
     // On a circle, a whole number of cells fills the period, and the grid is folded onto it.
-    const bool circle = n_ == 1 && periods_[0] != 0 && high - low > 0.5 * periods_[0];
-    const double per_turn = circle ? std::ceil(periods_[0] / (high - low) * (nodes / 2.0)) : nodes;
-    const double spacing = circle ? periods_[0] / per_turn : (high - low) / (nodes - 2);
+    const bool circle = n_ == 1 && periods()[0] != 0 && high - low > 0.5 * periods()[0];
+    const double per_turn = circle ? std::ceil(periods()[0] / (high - low) * (nodes / 2.0)) : nodes;
+    const double spacing = circle ? periods()[0] / per_turn : (high - low) / (nodes - 2);
     const Block excess = excess_.shape(1, std::max(nodes, static_cast<int>((high - low) / spacing) + 2));
     fill(excess, 0);
     for (const Atom& atom : own_)
@@ -132,8 +135,7 @@ class Wasserstein : public Measure {
       at.add(grid, 0, height * exp(curvature * square(Pack::columns(at.column) - atom.place)));
   }
 
-  Periods periods_;
-  int n_;
+  int n_ = dimension();
   std::vector<Atom> own_, other_;
   Buffer directions_, centres_, excess_;
 };

@@ -49,6 +49,7 @@ class ChaoticFlow : public Model<Derived> {
                         .prior = std::move(prior),
                         .observation_noise = zero_mean(Matrix::diagonal(
                             std::vector(states.size(), arguments.number("observation_variance")))),
+                        .error_measure = "spatial-rmse",
                         .steps = 1000,
                         .burn_in = burn_in,
                         .dt = arguments.number("dt"),

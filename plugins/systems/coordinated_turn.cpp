@@ -31,6 +31,7 @@ class CoordinatedTurn : public Model<CoordinatedTurn> {
              .channels = {{"range", "bearing"}, {0, 2 * pi}},
              .prior = arguments.has("prior") ? distribution(arguments, "prior", 5) : usual_prior(),
              .observation_noise = white_noise({arguments.number("range_sd"), arguments.number("bearing_sd")}),
+             .scored_states = {"x", "y"},
              .steps = 100,
              .dt = arguments.number("dt")}),
         intensity_(arguments.number("intensity")),

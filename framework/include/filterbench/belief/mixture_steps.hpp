@@ -12,6 +12,7 @@ namespace filterbench {
 struct FittedComponent {
   double weight = 1;
   double effective_points = 0;
+  double misfit = 0;  ///< how far its points are from Gaussian: their negentropy, in nats
   std::vector<double> mean{}, factors{};
 };
 

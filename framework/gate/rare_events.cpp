@@ -1,0 +1,125 @@
+#include "rare_events.hpp"
+
+#include <fmt/format.h>
+
+namespace filterbench::host {
+namespace {
+
+bool scores_errors(const Reported& measure) {
+  return measure.meaning != Meaning::claim && measure.meaning != Meaning::reference;
+}
+
+/// Higher is worse.
+std::vector<double> losses(const Reported& measure, std::span<const double> scores) {
+  std::vector<double> all = measure.terms(scores);
+  if (measure.meaning == Meaning::log_reward) std::ranges::transform(all, all.begin(), std::negate());
+  return all;
+}
+
+/// Of the numbers that are not NaN.
+double quantile_of(std::vector<double> values, double level) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.empty()) return not_a_number;
+  const auto place = values.begin() + std::lround(level * static_cast<double>(values.size() - 1));
+  std::ranges::nth_element(values, place);
+  return *place;
+}
+
+}  // namespace
+
+RareEvents::RareEvents(const CellPair& cells, std::span<const Reported> measures, double risk)
+    : cells_(cells),
+      risk_(risk),
+      same_seed_(cells.baseline.resolved.value("seed", Json()) == cells.now.resolved.value("seed", Json())),
+      in_step_(same_seed_),
+      harmed_(std::min(cells.before().episodes, cells.after().episodes)) {
+  for (const Reported& measure : measures) {
+    if (scores_errors(measure)) compare_episodes(measure);
+  }
+}
+
+/// Chance makes episodes better as often as worse, so one that is much better shows that the runs have
+/// parted.
+void RareEvents::compare_episodes(const Reported& measure) {
+  const std::string over = cells_.now.of_filters() && measure.has("time") ? "time" : "final";
+  const auto before = losses(measure, cells_.old_scores(measure, over)),
+             after = losses(measure, cells_.new_scores(measure, over));
+  const double spread = quantile_of(before, 0.75) - quantile_of(before, 0.25);
+  if (!(spread > 0)) return;
+  std::vector<double> moves;
+  for (std::size_t e = 0; e < harmed_.size(); ++e) {
+    moves.push_back(abs(after[e] - before[e]));
+    if (after[e] > before[e] + spread) harmed_[e] = true;
+    if (after[e] < before[e] - spread) in_step_ = false;
+  }
+  if (quantile_of(moves, 0.5) > spread / 4) in_step_ = false;
+}
+
+Ruling RareEvents::failures(const Difference& difference, int failed_before) const {
+  const int newly = difference.only_first_failed, no_longer = difference.only_second_failed;
+  if (newly <= no_longer) return {};
+  const bool is_proof = same_seed_ && (failed_before == 0 || (in_step_ && no_longer == 0));
+  return {is_proof || difference.first_fails_more(risk_) ? Finding::regressed : Finding::unknown,
+          fmt::format("{} {} fail; {} did", failed_before + newly - no_longer, cells_.now.episodes_word(),
+                      failed_before)};
+}
+
+Ruling RareEvents::divergences() const {
+  if (std::min(cells_.baseline.version, cells_.now.version) == 1)
+    return {Finding::unknown, "results of format 1 count only the last step"};
+  const auto only_in = [&](const Outcome& one, const Outcome& other) {
+    std::vector<int> episodes;
+    std::ranges::set_difference(one.diverged_episodes, other.diverged_episodes, std::back_inserter(episodes));
+    std::erase_if(episodes, [&](int e) { return e >= std::ssize(harmed_); });
+    return episodes;
+  };
+  const Outcome &before = cells_.baseline.outcomes[cells_.old_cell],
+                &after = cells_.now.outcomes[cells_.new_cell];
+  const std::vector<int> newly = only_in(after, before);
+  const auto count = static_cast<int>(newly.size()),
+             recovered = static_cast<int>(only_in(before, after).size());
+  if (outnumber(recovered, count, risk_)) return {Finding::improved, ""};
+  // An episode that merely crosses the line is not harmed.
+  const auto harmed = std::ranges::find_if(newly, [&](int e) { return harmed_[e] || after.episodes == 1; });
+  const bool is_proof = harmed != newly.end() && (in_step_ || (cells_.now.recorded && after.episodes == 1));
+  if (is_proof || outnumber(count, recovered, risk_))
+    return {Finding::regressed,
+            fmt::format("{} newly diverged, such as episode {}", count, is_proof ? *harmed : newly[0])};
+  return count > recovered ? Ruling{Finding::unknown, "a few more diverged, as chance allows"} : Ruling{};
+}
+
+/// A Pareto tail is fitted to the baseline's worst scores (Hill 1975). With its index estimated from k of
+/// them, the worst of another run exceeds the baseline's by q indices in the logarithm with probability (1 +
+/// q / k)^-k / 2.
+Ruling RareEvents::blow_ups(const Reported& measure, const std::string& over) const {
+  if (!scores_errors(measure)) return {};
+  std::vector<double> before = losses(measure, cells_.old_scores(measure, over));
+  const std::vector<double> after = losses(measure, cells_.new_scores(measure, over));
+  std::erase_if(before, [](double loss) { return std::isnan(loss); });
+  if (before.size() < 10) return {};
+  const double median = quantile_of(before, 0.5);
+  const int k = std::clamp(static_cast<int>(before.size()) / 10, 3, 30);
+  std::ranges::partial_sort(before, before.begin() + k + 1, std::greater());
+  if (!(before[k] - median > 1e-9 * abs(median))) return {};
+  double index = 0;
+  for (int i = 0; i < k; ++i) index += std::log((before[i] - median) / (before[k] - median)) / k;
+
+  const auto worst =
+      std::ranges::max_element(after, {}, [](double loss) { return std::isnan(loss) ? -infinity : loss; });
+  const double excess = (*worst - median) / (before[0] - median);
+  const double more_episodes =
+      std::max(1.0, static_cast<double>(after.size()) / static_cast<double>(before.size()));
+  const double explained = std::exp(index * k * (std::pow(risk_ / more_episodes, -1.0 / k) - 1));
+  if (!(excess > std::max(explained, 3.0))) return {};
+  // Parted runs may show a way to lose track that the baseline happened to miss. Such an error is bounded by
+  // the size of the state, and a blow-up's is not.
+  const bool is_repeated = in_step_ && worst - after.begin() < std::ssize(harmed_);
+  const double beyond_luck = is_repeated ? 1 : same_seed_ && measure.meaning == Meaning::loss ? 1e4 : 1e8;
+  const auto episode = worst - after.begin();
+  return {excess > beyond_luck ? Finding::regressed : Finding::unknown,
+          fmt::format("{} {} scores {:.3g}, far beyond the baseline's worst",
+                      cells_.now.of_filters() ? "episode" : "trial", episode,
+                      cells_.new_scores(measure, over)[episode])};
+}
+
+}  // namespace filterbench::host
