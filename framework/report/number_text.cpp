@@ -13,7 +13,7 @@ std::string rounded(double value, double error) {
 
 std::string estimate(double mean, double error) {
   if (std::isnan(mean)) return "failed";
-  return error > 1e-9 * abs(mean) ? rounded(mean, error) + " ± " + rounded(error, error) : rounded(mean, 0);
+  return error > 1e-7 * abs(mean) ? rounded(mean, error) + " ± " + rounded(error, error) : rounded(mean, 0);
 }
 
 std::string interval_text(const Interval& interval) {

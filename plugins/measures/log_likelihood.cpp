@@ -29,7 +29,8 @@ struct LogLikelihood : Measure {
     if (scene.belief.form != Form::particles || scene.present.empty() || scene.doubts.empty()) return;
     for (int e = 0; e < scene.belief.episodes; ++e) {
       const Points& cloud = scene.belief.points[e];
-      if (std::min(cloud.likelihood_samples, effective_count(cloud.weights)) < 3) scene.doubts(0, e) = 20;
+      if (std::min(cloud.likelihood_samples, effective_count(cloud.weights)) < 3)
+        scene.doubts(0, e) = one_in_twenty;
     }
   }
 };

@@ -6,6 +6,9 @@
 
 namespace filterbench {
 
+/// The doubt about a score that means nothing: one such in twenty marks the result.
+inline constexpr double one_in_twenty = 20;
+
 Plugin renyi2_measure();
 Plugin renyi_measure();
 Plugin shannon_measure();

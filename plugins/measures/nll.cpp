@@ -40,9 +40,13 @@ class Nll : public MarginalMeasure {
       density_.of(scene.belief.mixture, periods());
       density_.log_at(scene.truth, log_density);
     }
-    for (int e = 0; e < scene.belief.episodes && scene.belief.form == Form::particles; ++e)
-      log_density(0, e) = floored(log_density(0, e), log_peak(scene.belief.mixture, e),
-                                  scene.belief.points[e], scene.truth, e);
+    for (int e = 0; e < scene.belief.episodes && scene.belief.form == Form::particles; ++e) {
+      const Points& cloud = scene.belief.points[e];
+      if (cloud.is_ensemble) continue;
+      const double fitted = log_density(0, e);
+      log_density(0, e) = floored(fitted, log_peak(scene.belief.mixture, e), cloud, scene.truth, e);
+      if (log_density(0, e) != fitted && !scene.doubts.empty()) scene.doubts(0, e) = one_in_twenty;
+    }
     sweep(out.columns, [&](Cursor at) { at.store(out, 0, -bits_per_nat * at.load(log_density, 0)); });
   }
 

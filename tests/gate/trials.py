@@ -11,8 +11,8 @@ build = pathlib.Path(sys.argv[1]).resolve()
 trials = int(sys.argv[2]) if len(sys.argv) > 2 else 50
 SCENARIO = {"episodes": 40000, "systems": ["circle-localization"], "controllers": ["random"],
             "filters": ["ekf", {"type": "gsf", "components": 12}, {"type": "handicapped", "label": "suspect"}],
-            "measures": ["rmse", "renyi2"]}
-# This bias, in standard deviations, raises the final rmse by 2%.
+            "measures": ["spatial-rmse", "renyi2"]}
+# This bias, in standard deviations, raises the final spatial-rmse by 2%.
 CASES = {"unchanged": ([], False), "unchanged, other core busy": ([], True),
          "25% slower": (["--set=/filters/2/slowdown=0.25"], False),
          "25% slower, other core busy": (["--set=/filters/2/slowdown=0.25"], True),

@@ -1,5 +1,8 @@
 #include "gate/gate.hpp"
 
+#include <boost/algorithm/string/erase.hpp>
+
+#include "support/cases.hpp"
 #include "support/checks.hpp"
 #include "support/program.hpp"
 
@@ -28,6 +31,10 @@ std::string regressions(const Run& baseline, const Run& now) {
   return findings_with(host::Finding::regressed, check_accuracy(baseline, now, 0.01));
 }
 
+std::string obstacles(const Run& baseline, const Run& now) {
+  return findings_with(host::Finding::incomparable, check_accuracy(baseline, now, 0.01));
+}
+
 TEST_CASE("the accuracy gate catches a rise of 2%, and passes the same, other noise and an improvement") {
   const Run sound(gated_study()), biased(gated_study({{"bias", std::sqrt(0.02)}}));
   CHECK(regressions(sound, sound).empty());
@@ -39,7 +46,7 @@ TEST_CASE("the accuracy gate catches a rise of 2%, and passes the same, other no
 
   Json shorter = gated_study();
   shorter["steps"] = 5;
-  CHECK_CONTAINS(regressions(sound, Run(shorter)), "it has 5 steps and the baseline 10");
+  CHECK_CONTAINS(obstacles(sound, Run(shorter)), "it has 5 steps and the baseline 10");
 
   Json reseeded = gated_study();
   reseeded["seed"] = 2;
@@ -47,6 +54,7 @@ TEST_CASE("the accuracy gate catches a rise of 2%, and passes the same, other no
   CHECK(regressions(sound, other).empty());
   CHECK_NEAR(check_accuracy(sound, sound, 0.01)[0].detectable, 0.01, 1e-12);
   CHECK(check_accuracy(sound, other, 0.01)[0].detectable > 0.1);  // unpaired, it can see far less
+  CHECK(check_accuracy(sound, other, 0.01)[0].status == host::Finding::unknown);
 }
 
 TEST_CASE("overconfidence fails the gate, and curing it or underconfidence passes") {
@@ -70,6 +78,76 @@ TEST_CASE("a cell or measure that has vanished, and more failed episodes, fail t
   CHECK_CONTAINS(regressions(sound, Run(fewer)), "ekf all: the cell has vanished");
   CHECK_CONTAINS(regressions(sound, Run(fewer)), "mine mse, final: the measure has vanished");
   CHECK_CONTAINS(regressions(sound, Run(gated_study({{"failures", true}}))), "episodes fail; 0 did");
+}
+
+TEST_CASE("one episode in a thousand that blows up or diverges fails the gate") {
+  const Run sound(case_named("gate"));
+  const auto leaping = [](double edge, double to, int seed = 1) {
+    Json scenario = case_named("gate", {{"seed", seed}});
+    scenario["filters"][0]["model"]["next"] = {fmt::format("x > {} ? {} : 0.9*x", edge, to)};
+    return scenario;
+  };
+  CHECK(Run(leaping(6.6, 1e6)).outcomes[0].diverged > 5);
+  CHECK_CONTAINS(regressions(sound, Run(leaping(6.6, 1e6))), "far beyond the baseline's worst");
+  CHECK_CONTAINS(regressions(sound, Run(leaping(6.6, 1e6, 2))), "far beyond the baseline's worst");
+  double edge = 6.6;
+  while (Run(leaping(edge, 1e6)).outcomes[0].diverged > 1) edge += 0.05;
+  REQUIRE(Run(leaping(edge, 1e6)).outcomes[0].diverged == 1);
+  CHECK_CONTAINS(regressions(sound, Run(leaping(edge, 1e6))), "f mse, time: episode");
+  CHECK_CONTAINS(regressions(sound, Run(leaping(edge, -10))), "f diverged: 1 newly diverged");
+}
+
+TEST_CASE("heavy tails with other rounding or other noise pass the gate") {
+  for (const auto& [system, model] : {std::pair{"coordinated-turn", R"({"range_sd": 10.00000000001})"},
+                                      {"lorenz63", R"({"rho": 28.00000000001})"}}) {
+    Json scenario{{"episodes", 128}, {"steps", 100}, {"systems", {system}}, {"filters", {{{"type", "ekf"}}}}};
+    const Run baseline(scenario);
+    CHECK(baseline.outcomes[0].diverged > 0);
+    scenario["filters"][0]["model"] = Json::parse(model);
+    CHECK(regressions(baseline, Run(scenario)).empty());
+    scenario["seed"] = 2;
+    CHECK(regressions(baseline, Run(scenario)).empty());
+  }
+}
+
+TEST_CASE("runs of another task, another measure or far fewer episodes fail the gate with the remedy") {
+  const Scratch scratch;
+  scratch.write("s.json", case_named("gate").dump());
+  execute(scratch, "run s.json --no-report --out old");
+  for (const auto& [change, reason] :
+       {std::pair{"/systems/0/R=0.3", "R differs; undo that, or renew the baseline"},
+        {"/measures/0/states=[\\\"x\\\"]", "states differs"},
+        {"/burn_in=5", "burn_in differs"},
+        {R"(/episodes=2 --set /filters/0/model={\"R\":100})", "too few to check the baseline"}}) {
+    execute(scratch, fmt::format("run s.json --no-report --out new --set {}", change));
+    const Execution check =
+        execute(scratch, "check old new --only accuracy --markdown gate.md --junit gate.xml");
+    CHECK(check.status == 1);
+    for (const std::string& text : {check.out, boost::erase_all_copy(bytes_of(scratch.path("gate.md")), "\\"),
+                                    bytes_of(scratch.path("gate.xml"))})
+      CHECK_CONTAINS(text, reason);
+    CHECK_CONTAINS(bytes_of(scratch.path("gate.xml")), "<failure");
+  }
+  shell(scratch, "printf x | dd of=old/scores.npy bs=1 seek=500 conv=notrunc");
+  CHECK_CONTAINS(execute(scratch, "check old old").errors, "scores.npy: is missing, damaged");
+}
+
+TEST_CASE("on one log a random filter is replicated, so other draws or more particles are no regression") {
+  Json scenario = Json::parse(host::read_text(SOURCE_DIR "/scenarios/robot-log.json"));
+  scenario["data"]["file"] = SOURCE_DIR "/scenarios/data/robot.csv";
+  const Run baseline(scenario);
+  CHECK(baseline.row("ekf", "rmse").count == 1);
+  CHECK(baseline.row("bootstrap", "rmse").count == 10);
+  const auto with = [&](const char* pointer, const Json& value) {
+    Json changed = scenario;
+    changed[Json::json_pointer(pointer)] = value;
+    return Run(changed);
+  };
+  CHECK(regressions(baseline, with("/seed", 2)).empty());
+  CHECK(regressions(baseline, with("/filters/3/particles", 20000)).empty());
+  CHECK_CONTAINS(regressions(baseline, with("/filters/3/model", R"({"constants": {"r": 9}})"_j)),
+                 "bootstrap rmse, time");
+  CHECK_CONTAINS(obstacles(baseline, with("/data/truth", R"({"x": "gps_y", "y": "gps_x"})"_j)), "the log");
 }
 
 /// The timings are made up: the filter and the whole machine are slower by these factors.

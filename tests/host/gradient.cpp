@@ -99,6 +99,11 @@ TEST_CASE("the gradient with respect to the controls matches central differences
   }
 }
 
+TEST_CASE("so does that of a measure of some of the states") {
+  for (const char* type : {"renyi2", "nll", "nees", "error"})
+    CHECK(control_gradient_error("bearing-only", "gsf", {{"type", type}, {"states", {"y"}}}) < 1e-6);
+}
+
 TEST_CASE("so does that through sigma points, and through typed equations") {
   for (const char* filter :
        {R"("ukf")", R"("gauss-hermite")", R"({"type": "gsf", "components": 3, "filter": "ckf"})"}) {

@@ -66,7 +66,7 @@ TEST_CASE("impossible pairings are refused with their reason") {
   CHECK_CONTAINS(refusal(small_study(R"({"referee": {"type": "grid", "points": {"sweep": [32]}}})"_j)),
                  "/referee: cannot hold a sweep");
   const Json recorded = small_study(
-      R"({"systems": ["compass"], "measures": ["nll"], "data": {"observations": ["y"], "truth": {"headin": "y"}}})"_j);
+      R"({"systems": ["compass"], "measures": [{"type": "nll", "states": ["rate"]}], "data": {"observations": ["y"], "truth": {"headin": "y"}}})"_j);
   const std::string message = refusal(recorded, "y\n1");
   CHECK_CONTAINS(message, "/data/observations: names 1 columns, but compass needs 2");
   CHECK_CONTAINS(message, "/data/truth/headin: compass has no such state; did you mean 'heading'?");

@@ -10,18 +10,16 @@ TEST_CASE("on a linear system the Cramer-Rao bound is the Kalman filter's error"
                    {"type": "cramer-rao-mse", "label": "second", "states": ["x2"]},
                    {"type": "cramer-rao-rmse", "label": "root", "states": ["x2"]}]})"_j;
   const Run run(scenario);
-  CHECK_NEAR(run.mean("ekf", "cramer-rao-mse", "time"), run.mean("ekf", "covariance-trace", "time") / 2,
-             1e-12);
+  CHECK_NEAR(run.mean("ekf", "cramer-rao-mse", "time"), run.mean("ekf", "covariance-trace", "time"), 1e-12);
   CHECK_NEAR(run.mean("ekf", "cramer-rao-rmse"), run.mean("ekf", "rmse"),
              3 * run.row("ekf", "rmse").standard_error);
   const double deviation = run.outcome("ekf").traces.at(0).sd.block()(1, 6);
   CHECK_NEAR(run.mean("ekf", "second"), square(deviation), 1e-12);
-  CHECK_NEAR(run.mean("ekf", "root"), deviation * std::sqrt(2 / pi), 1e-5);
+  CHECK_NEAR(run.mean("ekf", "root"), deviation, 1e-12);
 
   scenario["data"] = R"({"observations": ["p", "q"], "truth": {"x1": "x", "x2": "x"}})"_j;
   const Run gaps(scenario, "p,q,x\n,,1\n1,,1\n,2,1\n,,1\n3,4,1");
-  CHECK_NEAR(gaps.mean("ekf", "cramer-rao-mse", "time"), gaps.mean("ekf", "covariance-trace", "time") / 2,
-             1e-12);
+  CHECK_NEAR(gaps.mean("ekf", "cramer-rao-mse", "time"), gaps.mean("ekf", "covariance-trace", "time"), 1e-12);
 }
 
 TEST_CASE("on nonlinear systems it follows the closed form, and lies just below the grid filter's error") {

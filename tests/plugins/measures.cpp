@@ -112,8 +112,9 @@ TEST_CASE("every measure of a correlated Gaussian has its closed form") {
                                                {"shannon", half_volume + 1.5 * bits_per_nat},
                                                {"nll", half_volume + 1.5 * bits_per_nat},
                                                {"covariance-trace", 20},
-                                               {"mse", 22.0 / 3},
-                                               {"rmse", std::sqrt(22.0 / 3)},
+                                               {"mse", 22},
+                                               {"spatial-rmse", std::sqrt(22.0 / 3)},
+                                               {"error", std::sqrt(22.0)},
                                                {"nees", 1}};
   for (const auto& entry : expected) {
     CAPTURE(entry.first);

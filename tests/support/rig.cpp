@@ -7,8 +7,8 @@
 namespace filterbench::testing {
 
 const host::Registry& registry() {
-  static const auto loaded =
-      host::Registry::with_installed({BINARY_DIR "/lib/test_plugins", BINARY_DIR "/lib/troublemakers"});
+  static const auto loaded = host::Registry::with_installed(
+      {BINARY_DIR "/lib/test_plugins", BINARY_DIR "/lib/plain_filters", BINARY_DIR "/lib/troublemakers"});
   return loaded;
 }
 

@@ -53,6 +53,8 @@ struct Points {
   bool resolved = true;
   /// How many equal particles the latest likelihood is worth, for a filter whose weights do not show it.
   double likelihood_samples = infinity;
+  /// The members of a Kalman filter. They claim Gaussian tails, so `nll` holds them to that, without a floor.
+  bool is_ensemble = false;
 };
 
 enum class Form : std::uint8_t { mixture, particles, grid };

@@ -107,7 +107,9 @@ class Batched final : public Filter {
       require_shape(own.x.rows() == n && own.x.cols() == own.weights.size() && own.x.cols() > 0);
       const Block cloud = clouds_[points_.size()].shape(n + 1, static_cast<int>(own.x.cols()));
       as_matrix(cloud) << own.x, own.weights.transpose();
-      points_.push_back({cloud.row_range(0, n), cloud.row_range(n, 1)});
+      points_.push_back({.x = cloud.row_range(0, n),
+                         .weights = cloud.row_range(n, 1),
+                         .is_ensemble = episode_.offers_moments_});
     }
     belief_ = {Form::particles, static_cast<int>(filters_.size()), {}, points_};
   }

@@ -40,11 +40,12 @@ class MixtureFit {
   }
 
   /// About how many nats the latest fit's entropy and log score are off: by the shape that it could not
-  /// follow, and by half a parameter's worth of noise for each parameter (Akaike 1974).
+  /// follow, and by half a parameter's worth of noise for each parameter (Akaike 1974). The moments behind a
+  /// misfit show about a third of it, on curved and skewed densities of known entropy.
   [[nodiscard]] double error() const {
     const auto n = static_cast<int>(components_[0].mean.size());
     double total = 0.5 * static_cast<double>(components_.size() * Mixture::rows(n)) / effective_;
-    for (const FittedComponent& component : components_) total += component.weight * component.misfit;
+    for (const FittedComponent& component : components_) total += 3 * component.weight * component.misfit;
     return total;
   }
 
@@ -145,7 +146,8 @@ class MixtureFit {
 class DensityEstimate {
  public:
   /// For `MeasureTraits::doubt`, in a measure of the density's logarithm.
-  static constexpr const char* doubt = "the density fitted to the particles is off by over 0.1 bit per state";
+  static constexpr const char* doubt =
+      "the particles are too few to give the density within 0.1 bit per state";
 
   Belief attach(Belief belief, Periods periods) {
     if (belief.form == Form::mixture) return belief;
