@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(filterbench VERSION 0.1.0 LANGUAGES CXX
+project(filterbench VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Benchmarks for nonlinear filtering and active estimation")
 
 set(FILTERBENCH_ARCH x86-64-v3 CACHE STRING "The -march to build for; native is faster, and not portable")

@@ -22,8 +22,7 @@ struct LogLikelihood : Measure {
   }
 
   /// The relative variance of a step's estimate is about 1 over its effective number of particles. Below 3
-  /// the cloud has missed the likelihood's peak, by an amount that it cannot know; one episode in 20 is
-  /// tolerable.
+  /// the cloud has missed the likelihood's peak, by an amount that it cannot know.
   void score(const Scene& scene, Block out) override {
     copy(scene.log_likelihood, out);
     if (scene.belief.form != Form::particles || scene.present.empty() || scene.doubts.empty()) return;

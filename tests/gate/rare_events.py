@@ -23,7 +23,7 @@ LOG = json.loads((ROOT / "scenarios/robot-log.json").read_text())
 LOG["data"]["file"] = str(ROOT / "scenarios" / LOG["data"]["file"])
 # Each with a change to its model in the twelfth digit.
 HEAVY = {"ekf on coordinated-turn": ("coordinated-turn", "ekf", 1000, 100, {"range_sd": 10.00000000001}),
-         "ekf on growth-model": ("growth-model", "ekf", 1000, 50, {"observation_variance": 1.000000000001}),
+         "ekf on growth-model": ("growth-model", "ekf", 1000, 50, {"R": 1.000000000001}),
          "ekf on lorenz63": ("lorenz63", "ekf", 200, 200, {"rho": 28.00000000001}),
          "etkf on lorenz63": ("lorenz63", {"type": "etkf", "members": 10}, 100, 300, {"rho": 28.00000000001})}
 
