@@ -11,7 +11,8 @@ namespace filterbench::host {
 struct CsvColumn {
   std::string name;
   bool may_be_empty = true;
-  /// May hold dates. Several such columns, as for the date and the time of day, are read as one: the first.
+  /// Several such columns, as for a date and a time of day, or seconds and nanoseconds, are read as one: the
+  /// first.
   bool is_time = false;
 };
 
@@ -20,11 +21,16 @@ struct CsvDialect {
   char decimal = 0;          ///< '.', ',' or 0 to tell from the file
   std::string date_order{};  ///< as `Timestamps` takes it
   double time_unit = 1;      ///< in seconds; dates become the time since the first row
+  std::vector<double>
+      stamps{};  ///< the unit of each column of times, in seconds, if they are numbers that have one
 };
 
 struct CsvTable {
   std::vector<std::vector<double>> columns;  ///< in the order asked for; NaN where a cell is empty or NA
   std::vector<int> lines;                    ///< each row's line in the file
+  bool has_plain_times = false;              ///< numbers without a unit, taken as they are
+  int remarks = 0;                           ///< lines skipped below the header
+  std::vector<std::string> notes;            ///< doubts too slight to refuse the file
 };
 
 /// Throws `BadInput`, naming the line and column.

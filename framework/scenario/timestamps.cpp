@@ -5,10 +5,12 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <utility>
 
 namespace filterbench::host {
 namespace {
 
+constexpr std::int64_t seconds_per_day = 86400;
 constexpr std::array<std::string_view, 12> month_names{"january",   "february", "march",    "april",
                                                        "may",       "june",     "july",     "august",
                                                        "september", "october",  "november", "december"};
@@ -19,7 +21,7 @@ constexpr std::array<std::string_view, 7> fillers{"t", "at", "of", "st", "nd", "
 /// A cell taken apart, with the order of its date still open.
 class Stamp {
  public:
-  explicit Stamp(std::string_view cell) : rest_(cell) {
+  explicit Stamp(std::string_view cell) : rest_(cell), valid_(!cell.starts_with('-')) {
     while (!rest_.empty() && valid_) {
       if (is_digit(rest_[0])) {
         read_number();
@@ -43,15 +45,15 @@ class Stamp {
   /// Whole seconds since 1970, or since midnight without a date. Empty if the cell does not fit this order.
   [[nodiscard]] std::optional<std::int64_t> seconds(std::string_view order) const {
     if (!valid_) return std::nullopt;
-    if (!has_date()) return has_clock_ && month_ == 0 ? std::optional(clock_ - offset_) : std::nullopt;
+    if (!has_date())
+      return has_clock_ && month_ == 0 ? std::optional(days_ * seconds_per_day + clock_ - offset_)
+                                       : std::nullopt;
     const auto date = date_in(order);
-    if (!date || !date->ok() || clock_ > seconds_per_day) return std::nullopt;
+    if (!date || !date->ok() || clock_ > seconds_per_day || days_ > 0) return std::nullopt;
     return std::chrono::sys_days(*date).time_since_epoch().count() * seconds_per_day + clock_ - offset_;
   }
 
  private:
-  static constexpr std::int64_t seconds_per_day = 86400;
-
   struct Field {
     int value = 0;
     std::size_t digits = 0;
@@ -88,8 +90,21 @@ class Stamp {
       valid_ = fields_[0].value >= 1900 && fields_[0].value < 2100 && !skip(".,");
       return;
     }
-    valid_ = digits <= 4;
+    if (count_ == 1 && fields_[0].digits == 4 && digits == 3 && month_ == 0 && !has_decimal_mark_)
+      return read_day_of_year();
+    valid_ = digits <= 2 || digits == 4 || rest_.substr(digits).starts_with(" day");
     fields_.at(count_++) = take(digits);
+  }
+
+  /// As in 2024-005, which is 5 January.
+  void read_day_of_year() {
+    const std::chrono::year year(fields_[0].value);
+    const std::chrono::year_month_day date =
+        std::chrono::sys_days(year / 1 / 1) + std::chrono::days(take(3).value - 1);
+    valid_ = date.year() == year;
+    fields_[1] = {static_cast<int>(unsigned{date.month()}), 2};
+    fields_[2] = {static_cast<int>(unsigned{date.day()}), 2};
+    count_ = 3;
   }
 
   void read_clock(std::size_t hour_digits) {
@@ -127,6 +142,10 @@ class Stamp {
     };
     if (word == "z" || word == "utc" || word == "gmt") {
       has_zone_ = true;
+    } else if (word == "day" || word == "days") {  // a duration, as in 2 days 01:30:00
+      valid_ = count_ == 1 && !has_clock_;
+      days_ = fields_[0].value;
+      count_ = 0;
     } else if (word == "am" || word == "pm") {
       constexpr std::int64_t half_day = seconds_per_day / 2;
       valid_ = has_clock_ && clock_ < half_day + 3600;
@@ -151,8 +170,8 @@ class Stamp {
     };
     const bool year_first = a.digits == 4;
     if (month_ != 0 && count_ == 2) return year_first ? date(a, month_, b.value) : date(b, month_, a.value);
-    if (month_ != 0) return count_ == 1 && year_first ? date(a, month_, 1) : std::nullopt;
-    if (count_ == 2 && !has_decimal_mark_ && (year_first || b.digits == 4))
+    if (month_ != 0) return count_ == 1 && year_first && !has_clock_ ? date(a, month_, 1) : std::nullopt;
+    if (count_ == 2 && !has_decimal_mark_ && !has_clock_ && (year_first || b.digits == 4))
       return year_first ? date(a, b.value, 1) : date(b, a.value, 1);
     if (count_ != 3) return std::nullopt;
     if (year_first || order == "ymd") return date(a, b.value, c.value);
@@ -162,9 +181,9 @@ class Stamp {
   std::string_view rest_;
   std::array<Field, 3> fields_{};
   int count_ = 0, month_ = 0, offset_ = 0;
-  std::int64_t clock_ = 0;
+  std::int64_t days_ = 0, clock_ = 0;
   double fraction_ = 0;
-  bool valid_ = true, has_decimal_mark_ = false, has_clock_ = false, short_clock_ = false, has_zone_ = false;
+  bool valid_, has_decimal_mark_ = false, has_clock_ = false, short_clock_ = false, has_zone_ = false;
 };
 
 constexpr std::array<std::string_view, 3> date_orders{"ymd", "dmy", "mdy"};
@@ -174,7 +193,7 @@ constexpr std::array<std::string_view, 3> date_orders{"ymd", "dmy", "mdy"};
 bool is_timestamp(std::string_view cell) {
   const Stamp stamp(cell);
   const bool is_whole_number = cell.find_first_not_of("0123456789") == std::string_view::npos;
-  if (is_whole_number && cell.size() != 8 && cell.size() != 14) return false;
+  if (is_whole_number && cell.size() != 8 && cell.size() != 12 && cell.size() != 14) return false;
   return std::ranges::any_of(date_orders,
                              [&](std::string_view order) { return stamp.seconds(order).has_value(); });
 }
@@ -198,13 +217,22 @@ std::optional<std::string> Timestamps::add(std::string_view cell) {
   }
   if (stamp.has_date() != has_date_ || stamp.has_zone() != has_zone_)
     return "does not match the first row; give every row a date and a time zone, or none";
+  if (!has_date_) follow_midnight(*stamp.seconds(readings_[0].order));
   for (Reading& reading : readings_) {
-    const std::int64_t whole = *stamp.seconds(reading.order);
+    const std::int64_t whole = *stamp.seconds(reading.order) + midnights_ * seconds_per_day;
     if (is_first) reading.origin = whole;
     reading.seconds.push_back(static_cast<double>(whole - reading.origin) +
                               (stamp.fraction() - first_fraction_));
   }
   return std::nullopt;
+}
+
+/// A clock that drops by 23 to 24 hours has passed midnight. If it then leaps as far, the row is out of
+/// order.
+void Timestamps::follow_midnight(std::int64_t clock) {
+  const std::int64_t step = clock - std::exchange(last_clock_, clock);
+  if (std::abs(step) < seconds_per_day - 3600 || std::max(clock, clock - step) >= seconds_per_day) return;
+  midnights_ = std::max<std::int64_t>(midnights_ + (step < 0 ? 1 : -1), 0);
 }
 
 std::optional<std::size_t> Timestamps::first_ambiguous() const {

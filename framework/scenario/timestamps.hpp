@@ -35,9 +35,12 @@ class Timestamps {
     std::int64_t origin = 0;
   };
 
+  void follow_midnight(std::int64_t clock);
+
   std::vector<Reading> readings_;
   bool has_date_ = false, has_zone_ = false;
   double first_fraction_ = 0;
+  std::int64_t last_clock_ = 0, midnights_ = 0;  ///< for times of day without a date
 };
 
 }  // namespace filterbench::host

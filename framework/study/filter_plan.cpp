@@ -99,7 +99,8 @@ class FilterPlanner {
     if (scenario_.recording) {
       stage->recording = &*scenario_.recording;
       stage->steps = stage->recording->rows - 1;
-      stage->setting.states_with_truth = match_recording(*stage->recording, system, recipe.label, faults_);
+      stage->setting.states_with_truth =
+          match_recording(*stage->recording, *stage->system, recipe.label, faults_);
     }
     // The system's own burn-in suits its own horizon.
     if (stage->burn_in > stage->steps && !scenario_.burn_in) {

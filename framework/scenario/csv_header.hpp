@@ -1,0 +1,19 @@
+// Finds a CSV file's header and separator, below any title and remarks.
+#pragma once
+
+#include "csv.hpp"
+#include "csv_records.hpp"
+
+namespace filterbench::host {
+
+struct CsvHeader {
+  char separator = ',';
+  std::vector<std::string> names;
+  std::vector<std::size_t> places;  ///< of the wanted columns
+};
+
+/// The first line that names every column, under any separator. Leaves `records` on it. An empty file has no
+/// names.
+CsvHeader find_header(CsvRecords& records, const std::vector<CsvColumn>& wanted);
+
+}  // namespace filterbench::host

@@ -1,0 +1,86 @@
+#include "csv_times.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace filterbench::host {
+namespace {
+
+/// Every unit is a whole number of them.
+long double nanoseconds_in(double seconds) { return std::round(seconds * 1e9); }
+
+/// A double holds every nanosecond only up to 2^53, which is 104 days.
+constexpr long double latest_kept_start = 100 * 86400e9;
+
+}  // namespace
+
+void CsvTimes::add(std::span<const std::string_view> cells) {
+  if (!dialect_.stamps.empty()) return add_stamp(cells);
+  joined_.clear();
+  for (const std::string_view cell : cells)
+    joined_.append(joined_.empty() || cell.empty() ? "" : " ").append(cell);
+  if (!dates_ && times_.empty() && starts_dates(joined_)) dates_.emplace(dialect_.date_order);
+  if (!dates_)
+    return times_.push_back(numbers_.read(joined_, columns_[0], ", or every row like 2024-01-31T12:00:00"));
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (cells[i].empty())
+      records_.fail(fmt::format("column '{}' is empty, but every step needs it", columns_[i]));
+  }
+  if (const auto problem = dates_->add(joined_)) {
+    const bool are_numbers = joined_.find_first_not_of("0123456789 ") == std::string::npos;
+    records_.fail(
+        joined_, columns_[0],
+        *problem + (are_numbers ? R"(, or give the unit of each column of numbers in "stamps")" : ""));
+  }
+}
+
+/// The first row decides between numbers and dates. Several columns can only make a date.
+bool CsvTimes::starts_dates(std::string_view cell) const {
+  if (columns_.size() > 1 || !dialect_.date_order.empty()) return true;
+  if (!is_timestamp(cell)) return false;
+  // A model that counts in minutes or more speaks for dates, and so do fourteen digits that make one.
+  if (cell.size() < 14 && cell.find_first_not_of("0123456789") == std::string_view::npos &&
+      dialect_.time_unit <= 1) {
+    records_.fail(
+        cell, columns_[0],
+        R"(could be a date or a count; set "date_order": "ymd" beside "file" for a date, or "stamps" )"
+        "to the unit of the count");
+  }
+  return true;
+}
+
+/// Stamps that start too late for a double count from the first row, as dates do. The origin is subtracted
+/// before anything is rounded.
+void CsvTimes::add_stamp(std::span<const std::string_view> cells) {
+  const bool is_first = times_.empty();
+  origin_.resize(cells.size());
+  std::vector<LongNumber> first;
+  long double nanoseconds = 0;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (is_gap(cells[i]))
+      records_.fail(fmt::format("column '{}' is empty, but every step needs it", columns_[i]));
+    const LongNumber stamp =
+        numbers_.read_long(cells[i], columns_[i], R"(, or leave out "stamps" for dates)");
+    const long double whole = static_cast<long double>(stamp.whole) - origin_[i].whole;
+    nanoseconds += (whole + (stamp.fraction - origin_[i].fraction)) * nanoseconds_in(dialect_.stamps[i]);
+    if (is_first) first.push_back(stamp);
+  }
+  if (is_first && std::abs(nanoseconds) > latest_kept_start) origin_ = first, nanoseconds = 0;
+  times_.push_back(static_cast<double>(nanoseconds / nanoseconds_in(dialect_.time_unit)));
+}
+
+std::vector<double> CsvTimes::finish(std::span<const int> lines) {
+  if (!dates_) return std::move(times_);
+  if (const auto row = dates_->first_ambiguous()) {
+    records_.fail(
+        lines[*row],
+        fmt::format(R"(the date in column '{}' could have its day, month or year first; set "date_order" to )"
+                    R"("dmy", "mdy" or "ymd" beside "file")",
+                    columns_[0]));
+  }
+  for (const double seconds : dates_->seconds()) times_.push_back(seconds / dialect_.time_unit);
+  return std::move(times_);
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,94 @@
+#include "interval_use.hpp"
+
+#include <cmath>
+
+#include "filterbench/noise.hpp"
+
+namespace filterbench::host {
+namespace {
+
+constexpr int trial_points = 64;
+
+/// Every other point is moved by up to 1, since a zero of the prior or of the log would hide what it
+/// multiplies.
+void disturb(Block points, Random& random) {
+  Buffer shifts(points.rows, points.columns);
+  random.uniform(shifts.block());
+  for (int i = 0; i < points.rows; ++i) {
+    for (int point = 1; point < points.columns; point += 2) points(i, point) += shifts.block()(i, point);
+  }
+}
+
+/// Inputs from rows all along the log, but the last, which may be empty. Zero if the log has none.
+Buffer trial_inputs(const std::vector<Recording::Column>& columns, int count, Random& random) {
+  Buffer inputs(count, trial_points);
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    for (int point = 0; point < trial_points; ++point)
+      inputs.block()(i, point) = columns[i][point * (columns[i].size() - 1) / trial_points];
+  }
+  if (!columns.empty()) disturb(inputs.block(), random);
+  return inputs;
+}
+
+/// By more than rounding. A state that is not a number differs from none.
+bool states_differ(const Buffer& first, const Buffer& second, const Space& states) {
+  const ConstBlock a = first.block(), b = second.block();
+  for (int i = 0; i < a.rows; ++i) {
+    for (int point = 0; point < a.columns; ++point) {
+      if (std::abs(wrap(a(i, point) - b(i, point), states.periods[i])) > 1e-14 * (1 + std::abs(a(i, point))))
+        return true;
+    }
+  }
+  return false;
+}
+
+bool noises_differ(const Gaussians& first, const Gaussians& second) {
+  return !std::ranges::equal(first, second, [](const Gaussian& a, const Gaussian& b) {
+    return a.weight == b.weight && a.mean == b.mean && a.covariance.values == b.covariance.values;
+  });
+}
+
+IntervalUse try_intervals(const System& system, const Recording& log, int row) {
+  const Description& described = system.description();
+  const double usual = log.usual_interval, interval = log.times[row] - log.times[row - 1];
+  const double other = interval > 0 ? interval : usual / 2;
+  if (noises_differ(system.process_noise(usual), system.process_noise(other)) ||
+      (system.sensor() == nullptr &&
+       noises_differ(system.observation_noise(usual), system.observation_noise(other))))
+    return IntervalUse::follows;
+
+  Random random(0);
+  Buffer x(described.states.size(), trial_points);
+  Sampler().draw_prior(described, random, x.block());
+  disturb(x.block(), random);
+  Buffer controls = trial_inputs(log.controls, described.controls.size(), random);
+  Buffer known = trial_inputs(log.known, static_cast<int>(described.known.size()), random);
+  const auto next_after = [&](double dt) {
+    Buffer next(described.states.size(), trial_points);
+    system.transition().evaluate({row - 1, log.times[row - 1], dt, controls.block(), known.block()},
+                                 x.block(), next.block(), {});
+    return next;
+  };
+  const Buffer driven = next_after(usual);
+  if (states_differ(driven, next_after(other), described.states)) return IntervalUse::follows;
+
+  fill(controls.block(), 0);
+  fill(known.block(), 0);
+  if (states_differ(x, next_after(usual), described.states)) return IntervalUse::ignores;
+  if (states_differ(x, driven, described.states)) return IntervalUse::odometry;
+  const Gaussians none = zero_mean(Matrix(described.states.size(), described.states.size()));
+  return noises_differ(system.process_noise(usual), none) ? IntervalUse::ignores
+                                                          : IntervalUse::constant_state;
+}
+
+}  // namespace
+
+IntervalUse interval_use(const System& system, const Recording& log, int row) {
+  try {
+    return try_intervals(system, log, row);
+  } catch (const std::exception&) {
+    return IntervalUse::follows;  // if the run meets the same error, its cells report it
+  }
+}
+
+}  // namespace filterbench::host
