@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <utility>
 
 #include "csv_header.hpp"
@@ -61,7 +63,7 @@ class CsvReader {
             "delete the line");
       }
       if (std::exchange(below_header_, false) && gives_units()) continue;
-      if (!empty) check_width(), check_quotes(), check_end();
+      if (!empty) check_width(), check_quotes(), check_summary(), check_end();
       add_row();
       if (!empty) filled_rows = table_.lines.size();
     }
@@ -175,6 +177,18 @@ class CsvReader {
           R"(opens a quote that runs on into another row; close it, or write a lone quote as """")");
   }
 
+  /// A spreadsheet's summary below numbered or dated rows would pass for one more step.
+  void check_summary() {
+    constexpr std::array<std::string_view, 6> labels{"total", "totals", "grand total",
+                                                     "sum",   "mean",   "average"};
+    const std::string_view first = records_.cells()[0];
+    const bool starts_with_digit = !first.empty() && first[0] >= '0' && first[0] <= '9';
+    if (!std::exchange(below_numbered_row_, starts_with_digit) || starts_with_digit) return;
+    const std::string_view label = first.substr(0, first.find(':'));
+    if (std::ranges::any_of(labels, [&](std::string_view word) { return boost::iequals(label, word); }))
+      records_.fail(fmt::format("'{}' starts a summary, not a step; delete the line", label));
+  }
+
   /// Looks for a cut in the file's last cell, if that is one to be read.
   void check_end() {
     if (!may_end_in_cut_) return;
@@ -220,7 +234,7 @@ class CsvReader {
   CsvTable table_;
   std::size_t width_ = filled_width(header_.names);
   std::pair<int, std::size_t> first_row_;  ///< its line and number of cells
-  bool below_header_ = true;
+  bool below_header_ = true, below_numbered_row_ = false;
   bool may_end_in_cut_ =
       !text_.ends_with('\n') && !text_.ends_with('"') && std::ranges::count(header_.places, width_ - 1) > 0;
   CellShapes last_column_;

@@ -51,7 +51,8 @@ CsvHeader likeliest_header(CsvRecords& records, const std::vector<CsvColumn>& wa
       const auto is_named = [&](const CsvColumn& column) {
         return !places_named(names, column.name).empty();
       };
-      const std::tuple merit(std::ranges::count_if(wanted, is_named), is_plain, names.size());
+      const std::ptrdiff_t found = std::ranges::count_if(wanted, is_named);
+      const std::tuple merit(found, is_plain && found == std::ssize(wanted), names.size());
       if (merit <= best || line.text().empty()) continue;
       best = merit, records = line;
       header = {separator, std::move(names), {}};

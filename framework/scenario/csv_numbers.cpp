@@ -52,7 +52,12 @@ double CsvNumbers::read(std::string_view cell, const std::string& column, const 
 }
 
 LongNumber CsvNumbers::read_long(std::string_view cell, const std::string& column, const char* otherwise) {
+  LongNumber number;
+  if (const auto parsed = std::from_chars(cell.begin(), cell.end(), number.whole);
+      parsed.ec == std::errc() && parsed.ptr == cell.end())
+    return number;
   const double value = read(cell, column, otherwise);
+  if (std::isnan(value)) records_.fail(cell, column, "is a gap, but every step needs a time");
   if (std::abs(value) < 1) return {0, value};
   if (std::abs(value) > 9e18)
     records_.fail(cell, column, "is too large for a time; write it in a larger unit");
@@ -65,7 +70,6 @@ LongNumber CsvNumbers::read_long(std::string_view cell, const std::string& colum
   digits_.erase(end).erase(mark, 1);
   digits_.resize(std::max(digits_.size(), point), '0');
   digits_.insert(point, 1, '.');
-  LongNumber number;
   std::from_chars(digits_.data(), digits_.data() + point, number.whole);
   std::from_chars(digits_.data() + point, digits_.data() + digits_.size(), number.fraction);
   number.fraction = std::copysign(number.fraction, value);

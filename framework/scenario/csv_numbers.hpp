@@ -23,7 +23,7 @@ class CsvNumbers {
   /// NaN for a gap. `otherwise` ends the advice for a cell that is neither.
   double read(std::string_view cell, const std::string& column,
               const char* otherwise = ", or leave a gap empty");
-  /// The cell must not be a gap.
+  /// Refuses a gap.
   LongNumber read_long(std::string_view cell, const std::string& column, const char* otherwise);
 
   /// Throws if the decimal mark is still in doubt.

@@ -48,7 +48,7 @@ bool is_gap(std::string_view cell) {
 bool is_spreadsheet_error(std::string_view cell) {
   if (cell.starts_with("###")) return cell.find_first_not_of('#') == std::string_view::npos;
   const auto is_prose = [](char c) { return c == ' ' || (c >= 'a' && c <= 'z'); };
-  return cell == "#N/A" ||
+  return cell.starts_with("#N/A") ||
          (cell.size() > 2 && cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')) &&
           std::ranges::none_of(cell, is_prose));
 }

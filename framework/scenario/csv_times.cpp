@@ -58,7 +58,7 @@ void CsvTimes::add_stamp(std::span<const std::string_view> cells) {
   std::vector<LongNumber> first;
   long double nanoseconds = 0;
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (is_gap(cells[i]))
+    if (cells[i].empty())
       records_.fail(fmt::format("column '{}' is empty, but every step needs it", columns_[i]));
     const LongNumber stamp =
         numbers_.read_long(cells[i], columns_[i], R"(, or leave out "stamps" for dates)");

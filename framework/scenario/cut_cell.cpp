@@ -35,8 +35,10 @@ Cut CellShapes::judge(std::string_view last) const {
   if (is_gap(last)) return last.empty() && shortest_ > 0 ? Cut::possible : Cut::no_sign;
   if (ends_with_mark(last) && !ends_with_marks_) return Cut::evident;
   const std::size_t missing = fewest_decimals_ - std::min(fewest_decimals_, decimals_of(last));
-  // A writer that drops trailing zeros is one decimal short in a tenth of its numbers.
-  if (filled_ >= 3 && missing >= (pads_with_zeros_ ? 1U : 2U)) return Cut::evident;
+  // A writer that drops trailing zeros is one decimal short in a tenth of its numbers, and one that keeps
+  // every digit varies by a few.
+  const std::size_t telling = pads_with_zeros_ ? 1 : std::max<std::size_t>(2, fewest_decimals_ / 2);
+  if (filled_ >= 3 && missing >= telling) return Cut::evident;
   return missing > 0 || (fewest_decimals_ == 0 && last.size() < shortest_) ? Cut::possible : Cut::no_sign;
 }
 

@@ -127,6 +127,7 @@ TEST_CASE("stamps lose no nanosecond, and keep their origin where a double can h
   CHECK_NEAR(fine[1].get<double>(), 1, 1e-6);
   CHECK(times_of({"-1500.5", "-0.5", "5000"}, {.stamps = {1e-3}}) == "[-1.5005,-0.0005,5.0]");
   CHECK(times_of({"1871", "1873"}, {.time_unit = 86400, .stamps = {365.25 * 86400}}) == "[0.0,730.5]");
+  CHECK_CONTAINS(times_of({"1", "NA"}, {.stamps = {1}}), "line 3: 'NA' in column 't' is a gap");
   CHECK_CONTAINS(times_of({"1e19"}, {.stamps = {1}}), "line 2: '1e19' in column 't' is too large");
   CHECK_CONTAINS(times_of({"2024-01-01"}, {.stamps = {1}}), R"(leave out "stamps" for dates)");
 }
@@ -258,8 +259,13 @@ TEST_CASE("a row whose cells may have shifted is refused") {
   CHECK_CONTAINS(refusal(logged_walk(), "day,t,z\n1,#REF!,#REF!\n1,1,2\n"), "line 2: '#REF!'");
 }
 
+TEST_CASE("a row of totals is not a step") {
+  CHECK_CONTAINS(column_y("year,y\n1871,1\n1872,2\n\nTotal:,3\n"), "line 5: 'Total' starts a summary");
+  CHECK(column_y("kind,y\npart,1\ntotal,2\n") == "[1.0,2.0]");
+}
+
 TEST_CASE("a row that starts with # does not vanish, and a remark does") {
-  for (const std::string first : {"####", "#SPILL!", "#WERT!"}) {
+  for (const std::string first : {"####", "#SPILL!", "#WERT!", "#N/A Field"}) {
     check_walk(walk_log("note,t", {"a,0", (first + ",0.5").c_str(), "a,1", "a,2", "a,2.5"}));
     CHECK_CONTAINS(column_y("y,t\n1,0\n" + first + ",1\n"), "line 3: '" + first + "' in column 'y'");
     CHECK_CONTAINS(column_y("y\n1\n" + first + "\n"), "line 3: '" + first + "' in column 'y'");
@@ -296,6 +302,8 @@ TEST_CASE("a last line is refused as cut only on evidence") {
                  "seems to be cut short");
   CHECK_CONTAINS(column_y("t,y,u\n0,1.25,7\n1,1.2"),
                  "line 3: has 2 of the header's 3 cells; the file seems to be cut");
+  CHECK(column_y("y\n0.7576483434941952\n0.8163256765951848\n0.9350103112929811\n0.59463982029121")
+            .ends_with("121]"));
   CHECK(column_y("y,u\n1,1.25\n2,1.40\n3,1.15\n4,2.") == "[1.0,2.0,3.0,4.0]");
   CHECK_CONTAINS(notes_on(logged_walk(), "t,z\n0,1.2\n1,1.4\n2,1.1\n3,2"),
                  "line 5: '2' in column 'z' ends the file and is shorter");
