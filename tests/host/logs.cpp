@@ -281,7 +281,7 @@ TEST_CASE("a row that starts with # does not vanish, and a remark does") {
 }
 
 TEST_CASE("a stray quote joins neither cells nor rows") {
-  check_walk(walk_log("t,part", {"0,a", "0.5,12\" wheel", "1,\"big", "2,14\" wheel", "2.5,\"a\" or \"b\""}));
+  check_walk(walk_log("t,part", {"0,a", "0.5,12\" wheel", "1,\"big", "2,14\" wheel", R"(2.5,"a" or "b")"}));
   CHECK(column_y("t,part,y,u\n1,12\" wheel,100,7\n") == "[100.0]");
   CHECK_CONTAINS(column_y("t,part,y\n0,\",1\n1,\",2\n"),
                  "line 2: opens a quote that runs on into another row");
