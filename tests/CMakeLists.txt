@@ -14,6 +14,21 @@ foreach(library ${test_libraries})
   set_target_properties(${library} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/${library})
 endforeach()
 
+# A plugin that links a library through another, and builds of the last that the tests swap in.
+foreach(build first second first_unmarked second_unmarked)
+  add_library(linked_${build} SHARED support/linked_library.cpp)
+  string(REGEX MATCH "^[a-z]+" word ${build})
+  target_compile_definitions(linked_${build} PRIVATE WORD="${word}")
+  set_target_properties(linked_${build} PROPERTIES OUTPUT_NAME linked
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/linked/${build})
+  target_link_options(linked_${build} PRIVATE LINKER:--build-id=$<IF:$<STREQUAL:${build},${word}>,sha1,none>)
+  list(APPEND test_libraries linked_${build})
+endforeach()
+add_library(linking SHARED support/linked_library.cpp)
+target_link_libraries(linking PRIVATE linked_first)
+target_link_libraries(troublemakers PRIVATE linking)
+target_link_options(linking PRIVATE LINKER:--enable-new-dtags)  # so that LD_LIBRARY_PATH comes first
+
 add_executable(filterbench_tests support/main.cpp)
 foreach(suite sdk plugins host)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)

@@ -1,6 +1,7 @@
 #include "results/merge.hpp"
 
 #include "commands.hpp"
+#include "execution/policy_folder.hpp"
 #include "publish.hpp"
 
 namespace filterbench::host {
@@ -24,11 +25,11 @@ int merge_command(const Words& words) {
   const Merger merger =
       merge_shards(std::vector<std::filesystem::path>(line->operands.begin(), line->operands.end()));
   ResultFolder folder(line->get<std::string>("out"));
-  make_room(folder, merger.results, merger.results.cells);
-  for (const auto& policy : merger.policies)
-    Draft(folder.path() / policy.first, [&](std::ostream& out) {
-      out << read_text(policy.second);
-    }).publish();
+  const PolicyFolder policies(folder.path());
+  for (const auto& [file, source] : merger.policies) policies.require_room(file);
+  folder.protect_earlier_results(merger.results, merger.results.cells);
+  for (const auto& [file, source] : merger.policies)
+    policies.copy_from(source.parent_path().parent_path(), file);
   return publish(merger.results, folder, !line->has("no-report"));
 }
 

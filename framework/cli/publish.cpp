@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "execution/policy_folder.hpp"
 #include "report/report.hpp"
 #include "report/tables.hpp"
 #include "results/files.hpp"
@@ -48,16 +49,17 @@ bool account_for(const Results& results) {
 
 }  // namespace
 
-void make_room(const ResultFolder& folder, const Frame& frame, std::span<const CellInfo> cells) {
-  if (const auto shelf = folder.protect_earlier_results(frame, cells); !shelf.empty())
-    fmt::print(stderr, "the scenario has changed; its earlier results are kept in {}\n", shelf.string());
+void make_room(ResultFolder& folder, const Plan& plan) {
+  for (const auto& lesson : plan.lessons) PolicyFolder(folder.path()).require_room(lesson->file());
+  std::vector<CellInfo> possible = plan.infos();
+  for (const Contest& contest : plan.contests) {
+    for (const auto& candidate : contest.candidates) possible.push_back(*candidate);
+  }
+  folder.protect_earlier_results(plan, possible);
 }
 
 int publish(const Results& results, ResultFolder& folder, bool with_report) {
   const auto leagues = results.shard ? std::vector<League>() : rank_cells(results);
-  if (const auto shelf = folder.protect_from_failures(results); !shelf.empty())
-    fmt::print(stderr, "cells have failed that did not before; the earlier results are kept in {}\n",
-               shelf.string());
   write_results(results, leagues, folder);
   const std::string obstacle = with_report && !results.shard ? write_report(results, leagues, folder) : "";
   print_results(results, leagues);

@@ -6,7 +6,8 @@
 
 namespace filterbench::host {
 
-void make_room(const ResultFolder& folder, const Frame& frame, std::span<const CellInfo> cells);
+/// Before any work, refuses what the plan must not replace and keeps a copy of what it will.
+void make_room(ResultFolder& folder, const Plan& plan);
 
 /// Writes the files and the report, prints the tables and what went wrong, and returns the exit status.
 int publish(const Results& results, ResultFolder& folder, bool with_report);

@@ -4,6 +4,7 @@
 
 #include "commands.hpp"
 #include "results/scores_file.hpp"
+#include "results/unfinished.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -22,6 +23,10 @@ int report_command(const Words& words) {
   if (line->operands.size() != 1) throw BadInput(report_usage);
   const Results results = read_results(line->operands[0]);
   ResultFolder folder(line->operands[0]);
+  if (is_unfinished(folder.path()))
+    fmt::print(
+        stderr,
+        "note: the latest run into this folder has not finished; these are an earlier run's results\n");
   if (const std::string obstacle = write_report(results, rank_cells(results), folder); !obstacle.empty())
     fmt::print(stderr, "note: {}\n", obstacle);
   fmt::print("{}\n", (folder.path() / "report.html").string());

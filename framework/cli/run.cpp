@@ -7,6 +7,7 @@
 #include "process/program.hpp"
 #include "progress.hpp"
 #include "publish.hpp"
+#include "results/unfinished.hpp"
 #include "slurm.hpp"
 
 namespace filterbench::host {
@@ -29,7 +30,7 @@ Options run_options() {
   options.add_options()("dry-run", "list the cells with estimated time and memory");
   options.add_options()("no-report", "write only the result files");
   options.add_options()("fresh", "compute every cell again, as a timing needs");
-  add_option<double>(options, "time-limit", "SECONDS", "for each cell, summed over the cores");
+  add_option<double>(options, "time-limit", "SECONDS", "of CPU time for each cell, summed over the cores");
   add_option<double>(options, "stall-limit", "SECONDS", "for one step (default: 600)");
   add_option<double>(options, "memory-limit", "MB", "for each worker (default: 3/4 of the machine's)");
   add_option<std::string>(options, "shard", "I/N", "run part I of N, from 0");
@@ -89,11 +90,8 @@ void tell_what_was_reused(const Plan& plan, const Results& results, const std::f
 
 int run_here(Plan& plan, const CommandLine& line, const Resources& resources) {
   ResultFolder folder(line.get<std::string>("out"));
-  std::vector<CellInfo> possible = plan.infos();
-  for (const Contest& contest : plan.contests) {
-    for (const auto& candidate : contest.candidates) possible.push_back(*candidate);
-  }
-  make_room(folder, plan, possible);
+  make_room(folder, plan);
+  mark_unfinished(folder.path());
   auto progress = std::make_unique<Progress>();
   const Results results = run_plan(
       plan,

@@ -6,6 +6,7 @@
 
 #include "process/program.hpp"
 #include "publish.hpp"
+#include "results/unfinished.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -22,11 +23,25 @@ std::string submit(const std::string& command, Words options, const Words& users
   options.emplace_back("--parsable");
   const std::filesystem::path here = std::filesystem::current_path();
   const auto sbatch = run_program(
-      "sbatch", options, fmt::format("#!/bin/sh\ncd {} || exit\nexec {}\n", shell_word(here), command), here);
+      "sbatch", options, fmt::format("#!/bin/sh\ncd {} || exit\nexec {}\n", shell_word(here), command));
   if (!sbatch)
     throw BadInput("--slurm needs sbatch, which is not on the PATH; run this on a cluster's login node");
   if (sbatch->status != 0) throw BadInput("sbatch refused the job: " + sbatch->errors);
   return sbatch->output.substr(0, sbatch->output.find_first_of(";\n"));
+}
+
+/// Makes sure that the merge is not refused hours later, and that it cannot take an earlier submission's
+/// shards for those of jobs that never ran. Returns the folders that it has marked.
+std::vector<std::filesystem::path> await_shards(const Plan& plan, const std::filesystem::path& out,
+                                                std::span<const std::filesystem::path> shards) {
+  ResultFolder whole(out);
+  make_room(whole, plan);
+  std::vector<std::filesystem::path> marked;
+  for (const auto& shard : shards) {
+    if (exists(shard) && mark_unfinished(ResultFolder(shard).path())) marked.push_back(shard);
+  }
+  if (mark_unfinished(out)) marked.push_back(out);
+  return marked;
 }
 
 }  // namespace
@@ -37,7 +52,9 @@ int submit_to_slurm(const Plan& plan, const CommandLine& line, const Words& sbat
     throw BadInput(fmt::format("--slurm must be from 1 to {}", most_shards));
 
   const auto out = std::filesystem::absolute(line.get<std::string>("out")), shards = out / "shards";
-  make_room(ResultFolder(out), plan, plan.infos());  // so that the merge is not refused hours later
+  std::vector<std::filesystem::path> parts;
+  for (int i = 0; i < count; ++i) parts.push_back(shards / fmt::format("{}-of-{}", i, count));
+  const auto marked = await_shards(plan, out, parts);
   create_directories(shards);
 
   const std::string program = shell_word(std::filesystem::read_symlink("/proc/self/exe"));
@@ -54,12 +71,17 @@ int submit_to_slurm(const Plan& plan, const CommandLine& line, const Words& sbat
   Words array_options{"--job-name=filterbench", logs + "/%a.log"};
   if (line.has("threads"))
     array_options.push_back(fmt::format("--cpus-per-task={}", line.get<int>("threads")));
-  const std::string array =
-      submit(run, array_options, sbatch_options, {fmt::format("--array=0-{}", count - 1)});
+  std::string array;
+  try {
+    array = submit(run, array_options, sbatch_options, {fmt::format("--array=0-{}", count - 1)});
+  } catch (const BadInput&) {
+    for (const auto& folder : marked) unmark_unfinished(folder);
+    throw;
+  }
 
   std::string merge =
       program + " merge --out " + shell_word(out) + (line.has("no-report") ? " --no-report" : "");
-  for (int i = 0; i < count; ++i) merge += " " + shell_word(shards / fmt::format("{}-of-{}", i, count));
+  for (const auto& part : parts) merge += " " + shell_word(part);
   // Also after a shard has failed: the merge then keeps the other cells, or names what is missing.
   const std::string last = submit(merge, {"--job-name=filterbench-merge", logs + "/merge.log"},
                                   sbatch_options, {"--dependency=afterany:" + array});

@@ -3,7 +3,7 @@
 #include <array>
 #include <xsimd/xsimd.hpp>
 
-#include "study/stopwatch.hpp"
+#include "process/clocks.hpp"
 
 namespace filterbench::host {
 namespace {

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "policies.hpp"
+#include "process/draft.hpp"
+#include "process/ledger.hpp"
 #include "process/lock.hpp"
 
 namespace filterbench::host {
@@ -49,10 +51,14 @@ void prepare_cells(Plan& plan, const std::vector<Share>& shares, const Venue& ve
   const auto& folder = elsewhere ? venue.shared : venue.out;
   if (elsewhere) create_directories(folder);
   const auto lock = elsewhere ? lock_folder(folder, true) : std::nullopt;
-  provide_policies(execution.lessons, folder, venue.resources, venue.listener);
-  for (const Lesson* lesson : execution.lessons) {
-    if (elsewhere) save_policy(*lesson, venue.out);
+  std::vector<std::filesystem::path> policy_folders;
+  if (elsewhere) {
+    discard_draft_of(folder / training_times_name);
+    for (const char* name : {"earlier", "policies"}) discard_drafts_under(folder / name);
+    policy_folders.push_back(folder);
   }
+  if (!venue.out.empty()) policy_folders.push_back(venue.out);
+  provide_policies(execution.lessons, policy_folders, venue.resources, venue.listener);
   auto store =
       folder.empty() ? std::nullopt : std::optional(Store(folder, elsewhere ? Store::resume : venue.reuse));
   const Listener listener = [&](double fraction, const std::string& activity) {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "process/child.hpp"
-#include "study/stopwatch.hpp"
+#include "process/clocks.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -19,9 +19,9 @@ std::string run_pilot(const Cell& cell, int episodes) {
   double seconds = 0, total = 0;
   // Later batches are past the page faults and the traces.
   for (int batch = 0; batch < 5 && total < 0.02; ++batch) {
-    const double start = thread_cpu_seconds();
+    const double start = process_cpu_seconds();
     worker->run(batch * cell.batch, episodes);
-    total += seconds = thread_cpu_seconds() - start;
+    total += seconds = process_cpu_seconds() - start;
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -32,7 +32,7 @@ std::string run_pilot(const Cell& cell, int episodes) {
 
 Forecast forecast(const Cell& cell, Limits limits) {
   const int episodes = std::min(cell.batch, cell.episodes);
-  limits.seconds = most_pilot_seconds;
+  limits.seconds = limits.stall_seconds = most_pilot_seconds;
   const Reply reply = in_child(limits, [&] { return run_pilot(cell, episodes); });
   if (reply.kind == Reply::overdue)
     return {.error = fmt::format("its first steps take over {} s", most_pilot_seconds)};

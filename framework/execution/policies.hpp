@@ -1,15 +1,13 @@
-// Each policy is taken from the folder policies/ if it is up to date, and otherwise trained and saved there.
+// Each policy is reused if one with its setup has been saved, and otherwise trained.
 #pragma once
 
 #include "scheduler.hpp"
 
 namespace filterbench::host {
 
-/// Throws `BadInput`, before any training, if a policy would replace a file that is not one. With an empty
-/// `out`, nothing is saved or reused.
-void provide_policies(std::span<Lesson* const> lessons, const std::filesystem::path& out,
+/// Looks in all of `folders`, which must be locked, and saves in all. The first holds unfinished training.
+/// Throws `BadInput`, before any training, if a policy would replace a file that is not one.
+void provide_policies(std::span<Lesson* const> lessons, std::span<const std::filesystem::path> folders,
                       const Resources& resources, const Listener& listener);
-
-void save_policy(const Lesson& lesson, const std::filesystem::path& out);
 
 }  // namespace filterbench::host

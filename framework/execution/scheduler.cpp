@@ -8,7 +8,7 @@
 #include "calibration.hpp"
 #include "packing.hpp"
 #include "process/child.hpp"
-#include "study/stopwatch.hpp"
+#include "process/clocks.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -25,13 +25,13 @@ class Bench {
   std::string run(const std::string& request) {
     Job job{};
     std::memcpy(&job, request.data(), sizeof job);
-    const double start = thread_cpu_seconds();
+    const double start = process_cpu_seconds();
     if (std::exchange(task_, job.task) != job.task) {
       worker_.reset();
       worker_ = tasks_[task_].cell->worker(tasks_[task_].phase);
     }
     Outcome outcome = worker_->run(job.first_episode, job.episodes);
-    outcome.cpu_seconds = thread_cpu_seconds() - start;
+    outcome.cpu_seconds = process_cpu_seconds() - start;
     outcome.episodes = job.episodes;
     Timing& timing = outcome.timings.emplace_back(outcome.part_seconds, calibration_seconds());
     for (double& part : timing.parts) part /= job.episodes;
@@ -68,6 +68,7 @@ class Scheduler {
                  cell_name(tasks_[task].cell->labels));
       }
       Child::wait_for_any(busy);
+      if (std::isfinite(limits_.seconds)) add_up_cpu_time();
       for (Hand& hand : hands_) collect(hand);
     }
   }
@@ -78,14 +79,24 @@ class Scheduler {
     std::unique_ptr<Child> child;
     std::deque<Job> jobs;
     int first_task = -1;
-    int quick_task = -1;  ///< whose blocks are so short that waiting for the next one would show
+    int quick_task = -1;     ///< whose blocks are so short that waiting for the next one would show
+    int threaded_task = -1;  ///< which has started threads, whose time must not be charged to another
   };
 
   struct OpenTask {
     Assembly assembly;
     std::optional<Journal> journal{};
-    double seconds_used = 0;
+    double seconds_used = 0;  ///< by its finished blocks
+    double seconds_with_running = 0;
   };
+
+  void add_up_cpu_time() {
+    for (auto& [task, state] : open_) state.seconds_with_running = state.seconds_used;
+    for (const Hand& hand : hands_) {
+      if (!hand.jobs.empty())
+        open_.at(hand.jobs[0].task).seconds_with_running += hand.child->running_seconds();
+    }
+  }
 
   void hand_out_jobs() {
     for (const std::size_t queued : {0, 1}) {
@@ -94,6 +105,7 @@ class Scheduler {
         const Job job = ready_.front();
         if (queued > 0 && (hand.quick_task != job.task || hand.jobs[0].task != job.task)) continue;
         ready_.pop_front();
+        if (hand.threaded_task >= 0 && hand.threaded_task != job.task) hand = {};
         if (!hand.child) {
           hand.child = std::make_unique<Child>(
               limits_, [&](const std::string& request) { return bench_.run(request); });
@@ -134,12 +146,13 @@ class Scheduler {
     if (hand.jobs.empty()) return;
     const Job job = hand.jobs.front();
     OpenTask& state = open_.at(job.task);
-    const auto reply = hand.child->reply(state.seconds_used);
+    const auto reply = hand.child->reply(state.seconds_with_running);
     if (!reply) return;
     if (!reply->failed()) {
       hand.jobs.pop_front();
       hand.quick_task = reply->wall_seconds < 0.03 ? job.task : -1;
-      state.seconds_used += reply->wall_seconds;
+      if (reply->has_threads) hand.threaded_task = job.task;
+      state.seconds_used += reply->cpu_seconds;
       if (state.journal) state.journal->append(job.block, reply->text);
       state.assembly.add(job.block, unpack<Outcome>(reply->text));
     } else if (hand.first_task != job.task && reply->kind != Reply::overdue) {
@@ -182,11 +195,7 @@ class Scheduler {
 Identity Task::identity() const {
   Identity identity = cell->identity;
   identity.add(fmt::format("{} {} {} {}", static_cast<int>(phase), episodes, share.first, share.stride));
-  if (cell->lesson) {
-    const auto& weights = cell->lesson->policy.weights;
-    identity.add(
-        {"", fingerprint({reinterpret_cast<const char*>(weights.data()), weights.size() * sizeof(double)})});
-  }
+  if (cell->lesson) identity.add({"", fingerprint(bytes_in(cell->lesson->policy.weights))});
   return identity;
 }
 

@@ -15,25 +15,33 @@
 #include <fstream>
 #include <vector>
 
+#include "clocks.hpp"
+
 namespace filterbench::host {
 namespace {
 
 struct MessageHeader {
-  std::uint64_t size, kind;
+  std::uint64_t size;
+  double cpu_seconds;  ///< of the child, since it started
+  std::uint32_t kind, has_threads;
 };
 using HeaderBytes = std::array<char, sizeof(MessageHeader)>;
 
-bool write_message(const Descriptor& socket, Reply::Kind kind, std::string_view text) {
-  const auto header =
-      std::bit_cast<HeaderBytes>(MessageHeader{text.size(), static_cast<std::uint64_t>(kind)});
-  return socket.write_all({header.data(), header.size()}) && socket.write_all(text);
+bool write_message(const Descriptor& socket, const Reply& message) {
+  const auto header = std::bit_cast<HeaderBytes>(MessageHeader{message.text.size(), message.cpu_seconds,
+                                                               static_cast<std::uint32_t>(message.kind),
+                                                               message.has_threads ? 1U : 0U});
+  return socket.write_all({header.data(), header.size()}) && socket.write_all(message.text);
 }
 
 std::optional<Reply> read_message(const Descriptor& socket) {
   HeaderBytes bytes;
   if (!socket.read_all(bytes)) return std::nullopt;
   const auto header = std::bit_cast<MessageHeader>(bytes);
-  Reply message{static_cast<Reply::Kind>(header.kind), std::string(header.size, '\0')};
+  Reply message{.kind = static_cast<Reply::Kind>(header.kind),
+                .text = std::string(header.size, '\0'),
+                .cpu_seconds = header.cpu_seconds,
+                .has_threads = header.has_threads != 0};
   return socket.read_all(message.text) ? std::optional(std::move(message)) : std::nullopt;
 }
 
@@ -70,9 +78,11 @@ Reply answer(const Child::Service& service, const std::string& request, const Li
   dup2(STDERR_FILENO, STDOUT_FILENO);  // what a plugin prints must not end up in the tables
   limit_memory(limits.megabytes);
   while (const auto request = read_message(socket)) {
-    const Reply reply = answer(service, request->text, limits);
+    Reply reply = answer(service, request->text, limits);
+    reply.cpu_seconds = process_cpu_seconds();
+    reply.has_threads = other_threads_have_run();
     std::fflush(stdout);
-    if (!write_message(socket, reply.kind, reply.text)) break;
+    if (!write_message(socket, reply)) break;
   }
   _exit(0);
 }
@@ -109,10 +119,16 @@ Child::~Child() {
 
 void Child::send(std::string_view request) {
   if (requests_++ == 0) looked_ = Clock::now();
-  write_message(socket_, Reply::answered, request);  // if the child is dead, `reply` finds out
+  write_message(socket_, {.text = std::string(request)});  // if the child is dead, `reply` finds out
 }
 
-std::optional<Reply> Child::reply(double seconds_used) {
+double Child::running_seconds() const {
+  clockid_t clock{};
+  if (clock_getcpuclockid(id_, &clock) != 0) return 0;
+  return std::max(0.0, seconds_on(clock) - reported_cpu_seconds_);
+}
+
+std::optional<Reply> Child::reply(double cpu_seconds) {
   if (requests_ == 0) return std::nullopt;
   const auto now = Clock::now();
   // A long gap means that the whole run was suspended, which is not the child's fault.
@@ -120,8 +136,9 @@ std::optional<Reply> Child::reply(double seconds_used) {
       std::min(1.0, std::chrono::duration<double>(now - std::exchange(looked_, now)).count());
   busy_seconds_ += passed;
   silent_seconds_ = pulse_->beat.exchange(false) ? 0 : silent_seconds_ + passed;
-  if (seconds_used + busy_seconds_ > limits_.seconds)
-    return Reply{Reply::overdue, fmt::format("it passed the --time-limit of {} s", limits_.seconds)};
+  if (cpu_seconds > limits_.seconds)
+    return Reply{Reply::overdue,
+                 fmt::format("it passed the --time-limit of {} s of CPU time", limits_.seconds)};
   if (std::exchange(readable_, false)) return receive();
   if (silent_seconds_ <= limits_.stall_seconds) return std::nullopt;
   return Reply{Reply::overdue,
@@ -134,6 +151,7 @@ Reply Child::receive() {
   auto message = read_message(socket_);
   if (!message) return {Reply::died, cause_of_death()};
   message->wall_seconds = std::exchange(busy_seconds_, 0);
+  message->cpu_seconds -= std::exchange(reported_cpu_seconds_, message->cpu_seconds);
   return std::move(*message);
 }
 
@@ -155,11 +173,11 @@ void Child::wait_for_any(std::span<Child* const> children) {
 }
 
 Reply in_child(const Limits& limits, const std::function<std::string()>& work,
-               const std::function<void(double)>& watch) {
+               const std::function<void(double)>& watch, double earlier_seconds) {
   Child child(limits, [&](const std::string& /*request*/) { return work(); });
   for (child.send("");;) {
     Child::wait_for_any(std::array{&child});
-    if (auto reply = child.reply()) return std::move(*reply);
+    if (auto reply = child.reply(earlier_seconds + child.running_seconds())) return std::move(*reply);
     if (watch) watch(child.fraction_done());
   }
 }

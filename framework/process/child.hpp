@@ -20,7 +20,8 @@ struct Reply {
   enum Kind : char { answered, threw, died, overdue };
   Kind kind = answered;
   std::string text;  ///< the answer, or else the cause of the failure
-  double wall_seconds = 0;
+  double wall_seconds = 0, cpu_seconds = 0;
+  bool has_threads = false;  ///< whether the child has ever run a second one
 
   [[nodiscard]] bool failed() const { return kind != answered; }
 };
@@ -37,10 +38,12 @@ class Child {
 
   /// Requests may queue. After a failure the child is of no more use.
   void send(std::string_view request);
-  /// The reply to the oldest request, if it has come or can no longer come. `seconds_used` of the time limit
-  /// have gone elsewhere.
-  std::optional<Reply> reply(double seconds_used = 0);
+  /// The reply to the oldest request, if it has come or can no longer come. `cpu_seconds` is all that counts
+  /// against the time limit so far.
+  std::optional<Reply> reply(double cpu_seconds);
 
+  /// The CPU time that it has used since its last reply.
+  [[nodiscard]] double running_seconds() const;
   [[nodiscard]] double fraction_done() const { return pulse_->fraction_done; }
 
   /// Returns when one of them may have a reply, or after a moment.
@@ -59,12 +62,13 @@ class Child {
   int requests_ = 0;
   bool readable_ = false;
   Clock::time_point looked_;
-  double busy_seconds_ = 0, silent_seconds_ = 0;
+  double busy_seconds_ = 0, silent_seconds_ = 0, reported_cpu_seconds_ = 0;
 };
 
 /// Does one piece of work in a child. `watch` is told now and then what fraction of it is done.
+/// `earlier_seconds` of the time limit have been used already.
 Reply in_child(const Limits& limits, const std::function<std::string()>& work,
-               const std::function<void(double)>& watch = {});
+               const std::function<void(double)>& watch = {}, double earlier_seconds = 0);
 
 /// Does `work` here, unless it kills a child that tries it first; then it returns the cause.
 std::string guarded(const Limits& limits, const std::function<void()>& work);

@@ -16,6 +16,7 @@ class Draft {
   Draft& operator=(const Draft&) = delete;
   ~Draft() { discard(); }
 
+  [[nodiscard]] const std::filesystem::path& path() const { return hidden_; }
   void publish() const { rename(hidden_, target_); }
 
  private:
@@ -23,6 +24,20 @@ class Draft {
 
   std::filesystem::path target_, hidden_;
 };
+
+[[nodiscard]] bool holds_exactly(const std::filesystem::path& file, std::string_view bytes);
+
+/// Through a draft, unless the file holds those bytes already.
+void write_whole(const std::filesystem::path& file, std::string_view bytes);
+
+/// Enough of a file to tell its format by.
+std::string opening_of(const std::filesystem::path& file);
+
+[[nodiscard]] bool is_draft(const std::filesystem::path& file);
+
+/// Both delete what a killed run has left. The folder must be locked.
+void discard_draft_of(const std::filesystem::path& target);
+void discard_drafts_under(const std::filesystem::path& folder);
 
 /// Throws for a write that has just failed.
 [[noreturn]] void fail_to_write(const std::filesystem::path& file);

@@ -11,7 +11,7 @@ int available_cores();
 double available_megabytes();
 
 struct Limits {
-  double seconds = std::numeric_limits<double>::infinity();  ///< of a cell, summed over its workers
+  double seconds = std::numeric_limits<double>::infinity();  ///< of CPU time, for a cell or a training
   double stall_seconds = 600;                                ///< without finishing a step
   double megabytes = available_megabytes();                  ///< of each worker
 };

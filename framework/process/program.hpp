@@ -15,7 +15,7 @@ struct ProgramRun {
 
 /// Runs a program from the PATH, without a shell. Gives nothing if there is no such program.
 std::optional<ProgramRun> run_program(const std::string& name, const std::vector<std::string>& arguments,
-                                      const std::string& input, const std::filesystem::path& folder);
+                                      const std::string& input);
 
 /// The folder above this program's bin/.
 std::filesystem::path installation();

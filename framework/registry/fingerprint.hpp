@@ -2,10 +2,15 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace filterbench::host {
+
+inline std::string_view bytes_in(std::span<const double> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
 
 /// 64 bits of XXH3, in hexadecimal.
 std::string fingerprint(std::string_view bytes);

@@ -3,26 +3,10 @@
 #include <fmt/format.h>
 
 #include "arguments.hpp"
+#include "named_files.hpp"
 #include "scenario/fields.hpp"
 
 namespace filterbench::host {
-namespace {
-
-void add_named_files(const Json& value, const std::filesystem::path& folder, Identity& identity) {
-  if (value.is_structured()) {
-    for (const Json& inner : value) add_named_files(inner, folder, identity);
-  }
-  if (!value.is_string()) return;
-  for (const auto& start : {folder, std::filesystem::path()}) {
-    const auto file = start / value.get<std::string>();
-    if (std::error_code ignored; is_regular_file(file, ignored)) {
-      identity.add(fingerprint_of_file(file));
-      return;
-    }
-  }
-}
-
-}  // namespace
 
 template <class Interface>
 std::unique_ptr<Interface> Recipe::try_build(const Setting& setting, Faults& faults) const {
@@ -96,7 +80,13 @@ std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice&
   for (const Parameter& parameter : declared) {
     const Json& value = recipe.parameters[parameter.name];
     if (!kind_of(parameter) || value.is_null()) {
-      add_named_files(value, folder, recipe.identity.add(value.dump()));
+      recipe.identity.add(value.dump());
+      if (!parameter.range.choices.empty()) continue;
+      for (const Identity& named :
+           identify_named_files(value, folder, choice.place / parameter.name, faults)) {
+        recipe.identity.add(named);
+        recipe.files = fingerprint(recipe.files + named.settings);
+      }
       continue;
     }
     const auto inner = read_choice(value, choice.place / parameter.name, faults);
@@ -105,6 +95,7 @@ std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice&
     if (!built->model.is_null())
       faults.add(built->place / "model", "belongs to a cell's own filter or the referee");
     recipe.identity.add(built->identity);
+    if (!built->files.empty()) recipe.files = fingerprint(recipe.files + built->files);
     recipe.nested.emplace(parameter.name, std::move(*built));
   }
   return faults.count() == before ? std::optional(std::move(recipe)) : std::nullopt;

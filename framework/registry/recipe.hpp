@@ -35,7 +35,7 @@ struct Recipe {
   /// A filter's "model" as written, and the system that it is then built for in place of the truth's.
   Json model{};
   std::shared_ptr<const System> assumed{};
-  std::string files{};  ///< a fingerprint of the files that its parameters name; empty if they name none
+  std::string files{};  ///< of the contents of what its parameters name, nested ones too; or empty
 
   /// Null if the plugin refuses its parameters or setting.
   template <class Interface>
@@ -55,8 +55,8 @@ struct Recipe {
   [[nodiscard]] bool is_installed() const;
 };
 
-/// A parameter that names a file, from `folder` or from the working folder, brings its contents into the
-/// identity.
+/// A parameter that names a file or folder, from `folder` or from the working folder, brings its contents
+/// into the identity.
 std::optional<Recipe> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults,
                               const std::filesystem::path& folder = {});
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "fingerprint.hpp"
+#include "libraries.hpp"
 #include "process/child.hpp"
 #include "process/program.hpp"
 #include "scenario/document.hpp"
@@ -68,7 +69,8 @@ void Registry::load_library(const std::filesystem::path& file) {
   constexpr std::array kind_of_factory{Kind::system,  Kind::filter,     Kind::gain,   Kind::measure,
                                        Kind::measure, Kind::controller, Kind::problem};
   static_assert(kind_of_factory.size() == std::variant_size_v<decltype(Plugin::factory)>);
-  const std::string code = fingerprint_of_file(file);
+  const std::string code =
+      fingerprint(fingerprint_of_file(file) + fingerprint_of_dependencies(library.native()));
   for (const Plugin& plugin : offer.plugins())
     add({plugin, kind_of_factory[plugin.factory.index()], file, code, installing_});
 }

@@ -21,7 +21,7 @@ struct Entry {
   Plugin plugin;
   Kind kind;
   std::filesystem::path library;
-  std::string fingerprint;  ///< of the library
+  std::string fingerprint;  ///< of the library and those that it links
   bool installed;           ///< with this program, and so tested with it
 };
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <fstream>
 
 #include "figure.hpp"
 #include "process/program.hpp"
@@ -155,8 +154,11 @@ std::string clauses_of(const Series& series, const std::string& data) {
   return "";
 }
 
-/// Writes `number`.svg and `number`.pdf.
-std::string script_of(const Figure& figure, std::size_t number) {
+/// Follows each picture in gnuplot's output. No label can hold it, for an SVG escapes its brackets.
+constexpr std::string_view end_of_picture = "<end of a picture from filterbench>\n";
+
+/// Prints the SVG and then the PDF.
+std::string script_of(const Figure& figure) {
   double y_floor = 0;
   std::string text =
       "reset\nset border 3 lc rgb '#444444'\nset tics nomirror out scale 0.6\nset grid lc rgb '#e4e4e4' dt "
@@ -202,13 +204,12 @@ std::string script_of(const Figure& figure, std::size_t number) {
                           "set key at screen 0.5, screen {} center top Left reverse vertical maxrows {} "
                           "samplen 3 width 1\n",
                           (key_height + 8) / height, key_rows);
-  for (const auto& [format, terminal] :
-       {std::pair{"svg", fmt::format("svg size {},{} font 'DejaVu Sans,12' background 'white'", figure_width,
-                                     height)},
-        {"pdf", fmt::format("pdfcairo size {}in,{}in font 'DejaVu Sans,11.5'", figure_width / 100.0,
-                            height / 100)}}) {
-    text += fmt::format("set terminal {} noenhanced\nset output '{}.{}'\nplot {}{}\nunset output\n", terminal,
-                        number, format, bands, fmt::join(clauses, ", "));
+  for (const std::string& terminal :
+       {fmt::format("svg size {},{} font 'DejaVu Sans,12' background 'white'", figure_width, height),
+        fmt::format("pdfcairo size {}in,{}in font 'DejaVu Sans,11.5'", figure_width / 100.0, height / 100)}) {
+    // Leaving a terminal completes its picture.
+    text += fmt::format("set terminal {} noenhanced\nplot {}{}\nset terminal unknown\nprint '{}'\n", terminal,
+                        bands, fmt::join(clauses, ", "), end_of_picture.substr(0, end_of_picture.size() - 1));
   }
   return text;
 }
@@ -220,11 +221,10 @@ std::string draw(std::vector<Figure>& figures) {
     std::erase_if(figure.series,
                   [](const Series& series) { return std::ranges::none_of(series.marks, is_drawable); });
   std::erase_if(figures, [](const Figure& figure) { return figure.series.empty(); });
-  std::string script = "set encoding utf8\n";
-  for (std::size_t i = 0; i < figures.size(); ++i) script += script_of(figures[i], i);
+  std::string script = "set encoding utf8\nset print '-'\n";
+  for (const Figure& figure : figures) script += script_of(figure);
 
-  const TemporaryFolder folder;
-  const auto run = run_program("gnuplot", {"--default-settings"}, script, folder.path());
+  const auto run = run_program("gnuplot", {"--default-settings"}, script);
   if (!run || run->status != 0) figures.clear();
   if (!run)
     return "The figures need gnuplot. Install it (on Debian: apt-get install gnuplot-nox), then run "
@@ -232,12 +232,15 @@ std::string draw(std::vector<Figure>& figures) {
   if (run->status != 0)
     return "gnuplot could not draw the figures: " +
            run->errors.substr(run->errors.size() - std::min<std::size_t>(run->errors.size(), 300));
-  const auto bytes = [&](std::size_t number, const char* format) {
-    std::ifstream in(folder.path() / fmt::format("{}.{}", number, format), std::ios::binary);
-    return std::string(std::istreambuf_iterator<char>(in), {});
-  };
-  for (std::size_t i = 0; i < figures.size(); ++i)
-    figures[i].svg = bytes(i, "svg"), figures[i].pdf = bytes(i, "pdf");
+  std::size_t start = 0;
+  for (Figure& figure : figures) {
+    for (std::string* picture : {&figure.svg, &figure.pdf}) {
+      const std::size_t end = run->output.find(end_of_picture, start);
+      if (end == std::string::npos) return figures.clear(), "gnuplot did not draw all of the figures.";
+      *picture = run->output.substr(start, end - start);
+      start = end + end_of_picture.size();
+    }
+  }
   return "";
 }
 

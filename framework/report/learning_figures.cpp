@@ -2,11 +2,13 @@
 
 #include "figures.hpp"
 #include "results/manifest.hpp"
+#include "results/unfinished.hpp"
 #include "study/policy_file.hpp"
 
 namespace filterbench::host {
 
 void add_learning_figures(const Cast& cast, std::vector<Figure>& figures) {
+  if (is_unfinished(cast.folder)) return;  // the policies may be the later run's
   std::size_t shown = 0;
   for (const std::filesystem::path file : policy_files(cast.results)) {
     if (!exists(cast.folder / file) || shown++ >= most_casts) continue;

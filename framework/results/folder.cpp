@@ -1,38 +1,37 @@
 #include "folder.hpp"
 
-#include <fmt/format.h>
-
-#include <fstream>
-
+#include "execution/copies.hpp"
 #include "manifest.hpp"
 #include "process/lock.hpp"
+#include "process/notice.hpp"
+#include "shelf.hpp"
+#include "unfinished.hpp"
 
 namespace filterbench::host {
 namespace {
 
-constexpr const char* ledger_name = "filterbench-files.txt";
 constexpr std::array result_names{"summary.csv", "steps.csv",    "estimates.csv",   "gains.csv",
                                   "timing.csv",  "ranking.csv",  "differences.csv", "tuning.csv",
                                   "scores.npy",  "traces.jsonl", "run.json",        "report.html"};
+constexpr std::array subfolder_names{"blocks", "earlier", "figures", "policies", "tables"};
 
-bool is_of_report(const std::filesystem::path& name) {
-  return name == "report.html" || name.parent_path() == "figures" || name.parent_path() == "tables";
+bool is_table_or_figure(const std::filesystem::path& name) {
+  return name.parent_path() == "figures" || name.parent_path() == "tables";
 }
 
-bool is_manifest(const std::filesystem::path& file) {
-  std::string start(64, '\0');
-  std::ifstream(file).read(start.data(), std::ssize(start));
-  return start.find(results_format) != std::string::npos;
+bool is_of_report(const std::string& name) { return name == "report.html" || is_table_or_figure(name); }
+
+bool is_of_later_format(const std::filesystem::path& manifest) {
+  const Json json = Json::parse(std::ifstream(manifest), nullptr, /*allow_exceptions=*/false);
+  return json.contains("version") && json["version"].is_number() && json["version"] > results_version;
 }
 
 }  // namespace
 
 ResultFolder::ResultFolder(std::filesystem::path path) : path_(std::move(path)) {
   try {
-    read_ledger();
-    if (own_.empty()) {  // not even the lock may be left among someone else's files
-      for (const char* name : result_names) require_own(name);
-    }
+    take_stock();
+    if (own_.empty()) require_room();  // not even the lock may be left among someone else's files
     create_directories(path_);
     lock_ = lock_folder(path_, false);
   } catch (const std::filesystem::filesystem_error& error) {
@@ -40,44 +39,58 @@ ResultFolder::ResultFolder(std::filesystem::path path) : path_(std::move(path)) 
   }
   if (!lock_)
     throw BadInput(path_.string() + ": is in use by another run; wait for it, or choose another --out");
-  read_ledger();
-  for (const char* name : result_names) require_own(name);
+  take_stock();
+  require_room();
+  for (const char* name : result_names) discard_draft_of(path_ / name);
+  for (const char* name : record_names) discard_draft_of(path_ / name);
+  for (const char* name : subfolder_names) discard_drafts_under(path_ / name);
 }
 
-void ResultFolder::read_ledger() {
+void ResultFolder::take_stock() {
+  own_ = read_ledger(path_);
+  std::erase_if(own_, [](const auto& file) {
+    return !is_of_report(file.first) && std::ranges::count(result_names, file.first) == 0;
+  });
   // A baseline is kept without its ledger.
-  if (is_manifest(path_ / "run.json")) own_.insert({"run.json", "scores.npy", "summary.csv"});
-  std::ifstream ledger(path_ / ledger_name);
-  for (std::string name; std::getline(ledger, name);) {
-    if (is_of_report(name) || std::ranges::count(result_names, name) > 0) own_.insert(name);
-  }
+  if (opening_of(path_ / "run.json").find(results_format) != std::string::npos)
+    own_.insert({{"run.json", {}}, {"scores.npy", {}}, {"summary.csv", {}}});
 }
 
-void ResultFolder::write_ledger() const {
-  Draft(path_ / ledger_name, [&](std::ostream& out) {
-    for (const std::string& name : own_) out << name << '\n';
-  }).publish();
+bool ResultFolder::is_foreign(const std::string& name) const {
+  return !own_.contains(name) && exists(symlink_status(path_ / name));
 }
 
 void ResultFolder::require_own(const std::string& name) const {
-  if (own_.contains(name) || !exists(symlink_status(path_ / name))) return;
+  if (!is_foreign(name)) return;
   throw BadInput(
       fmt::format("{}: is not from an earlier run and would be overwritten; move it, or choose another --out",
                   (path_ / name).string()));
 }
 
-std::filesystem::path ResultFolder::protect_earlier_results(const Frame& frame,
-                                                            std::span<const CellInfo> cells) const {
-  if (!exists(path_ / "run.json")) return {};
-  const Results earlier = read_manifest(path_);
-  std::set<std::string> subjects, settings;
-  for (const CellInfo& cell : cells) subjects.insert(cell.labels[0]), settings.insert(cell.identity.settings);
+void ResultFolder::require_room() const {
+  for (const char* name : result_names) require_own(name);
+  for (const char* name : subfolder_names) {
+    if (!is_directory(path_ / name)) require_own(name);
+  }
+}
+
+void ResultFolder::protect_earlier_results(const Frame& frame, std::span<const CellInfo> cells) {
+  if (!exists(path_ / "run.json")) return;
+  Results earlier;
+  try {
+    earlier = read_manifest(path_);
+  } catch (const BadInput&) {
+    if (is_of_later_format(path_ / "run.json")) throw;
+    return shelve("run.json is damaged");
+  }
   if (earlier.shard != frame.shard) {
     throw BadInput(
         fmt::format("{}: holds {}; each shard, and a whole run, needs an --out of its own", path_.string(),
                     earlier.shard ? fmt::format("shard {}/{}", earlier.shard->index, earlier.shard->count)
                                   : "a whole run"));
   }
+  std::set<std::string> subjects;
+  for (const CellInfo& cell : cells) subjects.insert(cell.labels[0]);
   if (earlier.columns != frame.columns || std::ranges::none_of(earlier.cells, [&](const CellInfo& cell) {
         return subjects.contains(cell.labels[0]);
       })) {
@@ -85,62 +98,75 @@ std::filesystem::path ResultFolder::protect_earlier_results(const Frame& frame,
         "{}: holds the results of another scenario, on the {} {}; choose another --out, or move them",
         path_.string(), earlier.columns[0], earlier.cells[0].labels[0]));
   }
-  if (std::ranges::all_of(earlier.cells,
-                          [&](const CellInfo& cell) { return settings.contains(cell.identity.settings); }))
-    return {};
-  return shelve(earlier);
+  if (!would_reproduce(earlier, frame, cells)) shelve("the scenario or its code has changed");
 }
 
-std::filesystem::path ResultFolder::protect_from_failures(const Results& now) const {
-  const auto failed = [](const Outcome& outcome) { return !outcome.why_failed().empty(); };
-  if (!exists(path_ / "run.json") || std::ranges::none_of(now.outcomes, failed)) return {};
-  const Results earlier = read_manifest(path_);
-  std::set<Labels> sound;
-  for (std::size_t c = 0; c < earlier.cells.size(); ++c) {
-    if (earlier.outcomes[c].error.empty()) sound.insert(earlier.cells[c].labels);
-  }
-  for (std::size_t c = 0; c < now.cells.size(); ++c) {
-    if (failed(now.outcomes[c]) && sound.contains(now.cells[c].labels)) return shelve(earlier);
-  }
-  return {};
+void ResultFolder::shelve(const std::string& reason) {
+  if (!shelf_.empty()) return;
+  shelf_ = copy_to_shelf(path_, own_);
+  notify("{}; the earlier results are kept in {}", reason, shelf_.string());
 }
 
-std::filesystem::path ResultFolder::shelve(const Results& earlier) const {
-  auto shelf = path_ / "earlier" / fingerprint_of_file(path_ / "run.json").substr(0, 8);
-  std::set<std::string> names = own_;
-  names.insert(ledger_name);
-  for (const std::string& policy : policy_files(earlier)) names.insert(policy);
-  if (exists(shelf / "run.json")) return shelf;
-  const auto copy = [&](const std::string& name) {
-    if (!exists(path_ / name)) return;
-    create_directories((shelf / name).parent_path());
-    copy_file(path_ / name, shelf / name, std::filesystem::copy_options::overwrite_existing);
-  };
-  names.erase("run.json");
-  for (const std::string& name : names) copy(name);
-  Draft(shelf / "run.json", [&](std::ostream& out) { out << read_text(path_ / "run.json"); }).publish();
-  return shelf;
+/// As after a rebuild, or when a cell fails that did not before.
+void ResultFolder::protect_changed_numbers() {
+  for (const char* name : {"summary.csv", "gains.csv", "tuning.csv"}) {
+    const auto draft = drafts_.find(name);
+    if (draft != drafts_.end() && !keeps_every_line(path_ / name, draft->second.path()))
+      shelve("the numbers have changed");
+  }
+}
+
+void ResultFolder::protect_edits(const std::string& name) {
+  const auto file = path_ / name;
+  if (!is_regular_file(file)) return;
+  const std::string checksum = fingerprint_of_file(file);
+  const auto& written = own_.at(name);
+  if (written.contains(checksum)) return;
+  if (written.empty()) shelve("the folder does not record whether its files have been edited");
+  const bool is_shelved =
+      !shelf_.empty() && exists(shelf_ / name) && fingerprint_of_file(shelf_ / name) == checksum;
+  if (is_shelved && written.empty()) return;
+  const auto copy =
+      is_shelved ? shelf_ / name : keep_copy(file, (path_ / "earlier/edited" / name).parent_path());
+  notify("{} has changed since it was written, and is kept as {}", name, copy.string());
 }
 
 void ResultFolder::write(const std::string& name, const Contents& contents) {
-  require_own(name);
-  written_.insert(name);
-  drafts_.emplace(name == "run.json" ? drafts_.end() : drafts_.begin(), path_ / name, contents);
+  std::filesystem::path free = name;
+  while (is_table_or_figure(free) && is_foreign(free))
+    free.replace_filename(free.stem().string() + "-filterbench" + free.extension().string());
+  if (free != name) notify("{} is not from a run, so the new one is {}", name, (path_ / free).string());
+  require_own(free);
+  drafts_.erase(free);
+  drafts_.try_emplace(free, path_ / free, contents);
 }
 
 void ResultFolder::commit(Scope scope) {
-  own_.insert(written_.begin(), written_.end());
-  write_ledger();  // first, so that a run killed from here on has left nothing that looks like a user's
+  if (scope == everything) protect_changed_numbers();
+  Ledger after;
+  for (const auto& [name, checksums] : own_) {
+    if (scope == everything || is_of_report(name)) {
+      protect_edits(name);
+    } else {
+      after[name] = checksums;
+    }
+  }
+  for (const auto& [name, draft] : drafts_) {
+    after[name] = {fingerprint_of_file(draft.path())};
+    own_[name].insert(*after[name].begin());
+  }
+  write_ledger(path_,
+               own_);  // first, so that a run killed from here on leaves nothing that looks like a user's
   if (scope == everything) remove(path_ / "run.json");
-  const auto outdated = std::erase_if(own_, [&](const std::string& name) {
-    if (written_.contains(name) || (scope == report && !is_of_report(name))) return false;
-    remove(path_ / name);
-    return true;
-  });
-  for (const Draft& draft : drafts_) draft.publish();
-  if (outdated > 0) write_ledger();
+  for (const auto& [name, checksums] : own_) {
+    if (!after.contains(name)) remove(path_ / name);
+  }
+  const auto manifest = drafts_.extract("run.json");
+  for (const auto& [name, draft] : drafts_) draft.publish();
+  if (manifest) manifest.mapped().publish();
+  if (scope == everything) unmark_unfinished(path_);
+  if (std::exchange(own_, after) != after) write_ledger(path_, own_);
   drafts_.clear();
-  written_.clear();
 }
 
 }  // namespace filterbench::host

@@ -1,11 +1,10 @@
-// The folder of a run. It has one writer at a time, and only files that filterbench wrote are ever replaced.
+// The folder of a run. It has one writer at a time, only files that filterbench wrote are ever replaced, and
+// whatever would be lost by that is first copied to earlier/.
 #pragma once
-
-#include <list>
-#include <set>
 
 #include "process/descriptor.hpp"
 #include "process/draft.hpp"
+#include "process/ledger.hpp"
 #include "results.hpp"
 
 namespace filterbench::host {
@@ -16,14 +15,11 @@ class ResultFolder {
   /// would replace someone else's file.
   explicit ResultFolder(std::filesystem::path path);
 
-  /// Refuses a folder with another scenario's results. If they are of an earlier form of this scenario, and
-  /// `cells` would not reproduce them all, copies them into earlier/ and returns where.
-  [[nodiscard]] std::filesystem::path protect_earlier_results(const Frame& frame,
-                                                              std::span<const CellInfo> cells) const;
+  /// Refuses a folder with another scenario's results. Keeps a copy of them if they are damaged, or are of an
+  /// earlier form of this scenario and `cells` would not reproduce them all.
+  void protect_earlier_results(const Frame& frame, std::span<const CellInfo> cells);
 
-  /// The same if a cell that had results has now failed.
-  [[nodiscard]] std::filesystem::path protect_from_failures(const Results& now) const;
-
+  /// A table or figure whose name someone else's file has is written beside that.
   void write(const std::string& name, const Contents& contents);
 
   enum Scope : bool { report, everything };
@@ -34,15 +30,18 @@ class ResultFolder {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  [[nodiscard]] std::filesystem::path shelve(const Results& earlier) const;
-  void read_ledger();
-  void write_ledger() const;
+  void take_stock();
+  [[nodiscard]] bool is_foreign(const std::string& name) const;
   void require_own(const std::string& name) const;
+  void require_room() const;
+  void shelve(const std::string& reason);
+  void protect_changed_numbers();
+  void protect_edits(const std::string& name);
 
-  std::filesystem::path path_;
+  std::filesystem::path path_, shelf_;
   std::optional<Descriptor> lock_;
-  std::set<std::string> own_, written_;
-  std::list<Draft> drafts_;
+  Ledger own_;
+  std::map<std::string, Draft> drafts_;
 };
 
 }  // namespace filterbench::host

@@ -6,6 +6,7 @@
 
 #include "execution/packing.hpp"
 #include "manifest.hpp"
+#include "unfinished.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -58,6 +59,9 @@ std::vector<ShardFolder> read_shards(std::span<const std::filesystem::path> fold
     try {
       Results results = read_manifest(folder);
       if (!results.shard) throw BadInput(folder.string() + ": holds a whole run, not a shard");
+      if (is_unfinished(folder))
+        throw BadInput(folder.string() +
+                       ": holds earlier results, for its latest run has not finished; run it again");
       shards.push_back({folder, std::move(results)});
     } catch (const BadInput& error) {
       problems.emplace_back(error.what());

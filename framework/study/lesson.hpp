@@ -6,6 +6,8 @@
 
 namespace filterbench::host {
 
+class Checkpoints;
+
 struct Lesson {
   std::shared_ptr<const Stage> stage;
   Recipe filter, controller;
@@ -30,6 +32,7 @@ inline PolicyShape prepare(Learner& learner, int steps, Filter& filter) {
 }
 
 /// Starts threads, so it belongs in a child process. `progress` gets the fraction done.
-Policy train(const Lesson& lesson, int threads, const std::function<void(double)>& progress);
+Policy train(const Lesson& lesson, int threads, Checkpoints& checkpoints,
+             const std::function<void(double)>& progress);
 
 }  // namespace filterbench::host

@@ -14,6 +14,9 @@ struct PolicyFile {
 /// Throws `BadInput`.
 PolicyFile read_policy(const std::filesystem::path& file);
 
+/// True of a policy that is damaged, cut short or of a later format too.
+bool begins_as_policy(const std::filesystem::path& file);
+
 void write_policy(const Lesson& lesson, std::ostream& out);
 
 /// Why weights made for one shape cannot be used with another; empty if they can.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "policy_file.hpp"
+#include "training_times.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -42,7 +43,9 @@ std::shared_ptr<const Lesson> Syllabus::lesson_for(const std::shared_ptr<const S
 
 bool Syllabus::load(Lesson& lesson) {
   try {
-    PolicyFile saved = read_policy(folder_ / lesson.controller.parameters["policy"].get<std::string>());
+    const auto file = folder_ / lesson.controller.parameters["policy"].get<std::string>();
+    PolicyFile saved = read_policy(file);
+    lesson.cpu_seconds = training_seconds(absolute(file).parent_path() / "..", saved.setup);
     lesson.shape = std::move(saved.shape);
     lesson.policy = std::move(saved.policy);
     lesson.source = Lesson::Source::loaded;
@@ -55,6 +58,7 @@ bool Syllabus::load(Lesson& lesson) {
 
 bool Syllabus::set_up_training(Lesson& lesson) {
   const auto& nested = lesson.controller.nested;
+  const Json model = lesson.filter.model;  // the controller assumes it, whichever filter it trains through
   if (nested.contains("train_filter")) lesson.filter = nested.at("train_filter");
   if (nested.contains("train_system")) {
     const auto other = Stage::of(nested.at("train_system"), lesson.stage->seed, faults_);
@@ -69,6 +73,8 @@ bool Syllabus::set_up_training(Lesson& lesson) {
   Json controller = identity_of(lesson.controller);
   for (const Parameter& parameter : Learner::common_parameters()) controller.erase(parameter.name);
   controller["fingerprint"] = lesson.controller.entry->fingerprint;
+  if (!lesson.controller.files.empty()) controller["files"] = lesson.controller.identity.name();
+  if (!model.is_null()) controller["model"] = model;
   lesson.setup = {{"system", identity_of(lesson.stage->recipe)},
                   {"filter", identity_of(lesson.filter)},
                   {"controller", controller},

@@ -1,5 +1,6 @@
 // The host's side of training: costs and gradients of batches, in chunks whose sums do not depend on the
 // threads.
+#include <fmt/format.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
@@ -7,6 +8,7 @@
 
 #include <mutex>
 
+#include "checkpoints.hpp"
 #include "gradient.hpp"
 #include "lesson.hpp"
 
@@ -24,60 +26,32 @@ bool all_finite(std::span<const double> values) {
 
 class LessonGym final : public Gym {
  public:
-  LessonGym(const Lesson& lesson, const std::function<void(double)>& progress)
+  LessonGym(const Lesson& lesson, Checkpoints& checkpoints, const std::function<void(double)>& progress)
       : lesson_(lesson),
+        checkpoints_(checkpoints),
         progress_(progress),
         training_([this] { return make_pass(Phase::training); }),
         validation_([this] { return make_pass(Phase::validation); }) {}
 
   double gradient(std::span<const double> weights, int first_episode, int episodes,
                   std::span<double> gradient) override {
-    std::vector<double> costs(episodes), parts(chunks_of(episodes) * weights.size());
-    std::vector<char> usable(chunks_of(episodes));
-    const auto part = [&](std::size_t chunk) {
-      return std::span(parts).subspan(chunk * weights.size(), weights.size());
-    };
-    for_each_chunk(costs, [&](int chunk, std::span<double> own) {
-      BackwardPass& pass = training_.local();
-      pass.controller().learner()->use(weights, part(chunk));
-      std::copy_n(pass.run_forward(first_episode + chunk * chunk_size, static_cast<int>(own.size())).data,
-                  own.size(), own.begin());
-      pass.run_backward();
-      usable[chunk] = static_cast<char>(all_finite(own) && all_finite(part(chunk)));
-    });
-
-    double total = 0, counted = 0;
-    for (int e = 0; e < episodes; ++e) {
-      if (usable[e / chunk_size] != 0) total += costs[e], ++counted;
-    }
-    std::ranges::fill(gradient, 0);
-    for (std::size_t chunk = 0; chunk < usable.size(); ++chunk) {
-      if (usable[chunk] == 0) continue;
-      std::ranges::transform(gradient, part(chunk), gradient.begin(),
-                             [scale = 1 / counted](double sum, double more) { return sum + scale * more; });
-    }
-    return total / counted;
+    double cost = 0;
+    checkpoints_.answer(fmt::format("gradient {} {}", first_episode, episodes), weights,
+                        {std::span(&cost, 1), gradient},
+                        [&] { cost = compute_gradient(weights, first_episode, episodes, gradient); });
+    return cost;
   }
 
   double validate(std::span<const double> weights, int episodes) override {
-    std::vector<double> costs(episodes);
-    for_each_chunk(costs, [&](int chunk, std::span<double> own) {
-      BackwardPass& pass = validation_.local();
-      pass.controller().learner()->use(weights, {});
-      std::copy_n(pass.run_forward(chunk * chunk_size, static_cast<int>(own.size())).data, own.size(),
-                  own.begin());
-    });
-    const auto failed =
-        static_cast<double>(std::erase_if(costs, [](double cost) { return !std::isfinite(cost); }));
-    if (costs.empty()) return infinity;
-    std::ranges::sort(costs);
-    const auto quantile = [&](double level) {
-      return costs[static_cast<std::size_t>(level * static_cast<double>(costs.size()))];
-    };
-    const double cap = quantile(0.95) + 10 * (quantile(0.95) - quantile(0.05));
-    double total = failed * cap;
-    for (const double cost : costs) total += std::min(cost, cap);
-    return total / episodes;
+    double cost = 0;
+    checkpoints_.answer(fmt::format("validation {}", episodes), weights, {std::span(&cost, 1)},
+                        [&] { cost = compute_validation(weights, episodes); });
+    return cost;
+  }
+
+  void iterate(const std::string& name, int count, State state,
+               const std::function<void(int)>& body) override {
+    checkpoints_.iterate(name, count, state, body);
   }
 
   void rehearse(std::unique_ptr<Controller> controller, int episodes) override {
@@ -109,6 +83,56 @@ class LessonGym final : public Gym {
   }
 
  private:
+  double compute_gradient(std::span<const double> weights, int first_episode, int episodes,
+                          std::span<double> gradient) {
+    std::vector<double> costs(episodes), parts(chunks_of(episodes) * weights.size());
+    std::vector<char> usable(chunks_of(episodes));
+    const auto part = [&](std::size_t chunk) {
+      return std::span(parts).subspan(chunk * weights.size(), weights.size());
+    };
+    for_each_chunk(costs, [&](int chunk, std::span<double> own) {
+      BackwardPass& pass = training_.local();
+      pass.controller().learner()->use(weights, part(chunk));
+      std::copy_n(pass.run_forward(first_episode + chunk * chunk_size, static_cast<int>(own.size())).data,
+                  own.size(), own.begin());
+      pass.run_backward();
+      usable[chunk] = static_cast<char>(all_finite(own) && all_finite(part(chunk)));
+    });
+
+    double total = 0, counted = 0;
+    for (int e = 0; e < episodes; ++e) {
+      if (usable[e / chunk_size] != 0) total += costs[e], ++counted;
+    }
+    std::ranges::fill(gradient, 0);
+    for (std::size_t chunk = 0; chunk < usable.size(); ++chunk) {
+      if (usable[chunk] == 0) continue;
+      std::ranges::transform(gradient, part(chunk), gradient.begin(),
+                             [scale = 1 / counted](double sum, double more) { return sum + scale * more; });
+    }
+    return total / counted;
+  }
+
+  double compute_validation(std::span<const double> weights, int episodes) {
+    std::vector<double> costs(episodes);
+    for_each_chunk(costs, [&](int chunk, std::span<double> own) {
+      BackwardPass& pass = validation_.local();
+      pass.controller().learner()->use(weights, {});
+      std::copy_n(pass.run_forward(chunk * chunk_size, static_cast<int>(own.size())).data, own.size(),
+                  own.begin());
+    });
+    const auto failed =
+        static_cast<double>(std::erase_if(costs, [](double cost) { return !std::isfinite(cost); }));
+    if (costs.empty()) return infinity;
+    std::ranges::sort(costs);
+    const auto quantile = [&](double level) {
+      return costs[static_cast<std::size_t>(level * static_cast<double>(costs.size()))];
+    };
+    const double cap = quantile(0.95) + 10 * (quantile(0.95) - quantile(0.05));
+    double total = failed * cap;
+    for (const double cost : costs) total += std::min(cost, cap);
+    return total / episodes;
+  }
+
   static int chunks_of(int episodes) { return (episodes + chunk_size - 1) / chunk_size; }
 
   static void for_each_chunk(std::span<double> costs, auto body) {
@@ -128,6 +152,7 @@ class LessonGym final : public Gym {
   }
 
   const Lesson& lesson_;
+  Checkpoints& checkpoints_;
   const std::function<void(double)>& progress_;
   std::mutex progress_mutex_;
   tbb::enumerable_thread_specific<BackwardPass> training_, validation_;
@@ -135,10 +160,12 @@ class LessonGym final : public Gym {
 
 }  // namespace
 
-Policy train(const Lesson& lesson, int threads, const std::function<void(double)>& progress) {
+Policy train(const Lesson& lesson, int threads, Checkpoints& checkpoints,
+             const std::function<void(double)>& progress) {
+  Stopwatch::is_off = true;
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   return tbb::task_arena(threads).execute([&] {
-    LessonGym gym(lesson, progress);
+    LessonGym gym(lesson, checkpoints, progress);
     const auto controller = gym.make_controller(*lesson.filter.build<Filter>(lesson.stage->setting));
     Policy policy = controller->learner()->train(gym, Streams(lesson.stage->seed, Phase::training).weights);
     if (!all_finite(policy.weights)) throw std::runtime_error("the weights are not finite");

@@ -22,7 +22,8 @@ TEST_CASE("however a plugin fails, its own cell fails with the cause and the oth
                           {"exit", 1, "", "ended its process"},
                           {"kill", 1, "", "SIGKILL"},
                           {"hang", 1, "--stall-limit 1", "it hung"},
-                          {"dawdle", 0, "--time-limit 0.45", "passed the --time-limit"},
+                          {"toil", 0, "--time-limit 0.45", "passed the --time-limit"},
+                          {"delegate", 0, "--time-limit 0.45", "passed the --time-limit"},
                           {"segfault", -1, "", "while saboteur was being built, it crashed"},
                           {"hang", -1, "--stall-limit 1", "while saboteur was being built, it hung"}};
 #ifndef SANITIZED  // that allocator cannot work under a limit
@@ -42,6 +43,24 @@ TEST_CASE("however a plugin fails, its own cell fails with the cause and the oth
     for (const char* sound : {"gsf,zero,mse,final,0.", "ekf,zero,mse,final,0."})
       CHECK_CONTAINS(summary, sound);
   }
+}
+
+TEST_CASE("the time limit is of CPU time, which waiting does not use") {
+  const Scratch scratch;
+  scratch.write("s.json", sabotaged("dawdle", 0));  // it sleeps for 0.18 s in each batch
+  CHECK(execute(scratch, "run s.json --out out --no-report --set /episodes=1 --time-limit 0.1" +
+                             with_library("troublemakers"))
+            .status == 0);
+}
+
+TEST_CASE("what a plugin computes on other threads is charged to its own part") {
+  const Run run(R"({"episodes": 1, "steps": 10, "systems": ["linear-gaussian"], "measures": ["mse"],
+                    "filters": [{"type": "saboteur", "fault": "delegate", "step": 0}, "ekf"]})"_j,
+                "", 1);
+  const host::Outcome& outcome = run.outcome("saboteur");
+  CHECK(outcome.cpu_seconds >= 0.2);  // ten times 0.02 s by that thread's own clock
+  CHECK(outcome.part_seconds[host::filter_part] >= 0.19);
+  CHECK(run.outcome("ekf").cpu_seconds < 0.1);
 }
 
 TEST_CASE("a crash in training fails only the cells that need the policy") {

@@ -77,6 +77,172 @@ TEST_CASE("only the cells whose settings, code or data have changed run again") 
   CHECK(reused("") == "00");
 }
 
+/// Whether a run of s.json with the troublemakers found its first cell stored.
+bool finds_stored_work(const Scratch& scratch, const std::string& environment = "") {
+  REQUIRE(shell(scratch,
+                environment + program + " run s.json --out out --no-report" + with_library("troublemakers"))
+              .status == 0);
+  return Json::parse(bytes_of(scratch.path("out/run.json")))["cells"][0]["reused_episodes"] > 0;
+}
+
+std::string study_that_reads(const std::string& name) {
+  return fmt::format(R"({{"episodes": 1, "steps": 2, "systems": ["linear-gaussian"],
+                          "filters": [{{"type": "saboteur", "fault": "print", "reads": "{}"}}]}})",
+                     name);
+}
+
+TEST_CASE("stored work is not reused after a library that the plugin links has changed") {
+  for (const std::string kind : {"", "_unmarked"}) {  // with a build ID, and without
+    const Scratch scratch;
+    scratch.write("s.json", study_that_reads(""));
+    const auto with = [&](const std::string& build) {
+      shell(scratch,
+            fmt::format("mkdir -p lib; cp '" BINARY_DIR "/lib/linked/{}{}/liblinked.so' lib", build, kind));
+      return finds_stored_work(scratch, "LD_LIBRARY_PATH=lib ");
+    };
+    CHECK_FALSE(with("first"));
+    CHECK(with("first"));
+    CHECK_FALSE(with("second"));
+    CHECK_CONTAINS(bytes_of(scratch.path("stderr")), "of the second library");
+  }
+}
+
+TEST_CASE("stored work follows the files in a folder that a parameter names, but not what runs write") {
+  const Scratch scratch;
+  scratch.write("s.json", study_that_reads("maps"));
+  scratch.write("maps/deep/a.txt", "1");
+  std::filesystem::create_directory_symlink("..", scratch.path("maps/deep/loop"));
+  CHECK_FALSE(finds_stored_work(scratch));
+  scratch.write("maps/deep/a.txt", "1");
+  CHECK(finds_stored_work(scratch));
+  for (const char* change : {"echo 2 >maps/deep/a.txt", "touch maps/b.txt", "mv maps/b.txt maps/c.txt",
+                             "truncate -s 300M maps/c.txt", "touch -d 2001-01-01 maps/c.txt"}) {
+    CAPTURE(change);
+    shell(scratch, change);
+    CHECK_FALSE(finds_stored_work(scratch));
+  }
+  for (const char* name : {".", "/", "..", "out"}) {
+    CAPTURE(name);
+    scratch.write("s.json", study_that_reads(name));
+    CHECK_FALSE(finds_stored_work(scratch));
+    CHECK(finds_stored_work(scratch));
+  }
+  scratch.write("out/map.txt", "mine");
+  CHECK_FALSE(finds_stored_work(scratch));
+}
+
+TEST_CASE("a recipe's files are known by their contents alone, through nested plugins") {
+  const Scratch scratch;
+  for (const char* name : {"a/map", "b/map"}) scratch.write(name, "1");
+  scratch.write("c/map", "2");
+  const auto files = [&](const std::string& name) {
+    const Json inner{{"type", "saboteur"}, {"reads", scratch.path(name)}};
+    return recipe(host::Kind::filter, {{"type", "handicapped"}, {"filter", inner}}).files;
+  };
+  CHECK(files("nothing").empty());
+  CHECK(files("a") == files("b"));
+  CHECK(files("a") != files("c"));
+  CHECK(files("a/map") == files("b/map"));
+  CHECK(files("a/map") != files("c/map"));
+}
+
+TEST_CASE("results are copied before a change of tuning, objective, expectation or outcome replaces them") {
+  const Scratch scratch;
+  scratch.write("s.json",
+                R"({"episodes": 20, "tuning_episodes": 20, "steps": 3, "systems": ["linear-gaussian"],
+      "filters": [{"type": "handicapped", "bias": {"tune": [0, 3]}}], "measures": ["mse", "nll"], "objective": "mse",
+      "expect": [{"measure": "mse", "value": 1, "tolerance": 100}]})");
+  const std::string command = "run s.json --out out --no-report" + with_library("troublemakers");
+  for (const char* change :
+       {"'/filters/0/bias/tune=[0,3,4]'", "/objective=nll", "/tuning_episodes=21", "/expect/0/value=2"}) {
+    CAPTURE(change);
+    REQUIRE(shell(scratch, "rm -rf out; " + program + " " + command).status == 0);
+    const std::string before = shell(scratch, "cd out; cat run.json tuning.csv ranking.csv").out;
+    CHECK(execute(scratch, command + " --set " + change).status == 0);
+    CHECK(shell(scratch, "cd out/earlier/* && cat run.json tuning.csv ranking.csv").out == before);
+  }
+}
+
+TEST_CASE("a damaged run.json is kept, and the run goes on from its stored work") {
+  const Scratch scratch;
+  scratch.write("s.json", quick_study);
+  const std::string command = "run s.json --out out --no-report";
+  REQUIRE(execute(scratch, command).status == 0);
+  for (const char* damage : {"truncate -s 900", "truncate -s 0", "sed -i s/cells/sells/"}) {
+    CAPTURE(damage);
+    const std::string damaged =
+        shell(scratch, fmt::format("rm -rf out/earlier; {} out/run.json; cat out/run.json", damage)).out;
+    const Execution again = execute(scratch, command);
+    CHECK(again.status == 0);
+    CHECK_CONTAINS(again.errors, "run.json is damaged");
+    CHECK_CONTAINS(again.errors, "reused stored work");
+    CHECK(shell(scratch, "cmp out/earlier/*/scores.npy out/scores.npy && cat out/earlier/*/run.json").out ==
+          damaged);
+  }
+  scratch.write("out/run.json", R"({"format": "filterbench-results", "version": 99})");
+  CHECK_CONTAINS(execute(scratch, command).errors, "upgrade filterbench");
+}
+
+TEST_CASE("an edited file is kept, and a user's file of the same name is left alone") {
+  const Scratch scratch;
+  scratch.write("s.json", quick_study);
+  scratch.write("out/tables/timing.md", "mine");
+  const Execution first = execute(scratch, "run s.json --out out");
+  CHECK(first.status == 0);
+  CHECK_CONTAINS(first.errors, "the new one is out/tables/timing-filterbench.md");
+  CHECK_CONTAINS(bytes_of(scratch.path("out/tables/timing-filterbench.md")), "ekf");
+  CHECK(execute(scratch, "run s.json --out out --fresh").status == 0);
+  CHECK_FALSE(std::filesystem::exists(scratch.path("out/earlier")));
+
+  for (const auto& [name, command] : {std::pair{"tables/summary-time.tex", "report out"},
+                                      {"tables/summary-time.tex", "run s.json --out out --no-report"},
+                                      {"steps.csv", "run s.json --out out --no-report"}}) {
+    scratch.write(std::string("out/") + name, command);
+    const std::string errors = execute(scratch, command).errors;
+    const std::size_t place = errors.find("out/earlier/");
+    REQUIRE(place != std::string::npos);
+    CHECK(bytes_of(scratch.path(errors.substr(place, errors.find('\n', place) - place))) == command);
+  }
+  CHECK(bytes_of(scratch.path("out/tables/timing.md")) == "mine");
+
+  scratch.write("other/figures", "mine");
+  CHECK(execute(scratch, "run s.json --out other").status == 2);
+  CHECK(shell(scratch, "ls -A other").out == "figures\n");
+}
+
+TEST_CASE("a killed run leaves no temporary folder, and the next one clears its drafts") {
+  const Scratch scratch;
+  scratch.write("s.json", quick_study);
+  scratch.write("bin/gnuplot", "#!/bin/sh\nkill -9 $PPID\n");
+  CHECK(shell(scratch, "chmod +x bin/*; mkdir tmp; TMPDIR=$PWD/tmp PATH=$PWD/bin:$PATH " + program +
+                           " run s.json --out out")
+            .status == 137);
+  CHECK(std::filesystem::is_empty(scratch.path("tmp")));
+  for (const char* name :
+       {".tuning.csv.draft", "figures/.a.svg.draft", "policies/.a.json.draft", ".mine.draft"})
+    scratch.write(std::string("out/") + name, "");
+  CHECK(execute(scratch, "run s.json --out out --no-report").status == 0);
+  CHECK(shell(scratch, "find out -name '*.draft'").out == "out/.mine.draft\n");
+}
+
+TEST_CASE("when Slurm runs none of the shards, their merge fails") {
+  const Scratch scratch;
+  scratch.write("s.json", quick_study);
+  scratch.write("bin/sbatch",
+                "#!/bin/sh\ncase $* in *--array*) cat >shard.sh;; *) cat >merge.sh;; esac; echo 1\n");
+  const std::string submit = "chmod +x bin/*; PATH=$PWD/bin:$PATH " + program +
+                             " run s.json --out out --no-report --slurm 2",
+                    shards = "; for i in 0 1; do SLURM_ARRAY_TASK_ID=$i sh shard.sh; done",
+                    merge = "; sh merge.sh";
+  REQUIRE(shell(scratch, submit + shards + merge).status == 0);
+  const Execution cancelled = shell(scratch, submit + " --set /seed=2" + merge);
+  CHECK(cancelled.status == 2);
+  CHECK_CONTAINS(cancelled.errors, "1-of-2: holds earlier results");
+  CHECK_CONTAINS(execute(scratch, "report out").errors, "has not finished");
+  CHECK(shell(scratch, submit + " --set /seed=2" + shards + merge).status == 0);
+  CHECK_FALSE(std::filesystem::exists(scratch.path("out/filterbench-unfinished.txt")));
+}
+
 TEST_CASE("reusing a folder loses neither earlier results nor a user's files") {
   const Scratch scratch;
   scratch.write("s.json", quick_study);

@@ -1,4 +1,4 @@
-// Filters that wrap a sound one, and fail or do worse on request.
+// Plugins that wrap a sound one, and fail or do worse on request.
 #include <unistd.h>
 
 #include <chrono>
@@ -6,12 +6,27 @@
 #include <cstdlib>
 #include <filesystem>
 #include <list>
+#include <thread>
 
 #include "filterbench/filter.hpp"
+#include "filterbench/learner.hpp"
 #include "filterbench/plugin.hpp"
+
+extern "C" const char* word_from_afar();
 
 namespace filterbench {
 namespace {
+
+/// Keeps this thread busy for some CPU time.
+void burn(double seconds) {
+  const auto used = [] {
+    timespec now{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+  };
+  for (const double end = used() + seconds; used() < end;) {
+  }
+}
 
 class Wrapper : public Filter {
  public:
@@ -37,7 +52,9 @@ class Saboteur : public Wrapper {
             "",
             {{"filter", Type::filter, R"("ekf")", ""},
              {"fault", Type::text, R"("segfault")", "",
-              one_of({"throw", "segfault", "abort", "exit", "kill", "hang", "dawdle", "hoard", "print"})},
+              one_of({"throw", "segfault", "abort", "exit", "kill", "hang", "dawdle", "toil", "delegate",
+                      "hoard", "print"})},
+             {"reads", Type::text, optional, "A file or folder that it might read"},
              {"step", Type::integer, "1", "When; -1 for the constructor"}}};
   }
 
@@ -59,7 +76,9 @@ class Saboteur : public Wrapper {
     if (fault_ == "exit") _exit(0);
     if (fault_ == "kill") std::raise(SIGKILL);
     if (fault_ == "dawdle") usleep(20000);
-    if (fault_ == "print") std::puts("chatter");
+    if (fault_ == "print") std::printf("chatter of the %s library\n", word_from_afar());
+    if (fault_ == "toil") burn(0.02);
+    if (fault_ == "delegate") std::thread(burn, 0.02).join();
     while (fault_ == "hang") pause();
     while (fault_ == "hoard") hoard_.emplace_back(1 << 24, 'x');
   }
@@ -131,8 +150,55 @@ class Handicapped : public Wrapper {
   Buffer copy_;
 };
 
+/// Learns one constant control by plain descent, knows nothing of checkpoints, and prints a mark for each
+/// gradient that is computed. Each takes 2 ms, and it is killed at the 30th unless there is a truce.
+class Apprentice : public Controller, public Learner {
+ public:
+  static Declaration declare() {
+    Declaration declared{"apprentice", "", "", common_parameters()};
+    declared.parameters.push_back({"cost", Type::measure, R"("renyi2")", ""});
+    declared.parameters.push_back({"reads", Type::text, optional, "A file or folder that it might read"});
+    return declared;
+  }
+
+  explicit Apprentice(const Arguments& arguments) { cost_.push_back({arguments.measure("cost")}); }
+
+  [[nodiscard]] Learner* learner() override { return this; }
+  PolicyShape prepare(int /*steps*/, const Belief& /*prior*/) override { return {{}, 1}; }
+  std::vector<CostTerm> take_cost() override { return std::move(cost_); }
+
+  Policy train(Gym& gym, Random /*random*/) override {
+    std::vector weights{0.1}, gradient{0.0};
+    for (int batch = 0; batch < 40; ++batch) {
+      if (batch == 30 && !std::filesystem::exists("truce")) std::raise(SIGKILL);
+      gym.gradient(weights, 8 * batch, 8, gradient);
+      weights[0] -= 0.01 * gradient[0];
+    }
+    return {weights, {}};
+  }
+
+  void use(std::span<const double> weights, std::span<double> gradient) override {
+    control_ = weights[0], gradient_ = gradient;
+    if (!gradient.empty()) burn(0.002), std::fputc('#', stderr);
+  }
+
+  void decide(const Step& /*step*/, const Belief& /*belief*/, Random /*random*/, Block controls) override {
+    fill(controls, control_);
+  }
+
+  void pull_back(const Step& /*step*/, const Mixture& /*belief*/, Block controls) override {
+    for (int e = 0; e < controls.columns; ++e) gradient_[0] += controls.adjoints()(0, e);
+  }
+
+ private:
+  std::vector<CostTerm> cost_;
+  double control_ = 0;
+  std::span<double> gradient_;
+};
+
 }  // namespace
 }  // namespace filterbench
 
 FILTERBENCH_LIBRARY(filterbench::plugin<filterbench::Saboteur>(),
-                    filterbench::plugin<filterbench::Handicapped>())
+                    filterbench::plugin<filterbench::Handicapped>(),
+                    filterbench::plugin<filterbench::Apprentice>())

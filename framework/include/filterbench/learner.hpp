@@ -6,6 +6,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <memory>
 #include <span>
@@ -42,6 +43,14 @@ class Gym {
   virtual void rehearse(std::unique_ptr<Controller> controller, int episodes) = 0;
   virtual void in_parallel(int count, const std::function<void(int)>& body) = 0;
   virtual void report_progress(double fraction) = 0;
+
+  using State = std::initializer_list<std::span<double>>;
+  /// Calls `body` with 0 to `count` - 1 in turn, and now and then saves `state`, which must hold all that
+  /// `body` changes, and stay where it is. After an interruption, the loop of this `name` continues from
+  /// there. A learner without such loops resumes too, from the first 256 MB of the gradients and costs that
+  /// it got.
+  virtual void iterate(const std::string& name, int count, State state,
+                       const std::function<void(int)>& body) = 0;
 };
 
 struct CurvePoint {

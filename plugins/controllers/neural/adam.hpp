@@ -12,24 +12,27 @@ namespace filterbench::neural {
 /// far.
 class Adam {
  public:
-  explicit Adam(std::size_t size) : mean_(size), square_(size) {}
+  explicit Adam(std::size_t size) : state_(2 * size + 1) {}
+
+  /// The running means of the gradient and of its square, and the number of steps.
+  [[nodiscard]] std::span<double> state() { return state_; }
 
   void step(std::span<const double> gradient, double rate, std::span<double> weights) {
     constexpr double first = 0.9, second = 0.999;
     const double clip = 1 / std::max(1.0, std::sqrt(std::transform_reduce(gradient.begin(), gradient.end(),
                                                                           gradient.begin(), 0.0)));
-    ++steps_;
-    const double length = rate * std::sqrt(1 - std::pow(second, steps_)) / (1 - std::pow(first, steps_));
+    const auto means = state().first(gradient.size()), squares = state().subspan(gradient.size());
+    const double steps = ++state_.back();
+    const double length = rate * std::sqrt(1 - std::pow(second, steps)) / (1 - std::pow(first, steps));
     for (std::size_t i = 0; i < gradient.size(); ++i) {
-      mean_[i] = first * mean_[i] + (1 - first) * clip * gradient[i];
-      square_[i] = second * square_[i] + (1 - second) * square(clip * gradient[i]);
-      weights[i] -= length * mean_[i] / (std::sqrt(square_[i]) + 1e-10);
+      means[i] = first * means[i] + (1 - first) * clip * gradient[i];
+      squares[i] = second * squares[i] + (1 - second) * square(clip * gradient[i]);
+      weights[i] -= length * means[i] / (std::sqrt(squares[i]) + 1e-10);
     }
   }
 
  private:
-  std::vector<double> mean_, square_;
-  int steps_ = 0;
+  std::vector<double> state_;
 };
 
 /// From 1 at the start to 0 at the end.

@@ -1,7 +1,5 @@
 #include "trainer.hpp"
 
-#include "adam.hpp"
-
 namespace filterbench::neural {
 
 std::vector<double> Trainer::initial_weights(std::span<const double> standardisation, Random random,
@@ -40,40 +38,66 @@ void Trainer::sum_over_steps(std::vector<double>& values) const {
   layout_.copy_first_step(values);
 }
 
-void Trainer::optimise(Candidate& candidate, const Phase& phase) {
-  std::vector<double> weights = candidate.weights, gradient(weights.size());
-  Adam adam(weights.size());
-  const int batches = std::max(1, phase.episodes / method_.batch);
-  double recent_cost = 0, recent_batches = 0;
-  candidate.cost = gym_.validate(weights, phase.validation_episodes);
-  for (int batch = 0; batch < batches; ++batch) {
-    const double cost = gym_.gradient(weights, candidate.episodes, method_.batch, gradient);
-    candidate.episodes += method_.batch;
-    if (std::isfinite(cost)) recent_cost += cost, ++recent_batches;
-    if (phase.coarse) drop_fine_features(gradient);
-    if (phase.tied) sum_over_steps(gradient);
-    if (method_.adam) {
-      adam.step(
-          gradient,
-          method_.rate * std::lerp(phase.last_rate, phase.first_rate, cosine_decay(1.0 * batch / batches)),
-          weights);
-    } else {
-      for (std::size_t i = 0; i < weights.size(); ++i)
-        weights[i] -= method_.rate / (1 + 4.0 * batch / batches) * gradient[i];
-    }
-    gym_.report_progress(std::min(1.0, static_cast<double>(done_ += method_.batch) / method_.episodes));
-
-    const auto checkpoint = [&](long after) { return after * phase.checkpoints / batches; };
-    if (checkpoint(batch + 1) == checkpoint(batch)) continue;
-    const double validation = gym_.validate(weights, phase.validation_episodes);
-    candidate.curve.push_back(
-        {candidate.restart, candidate.episodes, recent_cost / recent_batches, validation});
-    recent_cost = recent_batches = 0;
-    if (validation < candidate.cost) candidate.cost = validation, candidate.weights = weights;
+void Trainer::descend(const Phase& phase, int batch, int batches, std::vector<double>& gradient, Adam& adam,
+                      std::vector<double>& weights) const {
+  if (phase.coarse) drop_fine_features(gradient);
+  if (phase.tied) sum_over_steps(gradient);
+  if (method_.adam) {
+    adam.step(
+        gradient,
+        method_.rate * std::lerp(phase.last_rate, phase.first_rate, cosine_decay(1.0 * batch / batches)),
+        weights);
+  } else {
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      weights[i] -= method_.rate / (1 + 4.0 * batch / batches) * gradient[i];
   }
 }
 
+void Trainer::optimise(Candidate& candidate, const Phase& phase) {
+  std::vector<double> weights = candidate.weights, gradient(weights.size());
+  Adam adam(weights.size());
+  const int batches = std::max(1, phase.episodes / method_.batch),
+            checkpoints = std::min(batches, phase.checkpoints);
+  // Of the batches that lead to each checkpoint: their total cost, how many had one, and the validation cost.
+  std::vector<double> totals(checkpoints), counts(checkpoints), validations(checkpoints);
+  const auto checkpoint_of = [&](long batch) { return batch * checkpoints / batches; };
+  const auto episodes_after = [&](long done) {
+    return static_cast<int>(candidate.episodes + done * method_.batch);
+  };
+  long reported = 0;
+  const auto report = [&](long done) {
+    done_ += (done - std::exchange(reported, done)) * method_.batch;
+    gym_.report_progress(std::min(1.0, static_cast<double>(done_) / method_.episodes));
+  };
+
+  const auto train_on = [&](int batch) {
+    if (batch == 0) candidate.cost = gym_.validate(weights, phase.validation_episodes);
+    const long next = checkpoint_of(batch);
+    const double cost = gym_.gradient(weights, episodes_after(batch), method_.batch, gradient);
+    if (std::isfinite(cost)) totals[next] += cost, ++counts[next];
+    descend(phase, batch, batches, gradient, adam, weights);
+    report(batch + 1);
+    if (checkpoint_of(batch + 1) == next) return;
+    validations[next] = gym_.validate(weights, phase.validation_episodes);
+    if (validations[next] < candidate.cost)
+      candidate.cost = validations[next], std::ranges::copy(weights, candidate.weights.begin());
+  };
+  gym_.iterate(
+      "round " + std::to_string(round_) + " of restart " + std::to_string(candidate.restart), batches,
+      {weights, adam.state(), candidate.weights, std::span(&candidate.cost, 1), totals, counts, validations},
+      train_on);
+
+  report(batches);
+  for (long i = 0; i < checkpoints; ++i) {
+    const long done = ((i + 1) * batches + checkpoints - 1) / checkpoints;
+    candidate.curve.push_back(
+        {candidate.restart, episodes_after(done), totals[i] / counts[i], validations[i]});
+  }
+  candidate.episodes = episodes_after(batches);
+}
+
 void Trainer::compete(std::vector<Candidate>& candidates, const Phase& phase, std::size_t survivors) {
+  ++round_;
   Phase each = phase;
   each.episodes /= static_cast<int>(candidates.size());
   gym_.in_parallel(static_cast<int>(candidates.size()), [&](int i) { optimise(candidates[i], each); });
@@ -93,7 +117,8 @@ Policy Trainer::train(std::span<const double> standardisation, Random random, co
   }
   const auto share = [&](double fraction) { return static_cast<int>(fraction * method_.episodes); };
   if (searches) {
-    coach(candidates[0].weights);
+    gym_.iterate("imitation", 1, {candidates[0].weights},
+                 [&](int /*once*/) { coach(candidates[0].weights); });
     compete(candidates,
             {.episodes = share(0.2),
              .tied = true,

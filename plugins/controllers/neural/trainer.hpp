@@ -7,6 +7,7 @@
 
 #include <atomic>
 
+#include "adam.hpp"
 #include "features.hpp"
 #include "filterbench/learner.hpp"
 #include "network.hpp"
@@ -52,6 +53,9 @@ class Trainer {
   void drop_fine_features(std::vector<double>& values) const;
   /// Gives every step the sum of all steps' values, so that equal networks stay equal.
   void sum_over_steps(std::vector<double>& values) const;
+  /// The step that follows one of a phase's batches.
+  void descend(const Phase& phase, int batch, int batches, std::vector<double>& gradient, Adam& adam,
+               std::vector<double>& weights) const;
   void optimise(Candidate& candidate, const Phase& phase);
   void compete(std::vector<Candidate>& candidates, const Phase& phase, std::size_t survivors);
 
@@ -60,6 +64,7 @@ class Trainer {
   Layout layout_;
   const std::vector<Feature>& features_;
   std::vector<CurvePoint> curve_;
+  int round_ = 0;
   std::atomic<long> done_ = 0;
 };
 
