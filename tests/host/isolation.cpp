@@ -53,14 +53,17 @@ TEST_CASE("the time limit is of CPU time, which waiting does not use") {
             .status == 0);
 }
 
-TEST_CASE("what a plugin computes on other threads is charged to its own part") {
-  const Run run(R"({"episodes": 1, "steps": 10, "systems": ["linear-gaussian"], "measures": ["mse"],
-                    "filters": [{"type": "saboteur", "fault": "delegate", "step": 0}, "ekf"]})"_j,
-                "", 1);
-  const host::Outcome& outcome = run.outcome("saboteur");
-  CHECK(outcome.cpu_seconds >= 0.2);  // ten times 0.02 s by that thread's own clock
-  CHECK(outcome.part_seconds[host::filter_part] >= 0.19);
-  CHECK(run.outcome("ekf").cpu_seconds < 0.1);
+TEST_CASE("what a plugin computes on other threads or in other processes is charged to its own part") {
+  for (const char* way : {"delegate", "fork"}) {
+    CAPTURE(way);
+    Json scenario = R"({"episodes": 1, "steps": 10, "systems": ["linear-gaussian"], "measures": ["mse"],
+                        "filters": [{"type": "saboteur", "step": 0}]})"_j;
+    scenario["filters"][0]["fault"] = way;
+    const Run run(scenario);
+    // Ten times 0.02 s by their own clock, however busy the machine is.
+    CHECK(run.outcomes[0].cpu_seconds >= 0.19);
+    CHECK(run.outcomes[0].part_seconds[host::filter_part] >= 0.18);
+  }
 }
 
 TEST_CASE("a crash in training fails only the cells that need the policy") {

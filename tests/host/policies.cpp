@@ -110,6 +110,23 @@ TEST_CASE("a policy is trained again when a file that its learner names has chan
   }
 }
 
+TEST_CASE("a policy is trained again after a rebuild, and the earlier one is kept") {
+  const Apprenticeship study;
+  CHECK(study.gradients("--out out") == 40);
+  const std::string first = study.policy("out");
+  const std::string rebuilt = "LD_LIBRARY_PATH='" BINARY_DIR "/lib/linked/second' ";
+  CHECK_CONTAINS(shell(study, rebuilt + Apprenticeship::command("--out out")).errors, "trained ");
+  CHECK(shell(study, "cat out/earlier/policies/*").out == first);
+}
+
+TEST_CASE("controllers that assume different models do not share a policy") {
+  const Run run(R"({"episodes": 1, "steps": 2, "systems": ["circle-localization"],
+      "filters": ["ekf", {"type": "ukf", "model": {"radius": 0.5}}, "ckf"],
+      "controllers": [{"type": "neural", "episodes": 64, "restarts": 1, "train_filter": "ekf"}]})"_j);
+  CHECK(run.plan.cells[0]->lesson != run.plan.cells[1]->lesson);
+  CHECK(run.plan.cells[0]->lesson == run.plan.cells[2]->lesson);
+}
+
 TEST_CASE("merge keeps the policy that it replaces, and the time of a training goes with its policy") {
   const Apprenticeship study;
   CHECK(study.gradients("--out whole --set /seed=2") == 40);
@@ -152,7 +169,8 @@ TEST_CASE("the neural controller continues from any batch of any round") {
     host::Checkpoints checkpoints(scratch.path("checkpoints"), 0);
     const double stop = reached + 0.1;
     const auto interrupt = [&](double fraction) {
-      if ((reached = fraction) > stop) throw std::runtime_error("interrupted");
+      reached = fraction;
+      if (fraction > stop) throw std::runtime_error("interrupted");
     };
     try {
       resumed.policy = train(lesson, 1, checkpoints, interrupt);

@@ -156,7 +156,8 @@ TEST_CASE("results are copied before a change of tuning, objective, expectation 
   for (const char* change :
        {"'/filters/0/bias/tune=[0,3,4]'", "/objective=nll", "/tuning_episodes=21", "/expect/0/value=2"}) {
     CAPTURE(change);
-    REQUIRE(shell(scratch, "rm -rf out; " + program + " " + command).status == 0);
+    std::filesystem::remove_all(scratch.path("out"));
+    REQUIRE(execute(scratch, command).status == 0);
     const std::string before = shell(scratch, "cd out; cat run.json tuning.csv ranking.csv").out;
     CHECK(execute(scratch, command + " --set " + change).status == 0);
     CHECK(shell(scratch, "cd out/earlier/* && cat run.json tuning.csv ranking.csv").out == before);

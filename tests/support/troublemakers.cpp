@@ -1,4 +1,5 @@
 // Plugins that wrap a sound one, and fail or do worse on request.
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -53,7 +54,7 @@ class Saboteur : public Wrapper {
             {{"filter", Type::filter, R"("ekf")", ""},
              {"fault", Type::text, R"("segfault")", "",
               one_of({"throw", "segfault", "abort", "exit", "kill", "hang", "dawdle", "toil", "delegate",
-                      "hoard", "print"})},
+                      "fork", "hoard", "print"})},
              {"reads", Type::text, optional, "A file or folder that it might read"},
              {"step", Type::integer, "1", "When; -1 for the constructor"}}};
   }
@@ -79,6 +80,8 @@ class Saboteur : public Wrapper {
     if (fault_ == "print") std::printf("chatter of the %s library\n", word_from_afar());
     if (fault_ == "toil") burn(0.02);
     if (fault_ == "delegate") std::thread(burn, 0.02).join();
+    if (fault_ == "fork" && fork() == 0) burn(0.02), _exit(0);
+    if (fault_ == "fork") wait(nullptr);
     while (fault_ == "hang") pause();
     while (fault_ == "hoard") hoard_.emplace_back(1 << 24, 'x');
   }
