@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "execution/policy_folder.hpp"
 #include "report/answer.hpp"
 #include "report/report.hpp"
 #include "report/tables.hpp"
@@ -12,7 +13,10 @@ namespace {
 
 void print_results(const Results& results, std::span<const League> leagues) {
   constexpr std::size_t most_printed_answers = 12;
-  for (const std::string& over : results.overs) fmt::print("{}", as_terminal(summary_table(results, over)));
+  for (const Table& table :
+       {summary_table(results, "final"), summary_table(results, "time"), inapplicable_table(results)}) {
+    if (table.rows.size() > 1) fmt::print("{}", as_terminal(table));
+  }
   for (const CellInfo& cell : results.cells) {
     if (!cell.tuned.empty() && !results.shard)
       fmt::print("tuned {}: {}\n", cell_name(cell.labels), cell.tuned);
@@ -33,8 +37,9 @@ bool account_for(const Results& results) {
     const Outcome& outcome = results.outcomes[i];
     const std::string cell = cell_name(results.cells[i].labels);
     for (const auto& [cause, failure] : outcome.failures) {
-      fmt::print(stderr, "{}: {} in {} episodes, first in episode {} at step {}\n", cell, cause,
-                 failure.episodes, failure.first_episode, failure.first_step);
+      fmt::print(stderr, "{}: {} in {} of {} episodes, first in episode {} at step {}{}{}\n", cell, cause,
+                 failure.episodes, outcome.episodes, failure.first_episode, failure.first_step,
+                 failure.detail.empty() ? "" : ": ", failure.detail);
     }
     if (const std::string cause = results.shard ? outcome.error : outcome.why_failed(); !cause.empty()) {
       fmt::print(stderr, "{} failed: {}\n", cell, cause);
@@ -49,16 +54,17 @@ bool account_for(const Results& results) {
 
 }  // namespace
 
-void make_room(const ResultFolder& folder, const Frame& frame, std::span<const CellInfo> cells) {
-  if (const auto shelf = folder.protect_earlier_results(frame, cells); !shelf.empty())
-    fmt::print(stderr, "the scenario has changed; its earlier results are kept in {}\n", shelf.string());
+void make_room(ResultFolder& folder, const Plan& plan) {
+  for (const auto& lesson : plan.lessons) PolicyFolder(folder.path()).require_room(lesson->file());
+  std::vector<CellInfo> possible = plan.infos();
+  for (const Contest& contest : plan.contests) {
+    for (const auto& candidate : contest.candidates) possible.push_back(*candidate);
+  }
+  folder.protect_earlier_results(plan, possible);
 }
 
 int publish(const Results& results, ResultFolder& folder, bool with_report) {
   const auto leagues = results.shard ? std::vector<League>() : rank_cells(results);
-  if (const auto shelf = folder.protect_from_failures(results); !shelf.empty())
-    fmt::print(stderr, "cells have failed that did not before; the earlier results are kept in {}\n",
-               shelf.string());
   write_results(results, leagues, folder);
   const std::string obstacle = with_report && !results.shard ? write_report(results, leagues, folder) : "";
   print_results(results, leagues);

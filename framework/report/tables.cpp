@@ -79,8 +79,7 @@ Table summary_table(const Results& results, const std::string& over) {
       std::ranges::any_of(results.outcomes, [](const Outcome& outcome) { return outcome.diverged > 0; });
   if (any_diverged) table.rows[0].emplace_back("diverged"), ++table.text_columns;
   const auto& measures = results.cells[0].measures;
-  if (std::ranges::none_of(measures, [&](const Reported& measure) { return measure.has(over); }) &&
-      over == "time")
+  if (over == "time" && (!results.of_filters() || std::ranges::all_of(measures, &Reported::cumulative)))
     return table;
   for (const Reported& measure : measures) {
     if (measure.has(over)) table.rows[0].push_back(measure.title());

@@ -18,10 +18,6 @@ std::string npy_header(std::size_t rows, std::size_t columns) {
                                               rows, columns));
 }
 
-std::string_view bytes_in(const std::vector<double>& row) {
-  return {reinterpret_cast<const char*>(row.data()), row.size() * sizeof(double)};
-}
-
 void add_to_checksum(const std::vector<double>& row, std::string& checksum) {
   checksum = fingerprint(checksum + fingerprint(bytes_in(row)));
 }

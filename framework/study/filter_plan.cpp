@@ -178,11 +178,13 @@ class FilterPlanner {
           faults.add(recipe.place, fmt::format("{} computes no likelihood, which the measure {} needs",
                                                recipe.label, needs_likelihood_));
         }
-        // The log is only known to fit the system while there is no fault.
-        tried.is_random = stage.recording != nullptr && faults_.count() == 0 && is_random(*assuming, stage);
       });
     }
     tried.refusal = planner_.take_refusal(recipe);
+    // The log is known to fit the system only while there is no fault.
+    if (stage.recording != nullptr && faults_.count() == 0 && tried.crash.empty() && tried.refusal.empty())
+      tried.is_random =
+          tried.traits.form == Form::particles || draws_random_numbers(*assuming, stage, planner_.limits);
     return tried;
   }
 
@@ -305,9 +307,7 @@ class FilterPlanner {
     const Recording& log = *scenario_.recording;
     std::string all;
     const auto add = [&](const std::string& role, const Recording::Column& column) {
-      all = fingerprint(
-          all + role +
-          fingerprint({reinterpret_cast<const char*>(column.data()), column.size() * sizeof(double)}));
+      all = fingerprint(all + role + fingerprint(bytes_in(column)));
     };
     add("time", log.times);
     for (const auto& column : log.observations) add("observation", column);

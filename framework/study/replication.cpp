@@ -1,13 +1,14 @@
 #include "replication.hpp"
 
 #include "filterbench/belief/moments.hpp"
+#include "process/child.hpp"
 
 namespace filterbench::host {
+namespace {
 
-bool is_random(const Recipe& filter, const Stage& stage) try {
+bool two_runs_differ(const Recipe& filter, const Stage& stage) {
   constexpr int most_steps = 32;
   ClosedLoop loop = stage.loop(Phase::pilot, filter.build<Filter>(stage.setting), nullptr);
-  if (loop.filter().traits().form == Form::particles) return true;
   Buffer storage(stage.setting.dimension, 2);
   const Block mean = storage.block();
   loop.start(0, 2);
@@ -20,8 +21,13 @@ bool is_random(const Recipe& filter, const Stage& stage) try {
     }
   }
   return false;
-} catch (const std::exception&) {
-  return false;  // its cell will fail, with the cause
+}
+
+}  // namespace
+
+bool draws_random_numbers(const Recipe& filter, const Stage& stage, const Limits& limits) {
+  const Reply reply = in_child(limits, [&] { return two_runs_differ(filter, stage) ? "differ" : ""; });
+  return !reply.failed() && !reply.text.empty();
 }
 
 }  // namespace filterbench::host

@@ -1,11 +1,13 @@
 // Whether a filter gives another answer on the same log with other draws, and so must be run several times.
 #pragma once
 
+#include "process/limits.hpp"
 #include "stage.hpp"
 
 namespace filterbench::host {
 
-/// Particles always count as random. Any other filter does if two runs of its first steps differ.
-bool is_random(const Recipe& filter, const Stage& stage);
+/// Whether two runs of its first steps differ. They are made in a child, since a filter may crash or start
+/// threads; if it fails there, its cell will too.
+bool draws_random_numbers(const Recipe& filter, const Stage& stage, const Limits& limits);
 
 }  // namespace filterbench::host

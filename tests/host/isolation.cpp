@@ -22,7 +22,8 @@ TEST_CASE("however a plugin fails, its own cell fails with the cause and the oth
                           {"exit", 1, "", "ended its process"},
                           {"kill", 1, "", "SIGKILL"},
                           {"hang", 1, "--stall-limit 1", "it hung"},
-                          {"dawdle", 0, "--time-limit 0.45", "passed the --time-limit"},
+                          {"toil", 0, "--time-limit 0.45", "passed the --time-limit"},
+                          {"delegate", 0, "--time-limit 0.45", "passed the --time-limit"},
                           {"segfault", -1, "", "while saboteur was being built, it crashed"},
                           {"hang", -1, "--stall-limit 1", "while saboteur was being built, it hung"}};
 #ifndef SANITIZED  // that allocator cannot work under a limit
@@ -41,6 +42,27 @@ TEST_CASE("however a plugin fails, its own cell fails with the cause and the oth
     CHECK_CONTAINS(summary, "saboteur,zero,mse,final,,,,0,300,");
     for (const char* sound : {"gsf,zero,mse,final,0.", "ekf,zero,mse,final,0."})
       CHECK_CONTAINS(summary, sound);
+  }
+}
+
+TEST_CASE("the time limit is of CPU time, which waiting does not use") {
+  const Scratch scratch;
+  scratch.write("s.json", sabotaged("dawdle", 0));  // it sleeps for 0.18 s in each batch
+  CHECK(execute(scratch, "run s.json --out out --no-report --set /episodes=1 --time-limit 0.1" +
+                             with_library("troublemakers"))
+            .status == 0);
+}
+
+TEST_CASE("what a plugin computes on other threads or in other processes is charged to its own part") {
+  for (const char* way : {"delegate", "fork"}) {
+    CAPTURE(way);
+    Json scenario = R"({"episodes": 1, "steps": 10, "systems": ["linear-gaussian"], "measures": ["mse"],
+                        "filters": [{"type": "saboteur", "step": 0}]})"_j;
+    scenario["filters"][0]["fault"] = way;
+    const Run run(scenario);
+    // Ten times 0.02 s by their own clock, however busy the machine is.
+    CHECK(run.outcomes[0].cpu_seconds >= 0.19);
+    CHECK(run.outcomes[0].part_seconds[host::filter_part] >= 0.18);
   }
 }
 
