@@ -7,6 +7,7 @@
 
 #include "report/findings.hpp"
 #include "results/scores_file.hpp"
+#include "results/unfinished.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -48,6 +49,9 @@ int check_command(const Words& words) {
     throw BadInput("--only takes accuracy or speed");
   const double tolerance = line->amount("tolerance", 0.01, 1e9),
                speed_tolerance = line->amount("speed-tolerance", 0.15, 1e9);
+  if (is_unfinished(line->operands[1]))
+    throw BadInput(line->operands[1] +
+                   ": its latest run has not finished, and its results are an earlier one's; run it again");
   const Results baseline = read_results(line->operands[0]), now = read_results(line->operands[1]);
   note_changed_settings(baseline, now);
 

@@ -30,7 +30,7 @@ Estimate clip(std::vector<double>& gaps, double side) {
   double limit = 0;
   for (const double gap : gaps) {
     if (abs(gap) > 0) sizes.push_back(abs(gap));
-    limit = std::max(limit, -side * gap);
+    limit = std::max(limit, -2 * side * gap);
   }
   const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
   std::ranges::nth_element(sizes, middle);

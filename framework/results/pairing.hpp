@@ -13,7 +13,7 @@ struct Interval {
 struct Difference {
   double mean = not_a_number;
   double standard_error = not_a_number;  ///< NaN with fewer than two pairs
-  /// The same with the differences on the mean's side cut off at the size of those on the other. That can
+  /// The same with the differences on the mean's side cut off at twice the largest on the other. That can
   /// only move the mean towards 0, so it bounds the true one, and no catastrophe of the worse cell can blur
   /// it.
   Estimate clipped{not_a_number, not_a_number};

@@ -50,6 +50,7 @@ std::optional<Recipe> with_assumed_model(Recipe filter, const Stage& stage, Plan
     return std::nullopt;
   }
   filter.identity.add(model->identity);
+  filter.files += model->files;
   return filter;
 }
 

@@ -1,3 +1,4 @@
+#include <Eigen/Cholesky>
 #include <boost/math/special_functions/erf.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/random/sobol.hpp>
@@ -10,6 +11,16 @@
 namespace filterbench {
 namespace {
 
+/// Unlike Gauss's, its nodes are close enough to see a narrow component within a wide one.
+Quadrature trapezoid() {
+  constexpr double spacing = 0.25;
+  constexpr int reach = 30;
+  Quadrature rule;
+  for (int i = -reach; i <= reach; ++i)
+    rule.push_back({spacing * std::exp(-0.5 * (square(i * spacing) + log_two_pi)), {i * spacing}});
+  return rule;
+}
+
 /// Pairs of opposite nodes of equal weight, with Sobol's directions and a radius from each stratum of its
 /// law. Overlapping components make the integrand far from polynomial, which defeats the rules of low degree.
 Quadrature spread_evenly(int dimension, int pairs) {
@@ -17,7 +28,7 @@ Quadrature spread_evenly(int dimension, int pairs) {
   const auto uniform = [&](int pair) {
     return (pair == 0 ? 0 : 0x1p-64 * static_cast<double>(sobol())) + 0.5 / pairs;
   };
-  Quadrature rule;
+  Eigen::MatrixXd nodes(dimension, pairs);
   for (int pair = 0; pair < pairs; ++pair) {
     // The mean of the squared radius within its stratum, so that a lone component comes out exact.
     const double middle = uniform(pair), shape = 0.5 * dimension;
@@ -27,12 +38,18 @@ Quadrature spread_evenly(int dimension, int pairs) {
     };
     const double squared_radius =
         pairs * (moment_below(middle + 0.5 / pairs) - moment_below(middle - 0.5 / pairs));
-    Eigen::VectorXd x(dimension);
-    for (double& entry : x) entry = boost::math::erf_inv(2 * uniform(pair) - 1);
-    x *= std::sqrt(squared_radius) / x.norm();
-    rule.push_back({0.5 / pairs, {x.begin(), x.end()}});
-    x = -x;
-    rule.push_back({0.5 / pairs, {x.begin(), x.end()}});
+    for (double& entry : nodes.col(pair)) entry = boost::math::erf_inv(2 * uniform(pair) - 1);
+    nodes.col(pair) *= std::sqrt(squared_radius) / nodes.col(pair).norm();
+  }
+  // Whitened, it is exact for quadratics.
+  if (2 * dimension <= pairs)
+    nodes = Eigen::MatrixXd(nodes * nodes.transpose() / pairs).llt().matrixL().solve(nodes).eval();
+  Quadrature rule;
+  for (const double sign : {1, -1}) {
+    for (int pair = 0; pair < pairs; ++pair) {
+      const Eigen::VectorXd x = sign * nodes.col(pair);
+      rule.push_back({0.5 / pairs, {x.begin(), x.end()}});
+    }
   }
   return rule;
 }
@@ -44,7 +61,7 @@ class EntropyOfOrder : public Entropy<EntropyOfOrder> {
  public:
   EntropyOfOrder(const Arguments& arguments, double order) : Entropy(arguments, order) {
     const int n = dimension();
-    rule_ = n > 2 ? spread_evenly(n, 256) : gauss_hermite(n, n == 1 ? 31 : 11);
+    rule_ = n == 1 ? trapezoid() : n == 2 ? gauss_hermite(n, 11) : spread_evenly(n, n > 5 ? 512 : 256);
     for (QuadratureNode& node : rule_) {
       double squares = 0;
       for (double& x : node.x) squares += square(x /= std::sqrt(order));

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "gate/gate.hpp"
+#include "report/answer.hpp"
 #include "report/figures.hpp"
 #include "report/findings.hpp"
 #include "report/tables.hpp"

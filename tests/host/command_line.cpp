@@ -31,18 +31,18 @@ TEST_CASE("the Nile record gives the published estimates, in the stated columns"
   const Execution run = execute(scratch, fmt::format("run {}nile.json --out out --no-report", shipped));
   CHECK(run.status == 0);
   CHECK_CONTAINS(run.out, "-641.5856");
-  CHECK(run.errors.empty());
+  CHECK(run.errors.starts_with("note: read 100 rows"));
   const auto file = [&](const std::string& name) { return bytes_of(scratch.path("out/" + name)); };
   CHECK(file("summary.csv")
-            .starts_with(
-                "system,filter,controller,measure,over,mean,stderr,median,n,failed,diverged\nlocal-level,ekf,"
-                "recorded,log-likelihood,final,-641.585578"));
+            .starts_with("system,filter,controller,measure,over,mean,stderr,median,n,failed,diverged,"
+                         "mark\nlocal-level,ekf,"
+                         "recorded,log-likelihood,final,-641.585578"));
   CHECK(file("steps.csv").starts_with("system,filter,controller,measure,step,mean,stderr\n"));
   CHECK(file("timing.csv").starts_with("system,filter,controller,cpu_seconds,"));
   CHECK(file("estimates.csv").starts_with("system,filter,controller,step,time,state,mean,sd\n"));
   CHECK_CONTAINS(file("estimates.csv"), "ekf,recorded,99,1970,x1,798.370292");
   CHECK_CONTAINS(file("estimates.csv"), "gsf,recorded,99,1970,x1,798.370292");
-  CHECK(Json::parse(file("run.json"))["version"] == 1);
+  CHECK(Json::parse(file("run.json"))["version"] == 2);
 }
 
 TEST_CASE("bad input exits with 2 and leaves --out alone") {
@@ -88,7 +88,7 @@ TEST_CASE("a failed cell or a missed expectation exits with 1, and the other cel
   const Execution run = execute(scratch, "run s.json --out out --plugins '" BINARY_DIR "/lib/test_plugins'");
   CHECK(run.status == 1);
   CHECK_CONTAINS(run.errors, "thrower / zero failed: not today");
-  CHECK_CONTAINS(bytes_of(scratch.path("out/summary.csv")), "thrower,zero,mse,final,,,,0,50,0\n");
+  CHECK_CONTAINS(bytes_of(scratch.path("out/summary.csv")), "thrower,zero,mse,final,,,,0,50,0,\n");
   CHECK_CONTAINS(bytes_of(scratch.path("out/summary.csv")), R"("'=1+1, ""x""",zero,mse,final,0.)");
   CHECK_CONTAINS(bytes_of(scratch.path("out/run.json")), "not today");
 

@@ -199,7 +199,7 @@ TEST_CASE("check exits with 1, names the cell, and writes Markdown and JUnit") {
   CHECK_CONTAINS(shell(scratch, "truncate -s -8 new/scores.npy; " + program + " check old new").errors,
                  "scores.npy: is missing, damaged");
   CHECK_CONTAINS(
-      shell(scratch, "sed -i '0,/\"version\": 1/s//\"version\": 9/' old/run.json; " + program + " report old")
+      shell(scratch, "sed -i '0,/\"version\": 2/s//\"version\": 9/' old/run.json; " + program + " report old")
           .errors,
       "has format version 9");
 }

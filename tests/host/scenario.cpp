@@ -77,9 +77,10 @@ TEST_CASE("expectations are met or missed as stated") {
   const auto verdict = [](const char* conditions) {
     Json expectation = Json::parse(conditions);
     expectation.update({{"controller", "zero"}, {"measure", "control-cost"}});
-    const Run run(small_study({{"controllers", {"zero", "random"}},
-                               {"measures", {"control-cost"}},
-                               {"expect", Json::array({expectation})}}));
+    const Run run(
+        small_study({{"controllers", {"zero", "random"}},
+                     {"measures", R"(["control-cost", {"type": "control-cost", "label": "other-cost"}])"_j},
+                     {"expect", Json::array({expectation})}}));
     host::Faults faults;
     return judge(run.scenario.expectations, run.summary, run.plan.columns, faults).at(0).met;
   };
@@ -87,11 +88,11 @@ TEST_CASE("expectations are met or missed as stated") {
   CHECK_FALSE(verdict(R"({"value": 0.1, "tolerance": 0.09})"));
   CHECK(verdict(R"({"value": 0.1, "sigmas": 2, "stderr": 0.06})"));
   CHECK_FALSE(verdict(R"({"value": 0.1, "sigmas": 2, "stderr": 0.04})"));
-  CHECK(verdict(R"({"at_most": 0, "statistic": "median", "over": "time"})"));
+  CHECK(verdict(R"({"at_most": 0, "statistic": "median"})"));
   CHECK_FALSE(verdict(R"({"at_most": -0.1})"));
   CHECK_FALSE(verdict(R"({"at_least": 0.1})"));
   CHECK(verdict(R"({"less_than": {"controller": "random"}})"));
-  CHECK_FALSE(verdict(R"({"less_than": {"over": "time"}})"));
+  CHECK_FALSE(verdict(R"({"less_than": {"measure": "other-cost"}})"));
   CHECK_FALSE(verdict(R"({"near": {"controller": "random"}, "tolerance": 1e-6})"));
   CHECK_CONTAINS(
       refusal(small_study(R"({"expect": [{"filter": "ukf", "measure": "rmse", "at_most": 1}]})"_j)),

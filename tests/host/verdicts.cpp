@@ -22,9 +22,9 @@ TEST_CASE("with every default the exact filters lead") {
   const auto standings = standings_in(run);
   for (const char* exact : {"gsf", "grid", "bootstrap"}) {
     CHECK(standings.at(exact).rank <= 3);
-    CHECK_NEAR(run.mean(exact, "rmse"), 0.85, 0.02);
+    CHECK_NEAR(run.mean(exact, "rmse", "time"), 0.85, 0.02);
   }
-  CHECK_NEAR(run.mean("ekf", "rmse"), 0.96, 0.02);
+  CHECK_NEAR(run.mean("ekf", "rmse", "time"), 0.96, 0.02);
   CHECK(standings.at("ukf").is_beaten);
 }
 
@@ -56,7 +56,7 @@ TEST_CASE("rmse is the root of mse at each step, and its error bars and differen
   const host::Reported& measure = run.cells[1].measures[m];
   double total = 0;
   for (const host::Tally& step : run.outcome("ckf").measures[m].steps) total += measure.estimate(step).mean;
-  CHECK_NEAR(total / 101, 18.9, 0.05);
+  CHECK_NEAR(total / 101, 18.95, 0.01);
   const host::SummaryRow &root = run.row("ckf", "pos-rmse", "time"),
                          &squares = run.row("ckf", "pos-mse", "time");
   CHECK_NEAR(square(root.mean) / squares.mean, 1, 1e-12);

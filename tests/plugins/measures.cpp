@@ -197,7 +197,7 @@ TEST_CASE("mode-rmse finds the highest point, also where components overlap") {
       1e-3);
   CHECK_NEAR(
       score_of(*measure, HandMadeBelief({scalar_term(0.5, -0.5, 1), scalar_term(0.5, 0.5, 1)}).belief, {2}),
-      2, 2e-3);
+      4, 8e-3);  // the host takes the root
 }
 
 TEST_CASE("moments of an angle wrap across the cut") {
@@ -206,7 +206,7 @@ TEST_CASE("moments of an angle wrap across the cut") {
   const HandMadeBelief exact(split), sampled(split, rig.system->description().states.periods, 50000, 1);
   for (const Belief& belief : {exact.belief, sampled.belief}) {
     CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "covariance-trace"), belief), 0.02, 5e-4);
-    CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "rmse"), belief, {-pi + 0.3}), 0.3, 2e-3);
+    CHECK_NEAR(score_of(*rig.build<Measure>(Kind::measure, "error"), belief, {-pi + 0.3}), 0.3, 2e-3);
   }
 }
 
