@@ -9,7 +9,7 @@ namespace {
 
 std::string amount(const Finding& finding, double value, const char* sign) {
   if (std::isnan(value)) return "";
-  if (finding.relative && abs(value) >= 100) return fmt::format("{:.2g}-fold", value + 1);
+  if (finding.relative && abs(value) >= 100) return fmt::format("{:.3g}-fold", value + 1);
   return finding.relative ? fmt::format(fmt::runtime(fmt::format("{{:{}.1f}}%", sign)), 100 * value)
                           : fmt::format(fmt::runtime(fmt::format("{{:{}.2g}}", sign)), value);
 }

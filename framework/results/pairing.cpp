@@ -8,11 +8,10 @@ namespace {
 
 using PlainDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
 
-/// The badness of a ratio's mean, to first order in each score.
-std::vector<double> ratio_badnesses(const Reported& measure, std::span<const double> scores) {
-  const double mean = Tally::of(scores).mean, slope = std::copysign(1 / mean, mean - 1);
+/// Scores whose mean is the reciprocal of these ones', to first order.
+std::vector<double> reflected(std::span<const double> scores, double mean) {
   std::vector<double> all(scores.begin(), scores.end());
-  for (double& score : all) score = measure.badness(mean) + slope * (score - mean);
+  for (double& score : all) score = (2 - score / mean) / mean;
   return all;
 }
 
@@ -133,10 +132,15 @@ Difference paired_badness(const Reported& measure, std::span<const double> first
                           std::span<const double> second) {
   if (measure.meaning != Meaning::ratio) return scaled(paired(measure, first, second), measure.badness(1));
   const std::size_t shared = std::min(first.size(), second.size());
-  const auto part = [&](std::span<const double> scores) {
-    return ratio_badnesses(measure, shared == 1 ? scores : scores.first(shared));
-  };
-  return paired(part(first), part(second));
+  if (shared > 1) first = first.first(shared), second = second.first(shared);
+  // A ratio below 1 is as bad as its reciprocal. The logarithm comes last, or it would hide the outliers.
+  const double one = Tally::of(first).mean, other = Tally::of(second).mean;
+  const Difference gap = one < 1 && other >= 1   ? paired(reflected(first, one), second)
+                         : other < 1 && one >= 1 ? paired(first, reflected(second, other))
+                                                 : paired(first, second);
+  const double side = std::max(one, other) < 1 ? -1 : 1;
+  const double from = std::exp(side * measure.badness(other)), to = std::exp(side * measure.badness(one));
+  return scaled(gap, side * (abs(to - from) > 1e-9 * from ? std::log(to / from) / (to - from) : 1 / from));
 }
 
 }  // namespace filterbench::host

@@ -25,6 +25,8 @@ struct Nees : MomentMeasure<Nees> {
     for (int i = 0; i < n; ++i) error[i] = wrap(error[i] - at.load(truth, i), periods()[i]);
     auto factors = load_rows(at, covariance, triangle(n));
     factorise(n, factors);
+    // A covariance that has shrunk to a sheet leaves pivots that round-off cannot tell from 0.
+    for (int i = 0; i < n; ++i) factors[lower(i, i)] += 1e-16 * at.load(covariance, lower(i, i));
     return mahalanobis(n, factors, error) * (1.0 / n);
   }
 };

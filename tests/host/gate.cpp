@@ -100,7 +100,11 @@ TEST_CASE("one episode in a thousand that blows up or diverges fails the gate") 
 TEST_CASE("heavy tails with other rounding or other noise pass the gate") {
   for (const auto& [system, model] : {std::pair{"coordinated-turn", R"({"range_sd": 10.00000000001})"},
                                       {"lorenz63", R"({"rho": 28.00000000001})"}}) {
-    Json scenario{{"episodes", 128}, {"steps", 100}, {"systems", {system}}, {"filters", {{{"type", "ekf"}}}}};
+    Json scenario{{"episodes", 128},
+                  {"steps", 100},
+                  {"systems", {system}},
+                  {"filters", {{{"type", "ekf"}}}},
+                  {"measures", {"rmse", "nees", "nll"}}};
     const Run baseline(scenario);
     CHECK(baseline.outcomes[0].diverged > 0);
     scenario["filters"][0]["model"] = Json::parse(model);
