@@ -56,7 +56,12 @@ class Equations : public System {
          {"dt", Type::number, "1", "Time per step, unless a log gives the times", positive()},
          {"observed_at_start", Type::flag, "true", "Whether step 0 is observed"},
          {"continuously_observed", Type::flag, "false",
-          "Whether y is dZ/dt for dZ = h dt + sigma dW; R is then sigma^2/dt, and step 0 is not observed"}}};
+          "Whether y is dZ/dt for dZ = h dt + sigma dW; R is then sigma^2/dt, and step 0 is not observed"},
+         {"scored_states", Type::texts, optional,
+          "The states that measures of error score by default; all if left out"},
+         {"error_measure", Type::text, optional,
+          "The measure of error that the system's field reports; rmse if left out",
+          one_of({"rmse", "spatial-rmse", "mse", "error", "crps"})}}};
   }
 
   explicit Equations(const Arguments& arguments) : Equations(arguments, Worksheet(arguments)) {}
@@ -80,7 +85,7 @@ class Equations : public System {
   Equations(const Arguments& arguments, Worksheet&& sheet) : System(describe(arguments, sheet)) {
     const Expressions known = sheet.read("known", clock_sources);
     known_ = Program(sheet.graph, known);
-    observation_ = map_of(sheet, sheet.read("observe", of_observation), 0);
+    observation_ = map_of(sheet, "observe", sheet.read("observe", of_observation), 0);
     arguments.has("drift") ? read_drift(arguments, sheet) : read_next(arguments, sheet);
     if (arguments.has("Q")) q_ = sheet.mixture("Q", of_noise, states());
     read_observation_noise(arguments, sheet);
@@ -89,9 +94,9 @@ class Equations : public System {
   [[nodiscard]] int states() const { return description().states.size(); }
   [[nodiscard]] int controls() const { return description().controls.size(); }
 
-  [[nodiscard]] std::unique_ptr<const Map> map_of(const Worksheet& sheet, const Expressions& outputs,
-                                                  int controls) const {
-    return std::make_unique<FormulaMap>(sheet.graph, outputs, states(), controls);
+  [[nodiscard]] std::unique_ptr<const Map> map_of(const Worksheet& sheet, const std::string& parameter,
+                                                  const Expressions& outputs, int controls) const {
+    return std::make_unique<FormulaMap>(sheet.graph, outputs, sheet.texts(parameter), states(), controls);
   }
 
   void read_next(const Arguments& arguments, Worksheet& sheet) {
@@ -99,7 +104,7 @@ class Equations : public System {
       arguments.check(!arguments.has(key), key, R"(belongs with "drift", not with "next")");
     arguments.check(arguments.has("Q"), "Q",
                     "is missing; give the covariance of the process noise, with zeros for none");
-    transition_ = map_of(sheet, sheet.read("next", of_transition, states(), "state"), controls());
+    transition_ = map_of(sheet, "next", sheet.read("next", of_transition, states(), "state"), controls());
   }
 
   void read_drift(const Arguments& arguments, Worksheet& sheet) {
@@ -113,7 +118,7 @@ class Equations : public System {
                   point.push_back(time);
                   std::ranges::copy(graph.substitute(drift, variables, point), rate.begin());
                 });
-    transition_ = std::make_unique<Substeps>(map_of(sheet, x, controls()),
+    transition_ = std::make_unique<Substeps>(map_of(sheet, "drift", x, controls()),
                                              description().dt / arguments.given("substeps").value_or(1));
 
     const int noises = static_cast<int>(std::ranges::count_if(
@@ -154,7 +159,7 @@ class Equations : public System {
     } else if (arguments.has("scale")) {
       arguments.check(!arguments.has("R"), "scale", R"(stands in place of "R"; remove one)");
       using enum ScaledSensor::Family;
-      scale_ = map_of(sheet, sheet.read("scale", of_observation, channels, "channel"), 0);
+      scale_ = map_of(sheet, "scale", sheet.read("scale", of_observation, channels, "channel"), 0);
       sensor_ = std::make_unique<ScaledSensor>(*this, *scale_,
                                                law == "gaussian"  ? gaussian
                                                : law == "laplace" ? laplace
@@ -185,7 +190,22 @@ class Equations : public System {
     for (const Formula& input : arguments.formulas("known")) system.known.push_back(input.name);
     system.bound = bound_of(arguments, sheet, system.controls.size());
     mark_angles(arguments, sheet, system);
+    system.scored_states = scored_states(arguments, sheet);
+    if (arguments.has("error_measure")) system.error_measure = arguments.text("error_measure");
     return system;
+  }
+
+  static std::vector<std::string> scored_states(const Arguments& arguments, const Worksheet& sheet) {
+    const std::vector<std::string> states = sheet.names("states");
+    std::vector<std::string> scored = sheet.names("scored_states");
+    for (std::size_t i = 0; i < scored.size(); ++i) {
+      const std::string place = "scored_states/" + std::to_string(i);
+      arguments.check(std::ranges::count(states, scored[i]) > 0, place,
+                      "'" + scored[i] + R"(' is not a state; use a name from "states")");
+      arguments.check(std::ranges::find(scored, scored[i]) - scored.begin() == static_cast<std::ptrdiff_t>(i),
+                      place, "'" + scored[i] + "' is named twice; remove one");
+    }
+    return scored;
   }
 
   static Space channels_of(const Arguments& arguments, const Worksheet& sheet) {

@@ -1,6 +1,7 @@
 #include "formula_map.hpp"
 
 #include "filterbench/algebra/sweep.hpp"
+#include "roots.hpp"
 
 namespace filterbench::equations {
 namespace {
@@ -35,12 +36,18 @@ Expressions jacobian_of(Graph& graph, const Expressions& outputs, int states) {
   return jacobian;
 }
 
-FormulaMap::FormulaMap(Graph graph, const Expressions& outputs, int states, int controls)
-    : graph_(std::move(graph)), states_(states), controls_(controls) {
-  for (const Expression& output : outputs) {
+FormulaMap::FormulaMap(Graph graph, const Expressions& outputs, std::vector<Formula> texts, int states,
+                       int controls)
+    : graph_(std::move(graph)), texts_(std::move(texts)), states_(states), controls_(controls) {
+  for (const Expression& output : without_even_roots(graph_, outputs)) {
     outputs_.push_back(output.id);
     reads_ |= output.reads();
   }
+}
+
+std::string FormulaMap::formula(int output) const {
+  const Formula& typed = texts_.at(output);
+  return typed.place + ": " + typed.text;
 }
 
 const Program& FormulaMap::program(Purpose purpose) const {

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "filterbench/parameters.hpp"
 #include "program.hpp"
 
 namespace filterbench::equations {
@@ -10,10 +11,12 @@ namespace filterbench::equations {
 /// Derivatives are compiled when they are first asked for, since many filters need none.
 class FormulaMap final : public Map {
  public:
-  FormulaMap(Graph graph, const Expressions& outputs, int states, int controls);
+  /// `texts` are the outputs as they were typed.
+  FormulaMap(Graph graph, const Expressions& outputs, std::vector<Formula> texts, int states, int controls);
 
   void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
   void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
+  [[nodiscard]] std::string formula(int output) const override;
 
  private:
   enum Purpose : std::uint8_t { values, jacobians, value_adjoints, all_adjoints, purposes };
@@ -24,6 +27,7 @@ class FormulaMap final : public Map {
 
   Graph graph_;
   std::vector<int> outputs_;
+  std::vector<Formula> texts_;
   int states_, controls_;
   Sources reads_ = 0;
   mutable std::array<std::once_flag, purposes> compiled_;

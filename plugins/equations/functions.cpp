@@ -1,6 +1,7 @@
 #include "functions.hpp"
 
 #include "filterbench/algebra/derivatives.hpp"
+#include "series.hpp"
 
 namespace filterbench::equations {
 namespace {
@@ -8,6 +9,12 @@ namespace {
 Expression angle_of(auto y, auto x) { return binary(Op::atan2, y, x); }
 Expression other_leg(Expression x) { return sqrt((1.0 - x) * (1.0 + x)); }
 Expression nearest(Expression x) { return floor(x + 0.5); }
+
+/// Near 0 these are series in x^2, which keeps them exact there, and smooth if x is a root (roots.hpp).
+Expression hyperbolic_sine(Expression x) {
+  return x * series_near_zero(1, -(x * x), 0.5 * (exp(x) - exp(-x)) / x);
+}
+Expression hyperbolic_cosine(Expression x) { return series_near_zero(0, -(x * x), 0.5 * (exp(x) + exp(-x))); }
 
 /// Unlike a plain comparison, these keep a NaN in their first argument.
 Expression least(Expression a, Expression b) { return select(b < a, b, a); }
@@ -25,8 +32,8 @@ std::span<const Function> functions() {
       {"atan", 1, [](Values x) { return angle_of(x[0], 1.0); }},
       {"atan2", 2, [](Values x) { return angle_of(x[0], x[1]); }},
       {"sinc", 1, [](Values x) { return sinc(x[0]); }},
-      {"sinh", 1, [](Values x) { return 0.5 * (exp(x[0]) - exp(-x[0])); }},
-      {"cosh", 1, [](Values x) { return 0.5 * (exp(x[0]) + exp(-x[0])); }},
+      {"sinh", 1, [](Values x) { return hyperbolic_sine(x[0]); }},
+      {"cosh", 1, [](Values x) { return hyperbolic_cosine(x[0]); }},
       {"tanh", 1, [](Values x) { return x[0].graph->apply(Op::tanh, x[0]); }},
       {"exp", 1, [](Values x) { return exp(x[0]); }},
       {"log", 1, [](Values x) { return log(x[0]); }},

@@ -14,6 +14,7 @@ class Substeps final : public Map {
 
   void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
   void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
+  [[nodiscard]] std::string formula(int output) const override { return substep_->formula(output); }
 
  private:
   std::unique_ptr<const Map> substep_;

@@ -28,6 +28,10 @@ class Worksheet {
   /// A text parameter's names; none if it is left out.
   [[nodiscard]] std::vector<std::string> names(const std::string& parameter) const;
 
+  [[nodiscard]] std::vector<Formula> texts(const std::string& parameter) const {
+    return arguments_.formulas(parameter);
+  }
+
   /// A parameter's formulas, which may read only the sources `allowed`. A mistake stands as 1.
   Expressions read(const std::string& parameter, Sources allowed);
   /// The same, for a parameter that needs a formula for each of `count` `things`.

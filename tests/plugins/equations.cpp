@@ -157,6 +157,64 @@ TEST_CASE("a turn rate of exactly 0 gives the straight line, in the derivatives 
                1 + (3 * sin(2 * w) - 4 * (1 - cos(2 * w))) / w, 1e-14);
 }
 
+TEST_CASE("even functions of a root are smooth where it is 0") {
+  struct Even {
+    const char* text;
+    double value, slope;  // at r = 0, the second by r^2
+    double (*exact)(double);
+  };
+  for (const Even& even :
+       {Even{"cos(r)", 1, -0.5, [](double r) { return cos(r); }},
+        {"r^2", 0, 1, [](double r) { return r * r; }},
+        {"sinc(r*dt/2)", 1, -1.0 / 24, [](double r) { return sin(r / 2) / (r / 2); }},
+        {"cosh(3*r)", 1, 4.5, [](double r) { return std::cosh(3 * r); }},
+        {"sinh(r)/r", 1, 1.0 / 6, [](double r) { return std::sinh(r) / r; }},
+        {"2/r*sin(r/2)", 1, -1.0 / 24, [](double r) { return 2 / r * sin(r / 2); }},
+        {"tan(r)/r", 1, 1.0 / 3, [](double r) { return std::tan(r) / r; }},
+        {"(cos(r) - 1)/r^2", -0.5, 1.0 / 24, [](double r) { return (cos(r) - 1) / r / r; }},
+        {"(r - sin(r))/r^3", 1.0 / 6, -1.0 / 120, [](double r) { return (r - sin(r)) / r / r / r; }}}) {
+    INFO(std::string(even.text));
+    const auto rig = [&](const char* root) {
+      return Rig(typed({{"define", {{"r", root}}}, {"observe", even.text}}));
+    };
+    const Rig line = rig("sqrt(a)"), plane = rig("hypot(a, b)");
+    const Map& h = plane.system->observation();
+    CHECK(largest_gap(linearisation(line.system->observation(), 1, {0, 0}),
+                      std::array{even.value, even.slope, 0.0}) < 1e-15);
+    CHECK(std::isnan(linearisation(line.system->observation(), 1, {-0.01, 0})[0]));
+    CHECK(largest_gap(linearisation(h, 1, {0, 0}), std::array{even.value, 0.0, 0.0}) < 1e-15);
+    for (const double r : {0.08, 0.24, 0.26, 1.2}) {
+      const auto found = linearisation(h, 1, {0.6 * r, 0.8 * r});
+      CHECK_NEAR(found[0], even.exact(r), 1e-12);
+      CHECK_NEAR(found[1], 0.6 * (even.exact(r + 1e-5) - even.exact(r - 1e-5)) / 2e-5, 1e-7);
+    }
+    Buffer x(2, 1), out(3, 1);
+    const Block origin = x.tracked(), result = out.tracked();
+    result.adjoints()(1, 0) = 1;
+    h.pull_back({}, origin, result.row_range(0, 1), result.row_range(1, 2));
+    CHECK_NEAR(origin.adjoints()(0, 0), 2 * even.slope, 1e-15);
+  }
+  for (const char* text : {"hypot(a, b)", "atan2(b, a)", "sin(hypot(a, b))", "a/hypot(a, b)"})
+    CHECK(std::isnan(linearisation(Rig(typed({{"observe", text}})).system->observation(), 1, {0, 0})[1]));
+}
+
+TEST_CASE("maps name their formulas") {
+  const Rig discrete(typed(R"json({"observe": ["hypot(a,b)"]})json"_j));
+  CHECK(discrete.system->observation().formula(0) == "observe/0: hypot(a,b)");
+  CHECK(discrete.system->transition().formula(1) == "next/1: b");
+  CHECK(Rig(typed(R"({"next": null, "drift": ["b", "-a"]})"_j)).system->transition().formula(1) ==
+        "drift/1: -a");
+}
+
+TEST_CASE("a typed system may say how it is scored") {
+  const Rig rig(typed(R"({"scored_states": ["b"], "error_measure": "crps"})"_j));
+  CHECK(rig.system->description().scored_states == std::vector<std::string>{"b"});
+  CHECK(rig.system->description().error_measure == "crps");
+  CHECK_CONTAINS(fault_in(R"({"scored_states": ["a", "c"]})"_j), "/scored_states/1: 'c' is not a state");
+  CHECK_CONTAINS(fault_in(R"({"scored_states": ["a", "a"]})"_j), "/scored_states/1: 'a' is named twice");
+  CHECK_CONTAINS(fault_in(R"({"error_measure": "nll"})"_j), "/error_measure");
+}
+
 TEST_CASE("a drift is integrated over each row's own interval, and linear noise exactly") {
   // Ornstein-Uhlenbeck with a forcing: the mean is 2 e^-t + t - 1, and the variance 4 (1 - e^-2t) / 2.
   const Json system =
