@@ -1,6 +1,7 @@
 #include "candidate_search.hpp"
 
 #include <numeric>
+#include <stdexcept>
 
 namespace filterbench {
 namespace {
@@ -33,6 +34,24 @@ Controls across_the_box(const ControlBound& bound, int levels) {
     for (std::size_t axis = 0; axis < control.size(); ++axis) control[axis] *= scale * bound.limits[axis];
   }
   return all;
+}
+
+/// Whether the squares of one episode's numbers are finite, as its variances must be.
+bool is_finite(const Belief& belief, int episode) {
+  double total = 0;
+  if (belief.form == Form::mixture) {
+    const Mixture& mixture = belief.mixture;
+    for (int column = episode; column < mixture.data.columns; column += mixture.width) {
+      total += std::exp(mixture.log_weights()(0, column));
+      for (int row = 1; row < mixture.data.rows; ++row) total += square(mixture.data(row, column));
+    }
+  } else {
+    for (const ConstBlock& block : {belief.points[episode].x, belief.points[episode].weights}) {
+      for (int row = 0; row < block.rows; ++row)
+        total += std::inner_product(block.row(row), block.row(row) + block.columns, block.row(row), 0.0);
+    }
+  }
+  return std::isfinite(total);
 }
 
 }  // namespace
@@ -68,11 +87,22 @@ void CandidateSearch::decide(const Step& step, const Belief& belief, Random rand
     assess(tried, belief, random, cost);
     sweep(controls.columns, [&](Cursor at) {
       // The margin keeps round-off from deciding between equal candidates.
-      const Mask better = at.load(cost, 0) + 1e-12 * abs(at.load(cost, 0)) < at.load(lowest, 0);
-      at.store(lowest, 0, select(better, at.load(cost, 0), at.load(lowest, 0)));
+      const Pack own = at.load(cost, 0);
+      const Mask better = own + 1e-12 * abs(own) < at.load(lowest, 0) || own == -infinity;
+      at.store(lowest, 0, select(better, own, at.load(lowest, 0)));
       for (int i = 0; i < trial.rows; ++i)
         at.store(controls, i, select(better, candidate[i], at.load(controls, i)));
     });
+  }
+  require_finite_costs(step, belief);
+}
+
+/// An episode whose belief is not finite has failed already, and must not take the others with it.
+void CandidateSearch::require_finite_costs(const Step& step, const Belief& belief) const {
+  for (int e = 0; e < belief.episodes; ++e) {
+    if (!std::isfinite(lowest_.block()(0, e)) && is_finite(belief, e))
+      throw std::domain_error("no control can be chosen at step " + std::to_string(step.index) + ": " +
+                              why_not_finite());
   }
 }
 

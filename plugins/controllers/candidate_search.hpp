@@ -21,7 +21,12 @@ class CandidateSearch : public Controller {
   /// tie.
   virtual void assess(const Step& step, const Belief& belief, Random random, Block cost) = 0;
 
+  /// The criterion and the remedy, for the error raised when a finite belief has no finite lowest cost.
+  [[nodiscard]] virtual std::string why_not_finite() const = 0;
+
  private:
+  void require_finite_costs(const Step& step, const Belief& belief) const;
+
   std::vector<std::vector<double>> candidates_;
   Buffer trial_, cost_, lowest_;
 };

@@ -38,9 +38,18 @@ class GreedyEntropy : public CandidateSearch {
     arguments.check(!measure_->traits().needs_referee, "measure", "must not need a referee");
     arguments.require(filter_->traits().differentiable, "filter",
                       "must be able to continue from a mixture, as gsf can");
+    for (const Formula& word : arguments.formulas("measure")) {
+      if (word.place == "measure" || word.place == "measure/type") measure_name_ = word.text;
+    }
   }
 
  private:
+  [[nodiscard]] std::string why_not_finite() const override {
+    return "the expected value of the measure " + measure_name_ +
+           R"( is not finite; if a state has no uncertainty, give the measure only the others, as in "measure": {"type": ")" +
+           measure_name_ + R"(", "states": [...]})";
+  }
+
   void prepare(const Belief& belief, Random random) override {
     belief_ = density_.attach(belief, system_.description().states.periods);
     belief_.form = Form::mixture;
@@ -105,6 +114,7 @@ class GreedyEntropy : public CandidateSearch {
 
   const System& system_;
   std::unique_ptr<Measure> measure_;
+  std::string measure_name_;
   std::unique_ptr<Filter> filter_;
   int samples_, horizon_;
   Noises noises_;

@@ -25,6 +25,11 @@ class Heuristic : public CandidateSearch {
         noise_(collapse(system_.observation_noise(system_.description().dt), periods_).covariance) {}
 
  private:
+  [[nodiscard]] std::string why_not_finite() const override {
+    return "the variance of the predicted observation is not finite; the system and its slopes must be "
+           "finite wherever the controls can take the belief";
+  }
+
   void assess(const Step& step, const Belief& belief, Random /*random*/, Block cost) override {
     fill(cost, 0);
     if (belief.form == Form::mixture) return of_mixture(step, belief.mixture, cost);
