@@ -6,90 +6,75 @@
 namespace filterbench::grid {
 namespace {
 
-/// A grid covers its density down to e^-25 of the peak, which for a Gaussian is 7.1 standard deviations.
-constexpr double covered_nats = 25;
-
-/// The origin and shear of coordinates in which a density is about uncorrelated.
-struct Frame {
-  std::array<double, 2> centre{};
-  double shear = 0;
-};
-
-struct Box {
-  std::array<double, 2> low{infinity, infinity}, high{-infinity, -infinity};
-
-  void include(int axis, double from, double to) {
-    low[axis] = std::min(low[axis], from);
-    high[axis] = std::max(high[axis], to);
-  }
-};
-
 bool can_shear(const Lattice& lattice) {
   return lattice.dimension == 2 && lattice.periods[0] == 0 && lattice.periods[1] == 0;
 }
 
-/// `blur` is a covariance to be added to that of the points.
-Frame frame_of(const Points& points, std::array<double, 3> blur) {
-  const Lattice& lattice = points.lattice;
-  Frame frame;
-  for (int axis = 0; axis < lattice.dimension; ++axis)
-    frame.centre[axis] = mean_of(points, axis, lattice.periods[axis]);
-  if (can_shear(lattice)) {
-    const auto centre = [&](int axis) { return frame.centre[axis]; };
-    frame.shear = (covariance_of(points, 1, 0, centre, lattice.periods) + blur[1]) /
-                  (covariance_of(points, 0, 0, centre, lattice.periods) + blur[0]);
-  }
-  return frame;
+Extent centred_on(const Points& points) {
+  Extent extent;
+  for (int axis = 0; axis < points.lattice.dimension; ++axis)
+    extent.centre[axis] = mean_of(points, axis, points.lattice.periods[axis]);
+  return extent;
 }
 
-/// The box, in the frame, of the points whose weight is at least `least`.
-Box box_of(const Points& points, const Frame& frame, double least) {
-  Box box;
-  for (int axis = 0; axis < points.x.rows; ++axis) {
+/// Fills in the box, given the centre and shear.
+Extent with_bounds(const Points& points, Extent extent) {
+  const Lattice& lattice = points.lattice;
+  const double least = largest(points.weights) * std::exp(-covered_nats);
+  for (int axis = 0; axis < lattice.dimension; ++axis) {
     Pack low = infinity, high = -infinity;
     sweep(points.x.columns, [&](Cursor at) {
-      Pack offset = wrap(at.load(points.x, axis) - frame.centre[axis], points.lattice.periods[axis]);
-      if (axis == 1) offset -= frame.shear * (at.load(points.x, 0) - frame.centre[0]);
+      Pack offset = wrap(at.load(points.x, axis) - extent.centre[axis], lattice.periods[axis]);
+      if (axis == 1) offset -= extent.shear * (at.load(points.x, 0) - extent.centre[0]);
       const Mask counts = at.load(points.weights, 0) >= least && Pack::columns(at.column) < points.x.columns;
       low = min(low, select(counts, offset, infinity));
       high = max(high, select(counts, offset, -infinity));
     });
-    box.include(axis, -max_of_lanes(-low), max_of_lanes(high));
+    extent.low[axis] = -max_of_lanes(-low);
+    extent.high[axis] = max_of_lanes(high);
   }
-  return box;
-}
-
-Box box_of_mass(const Points& points, const Frame& frame) {
-  return box_of(points, frame, largest(points.weights) * std::exp(-covered_nats));
-}
-
-Box box_of(const Gaussians& mixture, double shear) {
-  Box box;
-  for (const Gaussian& term : mixture) {
-    const auto covariance = sheared(term.covariance, shear);
-    for (int axis = 0; axis < term.covariance.rows; ++axis) {
-      const double mean = term.mean[axis] - (axis == 1 ? shear * term.mean[0] : 0);
-      const double reach = std::sqrt(2 * covered_nats * covariance[lower(axis, axis)]);
-      box.include(axis, mean - reach, mean + reach);
-    }
-  }
-  return box;
-}
-
-Lattice span(Lattice lattice, const Frame& frame, const Box& box) {
-  for (int axis = 0; axis < lattice.dimension; ++axis) {
-    const double period = lattice.periods[axis], length = box.high[axis] - box.low[axis];
-    lattice.closed[axis] = period > 0 && length > 0.75 * period;
-    lattice.spacing[axis] =
-        lattice.closed[axis] ? period / lattice.points[axis] : length / (lattice.points[axis] - 1);
-    lattice.origin[axis] = frame.centre[axis] + box.low[axis];
-  }
-  lattice.shear = frame.shear;
-  lattice.origin[1] += frame.shear * box.low[0];
-  return lattice;
+  return extent;
 }
 
 }  // namespace
+
+Extent extent_of(const Points& points, std::array<double, 3> blur) {
+  Extent extent = centred_on(points);
+  if (can_shear(points.lattice)) {
+    const auto centre = [&](int axis) { return extent.centre[axis]; };
+    extent.shear = (covariance_of(points, 1, 0, centre, points.lattice.periods) + blur[1]) /
+                   (covariance_of(points, 0, 0, centre, points.lattice.periods) + blur[0]);
+  }
+  return with_bounds(points, extent);
+}
+
+Extent extent_at_shear(const Points& points, double shear) {
+  return with_bounds(points, {centred_on(points).centre, can_shear(points.lattice) ? shear : 0});
+}
+
+Extent extent_of(const Gaussians& mixture, double shear) {
+  Extent extent{.shear = shear};
+  for (int axis = 0; axis < mixture[0].covariance.rows; ++axis) {
+    extent.widen(axis, -infinity);
+    for (const Gaussian& term : mixture) {
+      const double mean = term.mean[axis] - (axis == 1 ? shear * term.mean[0] : 0);
+      const double reach = std::sqrt(2 * covered_nats * sheared(term.covariance, shear)[lower(axis, axis)]);
+      extent.low[axis] = std::min(extent.low[axis], mean - reach);
+      extent.high[axis] = std::max(extent.high[axis], mean + reach);
+    }
+  }
+  return extent;
+}
+
+PerAxis narrowest_deviations(const Gaussians& mixture, double shear) {
+  PerAxis variances{infinity, infinity};
+  for (const Gaussian& term : mixture) {
+    const auto [xx, xy, yy] = sheared(term.covariance, shear);
+    variances[0] = std::min(variances[0], xx - square(xy) * inverse_or_zero(yy));
+    variances[1] = std::min(variances[1], yy - square(xy) * inverse_or_zero(xx));
+  }
+  return {std::sqrt(std::max(0.0, variances[0])), std::sqrt(std::max(0.0, variances[1]))};
+}
 
 std::array<double, 3> sheared(const Matrix& covariance, double shear) {
   if (covariance.rows == 1) return {covariance(0, 0), 0, 0};
@@ -97,45 +82,44 @@ std::array<double, 3> sheared(const Matrix& covariance, double shear) {
   return {covariance(0, 0), cross, std::max(0.0, covariance(1, 1) - shear * (covariance(1, 0) + cross))};
 }
 
-Lattice blank_lattice(const Space& states, int points) {
-  Lattice lattice{.dimension = states.size()};
+Layout::Layout(const Space& states, int least_points, int most_nodes)
+    : blank_{.dimension = states.size()}, least_points_(least_points), most_nodes_(most_nodes) {
+  std::ranges::copy(states.periods, blank_.periods.begin());
+}
+
+Lattice Layout::cover(const Extent& extent, PerAxis spacing) const {
+  constexpr double granule = 8;
+  const double least = least_points_, most = blank_.dimension == 1 ? most_nodes_ : most_nodes_ / least;
+  Lattice lattice = blank_;
+  PerAxis points{1, 1};
   for (int axis = 0; axis < lattice.dimension; ++axis) {
-    lattice.points[axis] = points;
-    lattice.periods[axis] = states.periods[axis];
+    const double period = lattice.periods[axis];
+    lattice.closed[axis] = period > 0 && extent.length(axis) > 0.75 * period;
+    const double needed =
+        (lattice.closed[axis] ? period / spacing[axis] : extent.length(axis) / spacing[axis] + 1) - 1e-6;
+    points[axis] = needed > least ? std::min(most, granule * std::ceil(needed / granule)) : least;
   }
+  if (const double excess = points[0] * points[1] / most_nodes_; excess > 1) {
+    points[0] = std::clamp(std::floor(points[0] / std::sqrt(excess)), least, most);
+    points[1] = most_nodes_ / points[0];
+  }
+  for (int axis = 0; axis < lattice.dimension; ++axis) {
+    const int count = lattice.points[axis] = static_cast<int>(points[axis]);
+    lattice.spacing[axis] =
+        lattice.closed[axis] ? lattice.periods[axis] / count : extent.length(axis) / (count - 1);
+    lattice.origin[axis] = extent.centre[axis] + extent.low[axis];
+  }
+  lattice.shear = extent.shear;
+  lattice.origin[1] += extent.shear * extent.low[0];
   return lattice;
 }
 
-Lattice cover_prior(Lattice like, const Description& system) {
-  const Matrix& first = system.prior[0].covariance;
-  const Frame frame{.shear = can_shear(like) && system.prior.size() == 1 ? first(1, 0) / first(0, 0) : 0};
-  return span(like, frame, box_of(system.prior, frame.shear));
-}
-
-Lattice cover_mass(const Points& grid) {
-  const Lattice& old = grid.lattice;
-  // A cell's own extent keeps the shear sensible when one node holds all the mass.
-  const double cell = square(old.spacing[0]) / 12;
-  const Frame frame = frame_of(grid, {cell, old.shear * cell, 0});
-  Box box = box_of_mass(grid, frame);
-  const std::array margin{old.spacing[0], old.spacing[1] + abs(old.shear - frame.shear) * old.spacing[0]};
-  for (int axis = 0; axis < 2; ++axis)
-    box.include(axis, box.low[axis] - margin[axis], box.high[axis] + margin[axis]);
-  return span(old, frame, box);
-}
-
-Lattice cover_moved(const Points& moved, const Gaussians& noise) {
-  const Frame frame = frame_of(moved, sheared(noise[0].covariance, 0));
-  const Box mass = box_of_mass(moved, frame), reach = box_of(noise, frame.shear);
-  Box box = box_of(moved, frame, 0);
-  for (int axis = 0; axis < moved.x.rows; ++axis) {
-    box.include(axis, mass.low[axis] + reach.low[axis], mass.high[axis] + reach.high[axis]);
-  }
-  Lattice lattice = span(moved.lattice, frame, box);
-  for (int axis = 0; axis < moved.x.rows; ++axis) {
-    if (lattice.closed[axis]) lattice.origin[axis] = moved.x(axis, 0);  // a rotation then lands on the nodes
-  }
-  return lattice;
+Lattice Layout::cover(const Gaussians& prior) const {
+  constexpr double nodes_per_deviation = 3;
+  const Matrix& first = prior[0].covariance;
+  const double shear = can_shear(blank_) && prior.size() == 1 ? first(1, 0) / first(0, 0) : 0;
+  const auto [along, across] = narrowest_deviations(prior, shear);
+  return cover(extent_of(prior, shear), {along / nodes_per_deviation, across / nodes_per_deviation});
 }
 
 void place_nodes(const Lattice& lattice, Block nodes) {

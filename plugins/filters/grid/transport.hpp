@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "filterbench/belief.hpp"
+#include "bordered.hpp"
 #include "filterbench/gaussians.hpp"
 
 namespace filterbench::grid {
@@ -17,15 +17,17 @@ class Transport {
   struct Tap {
     std::array<int, 2> shift;
     double weight;
+    const double* source = nullptr;  ///< what it reads for the row in hand
   };
 
   void deposit(const Points& moved, const Gaussian& noise, const Lattice& lattice, Block weights);
-  void make_stencil(const Lattice& lattice, int axis, double variance, double slope);
+  void make_stencil(int axis, const std::vector<double>& kernel, double slope);
   void apply_stencil(const Lattice& lattice, ConstBlock from, Block to);
 
   std::vector<Tap> stencil_;
   std::vector<double> bell_;
-  Buffer with_margins_, deposited_, half_blurred_;
+  Bordered source_;
+  Buffer deposited_, blurred_;
 };
 
 }  // namespace filterbench::grid

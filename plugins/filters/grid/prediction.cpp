@@ -1,0 +1,98 @@
+#include "prediction.hpp"
+
+namespace filterbench::grid {
+namespace {
+
+/// With this many nodes per standard deviation of the noise, any prediction is resolved.
+constexpr double nodes_per_noise = 3;
+
+/// The widest gap between point masses that the noise and the transport's own kernel smooth out, to 1e-4.
+PerAxis bridged_gaps(const Lattice& lattice, PerAxis noise) {
+  const auto along = [&](int axis) {
+    return std::sqrt(2 * square(noise[axis]) + 1.3 * square(lattice.spacing[axis]));
+  };
+  return {along(0), along(1)};
+}
+
+bool is_placed(const Lattice& lattice) {
+  return lattice.cell_volume() > 0 && std::isfinite(lattice.shear + lattice.cell_volume());
+}
+
+}  // namespace
+
+void Prediction::apply(Sheet& sheet, const Step& step) {
+  constexpr int most_passes = 40;
+  if (step.dt != noise_dt_) noise_ = system_.process_noise(noise_dt_ = step.dt);
+  masses_.move(step, sheet);
+  Needs needs;
+  Lattice lattice = cover_masses(sheet, needs);
+  for (int pass = 0; is_placed(lattice); ++pass) {
+    const PerAxis noise = narrowest_deviations(noise_, lattice.shear);
+    if (masses_.subdivide(lattice.shear, bridged_gaps(lattice, noise))) {
+      const double volume = lattice.cell_volume();
+      lattice = cover_masses(sheet, needs);
+      if (!is_placed(lattice) || (lattice.cell_volume() < 0.5 * volume && pass < most_passes)) continue;
+    }
+    const Block weights = weights_.shape(1, lattice.nodes());
+    fill(weights, 0);
+    for (const Gaussian& term : noise_) transport_.add(masses_.points(), term, lattice, weights);
+
+    const Roughness roughness = inspection_.roughness(lattice, weights);
+    if (std::min(roughness.scale(0), roughness.scale(1)) < 1 && pass < most_passes) {
+      if (const auto shear = shear_along_noise(lattice); shear && !needs.shear) {
+        needs.shear = shear;
+        lattice = cover_masses(sheet, needs);
+        continue;
+      }
+      needs.widest = roughness.spacing_for(lattice);
+      const Lattice finer = cover_masses(sheet, needs);
+      if (roughness.is_helped_by(finer, lattice)) {
+        lattice = finer;
+        continue;
+      }
+    }
+    clip_and_normalise(weights);
+    sheet.resolved = sheet.resolved && roughness.is_tolerable() && masses_.scattered() < intolerable_mass;
+    std::swap(sheet.weights, weights_);
+    return sheet.place(lattice);
+  }
+  fill(sheet.weights.block(), not_a_number);
+}
+
+/// A noise that runs along a line slanted to the lattice blurs sharp folds of the moved masses into streaks,
+/// which refining hardly cures. This is the shear that lays the lattice along that line, if the noise is such
+/// and the lattice would not grow much.
+std::optional<double> Prediction::shear_along_noise(const Lattice& lattice) const {
+  const auto [xx, xy, yy] = sheared(noise_[0].covariance, lattice.shear);
+  if (!(square(xy) > 0.8 * xx * yy)) return std::nullopt;
+  const double shear = noise_[0].covariance(1, 0) / xx;
+  const double length = extent_at_shear(masses_.points(), shear).length(1);
+  return length < 4 * lattice.points[1] * lattice.spacing[1] ? std::optional(shear) : std::nullopt;
+}
+
+/// A lattice over the moved masses and the reach of the noise, whose spacing is at most `widest`.
+Lattice Prediction::cover_masses(const Sheet& source, const Needs& needs) const {
+  const Points masses = masses_.points();
+  Extent extent = needs.shear ? extent_at_shear(masses, *needs.shear)
+                              : extent_of(masses, sheared(noise_[0].covariance, 0));
+  const Extent reach = extent_of(noise_, extent.shear);
+  const PerAxis noise = narrowest_deviations(noise_, extent.shear);
+  PerAxis spacing{1, 1};
+  for (int axis = 0; axis < masses.x.rows; ++axis) {
+    const double moved_cell = extent.length(axis) / std::max(source.cells_with_mass[axis], 1.0);
+    extent.low[axis] += reach.low[axis] - moved_cell;
+    extent.high[axis] += reach.high[axis] + moved_cell;
+    // Unless a pass has found that too coarse, the grid gains no nodes, and loses those it can spare.
+    const double period = source.lattice.periods[axis];
+    const double span = period > 0 ? std::min(extent.length(axis), period) : extent.length(axis);
+    spacing[axis] = std::min(needs.widest[axis], std::max({moved_cell * source.roughness.scale(axis),
+                                                           noise[axis] / nodes_per_noise,
+                                                           span / (source.lattice.points[axis] - 1)}));
+    // Cells smaller than the moved ones would have to be filled by subdividing.
+    const double least_length = std::min(moved_cell, needs.widest[axis]) * (layout_.least_points() - 1);
+    extent.widen(axis, std::max(0.0, least_length - extent.length(axis)) / 2);
+  }
+  return layout_.cover(extent, spacing);
+}
+
+}  // namespace filterbench::grid

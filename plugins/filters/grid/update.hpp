@@ -1,0 +1,56 @@
+// Bayes' rule on a grid, repeated on finer ones until the posterior is resolved.
+#pragma once
+
+#include <deque>
+
+#include "filterbench/likelihood.hpp"
+#include "sheet.hpp"
+
+namespace filterbench::grid {
+
+class Update {
+ public:
+  struct Reading {
+    const Step& step;
+    const Observation& y;
+    int episode;
+  };
+
+  Update(const System& system, const Layout& layout);
+
+  /// Returns log p(y | the past). Without a reading, it only fits the grid to its density.
+  double apply(Sheet& sheet, const Reading* reading);
+
+ private:
+  /// The system with only one term of its observation noise, whose peak a wider term could hide.
+  class OneTerm : public System {
+   public:
+    OneTerm(const System& whole, std::size_t term)
+        : System(whole.description()), whole_(whole), term_(term) {}
+    [[nodiscard]] const Map& transition() const override { return whole_.transition(); }
+    [[nodiscard]] const Map& observation() const override { return whole_.observation(); }
+    [[nodiscard]] Gaussians observation_noise(double dt) const override {
+      return {whole_.observation_noise(dt)[term_]};
+    }
+
+    Likelihood likelihood{*this};
+
+   private:
+    const System& whole_;
+    std::size_t term_;
+  };
+
+  double weigh(Sheet& sheet, const Reading* reading, double floor);
+  Extent inspect(Sheet& sheet, const Reading* reading, double log_total);
+  void add_hidden_peaks(Sheet& sheet, const Reading& reading, double log_total, Block weights);
+
+  const System& system_;
+  const Layout& layout_;
+  Likelihood likelihood_;
+  Noises noises_;
+  std::deque<OneTerm> terms_;
+  Inspection inspection_;
+  Buffer prior_, log_prior_, log_likelihood_, scratch_;
+};
+
+}  // namespace filterbench::grid
