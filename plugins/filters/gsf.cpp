@@ -25,13 +25,14 @@ class Gsf : public GaussianSum {
           "Drop components lighter than this fraction of the heaviest; if left out, 1e-12 and only when over "
           "the budget",
           between(1e-300, 1)},
-         {"filter", Type::filter, R"("ekf")", "What each component runs: ekf, ukf, ckf or gauss-hermite"}}};
+         {"filter", Type::filter, R"("ekf")", "What each component runs: ekf, ukf, ckf or gauss-hermite"},
+         inflation_parameter()}};
   }
 
-  explicit Gsf(const Arguments& arguments) : GaussianSum(arguments, options(arguments)) {}
+  explicit Gsf(const Arguments& arguments) : GaussianSum(arguments, options_from(arguments)) {}
 
  private:
-  static Options options(const Arguments& arguments) {
+  static Options options_from(const Arguments& arguments) {
     const System& system = with_additive_noise(arguments);
     const Description& description = system.description();
     const int n = description.states.size();
@@ -51,16 +52,18 @@ class Gsf : public GaussianSum {
                             system.observation_noise(description.dt).size() > 1;
     if (multiplies && !arguments.has("components")) options.budget = std::max(components, 16);
     if (arguments.has("budget")) options.budget = arguments.integer("budget");
-    options.rule = rule_of_components(arguments);
+    const Options each = options_of_components(arguments);
+    options.rule = each.rule;
+    options.inflation = arguments.number("inflation") * each.inflation;
     return options;
   }
 
-  static sigma_points::Rule rule_of_components(const Arguments& arguments) {
+  static Options options_of_components(const Arguments& arguments) {
     const auto filter = arguments.filter("filter");
     const auto* gaussian = dynamic_cast<const GaussianSum*>(filter.get());
     arguments.require(gaussian != nullptr && dynamic_cast<const Gsf*>(gaussian) == nullptr, "filter",
                       "must be ekf, ukf, ckf or gauss-hermite");
-    return gaussian->quadrature();
+    return gaussian->options();
   }
 };
 

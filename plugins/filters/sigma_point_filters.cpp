@@ -12,7 +12,8 @@ struct Ukf : GaussianSum {
             "Wan and van der Merwe (2000), The unscented Kalman filter for nonlinear estimation",
             {{"alpha", Type::number, "1", "Scales the spread of the points", between(1e-4, 100)},
              {"beta", Type::number, "2", "Extra weight of the centre in covariances", at_least(0)},
-             {"kappa", Type::number, "0", "The points lie alpha sqrt(n + kappa) standard deviations out"}}};
+             {"kappa", Type::number, "0", "The points lie alpha sqrt(n + kappa) standard deviations out"},
+             inflation_parameter()}};
   }
 
   explicit Ukf(const Arguments& arguments)
@@ -34,7 +35,7 @@ struct Ukf : GaussianSum {
   }
 };
 
-/// Angles are compared with the first node's, so if there are any that node must be the centre.
+/// Angles are unwrapped from the first node, so if there are any that node must be the centre.
 sigma_points::Rule centre_first(Quadrature nodes, const Description& system) {
   const auto is_centre = [](const QuadratureNode& node) {
     return std::ranges::all_of(node.x, [](double x) { return abs(x) < 1e-9; });
@@ -52,7 +53,10 @@ sigma_points::Rule centre_first(Quadrature nodes, const Description& system) {
 
 struct Ckf : GaussianSum {
   static Declaration declare() {
-    return {"ckf", "Cubature Kalman filter, with 2n points of equal weight", citations::cubature};
+    return {"ckf",
+            "Cubature Kalman filter, with 2n points of equal weight",
+            citations::cubature,
+            {inflation_parameter()}};
   }
 
   explicit Ckf(const Arguments& arguments)
@@ -70,7 +74,7 @@ struct GaussHermite : GaussianSum {
     return {"gauss-hermite",
             "Gauss-Hermite Kalman filter, with order^n points",
             "Ito and Xiong (2000), Gaussian filters for nonlinear filtering problems",
-            {{"order", Type::integer, "3", "Points per state", between(2, 100)}}};
+            {{"order", Type::integer, "3", "Points per state", between(2, 100)}, inflation_parameter()}};
   }
 
   explicit GaussHermite(const Arguments& arguments)

@@ -21,13 +21,28 @@ void for_each_term(std::span<const Term> noises, const Mixture& after, auto visi
   for (int t = 0; t < std::ssize(noises); ++t) visit(noises[t], after.range(t * count, count));
 }
 
+void multiply(Block block, double factor) {
+  if (factor == 1) return;
+  sweep(block.columns, [&](Cursor at) {
+    for (int row = 0; row < block.rows; ++row) at.store(block, row, factor * at.load(block, row));
+  });
+}
+
 }  // namespace
+
+Parameter GaussianSum::inflation_parameter() {
+  return {"inflation", Type::number, "1",
+          "Per unit of time: each prediction multiplies the propagated covariance F P F' by inflation^dt, "
+          "before it adds Q",
+          positive()};
+}
 
 GaussianSum::Options GaussianSum::one_gaussian(const Arguments& arguments, sigma_points::Rule rule) {
   const Description& system = arguments.system().description();
   return {.prior = {collapse(system.prior, system.states.periods)},
           .noise = Noises::collapsed,
-          .rule = std::move(rule)};
+          .rule = std::move(rule),
+          .inflation = arguments.number("inflation")};
 }
 
 GaussianSum::GaussianSum(const Arguments& arguments, Options options)
@@ -165,16 +180,17 @@ void GaussianSum::linearised(const Map& map, int outputs, const Mixture& mixture
 
 /// Runs `stage` on each component's sigma points and their images under a map.
 template <Pass pass>
-void GaussianSum::sampled(const Map& map, int outputs, const Mixture& mixture, auto stage) {
+void GaussianSum::sampled(const Map& map, Periods periods, const Mixture& mixture, auto stage) {
   const Step& step = *schedule_.step;
   const int columns = mixture.data.columns;
   if (static_cast<double>(columns) * options_.rule.size() > most_sigma_points)
     throw std::length_error("it needs too many sigma points; lower the order or the components");
   points_.shape(mixture.dimension, columns * options_.rule.size());
-  values_.shape(outputs, columns * options_.rule.size());
+  values_.shape(static_cast<int>(periods.size()), columns * options_.rule.size());
   const sigma_points::Images images{for_pass<pass>(points_), for_pass<pass>(values_), columns};
   sigma_points::spread<forward>(options_.rule, mixture, images);
   map.evaluate(step, images.points, images.values, {});
+  unwrapping_.apply(map, step, periods, images);
   stage(images);
   if constexpr (pass == backward) {
     map.pull_back(step, images.points, images.values, {});
@@ -185,19 +201,22 @@ void GaussianSum::sampled(const Map& map, int outputs, const Mixture& mixture, a
 template <Pass pass>
 void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
   const auto noises = noises_.process(schedule_.step->dt);
+  const double inflation = options_.inflation == 1 ? 1 : std::pow(options_.inflation, schedule_.step->dt);
   if (options_.rule.size() > 0) {
-    return sampled<pass>(system_.transition(), before.dimension, before, [&](const auto& f) {
-      for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
-        sigma_points::predict<pass>(options_.rule, walk(), before, f, system_.description().states.periods,
-                                    noise, part);
-      });
-    });
+    return sampled<pass>(
+        system_.transition(), system_.description().states.periods, before, [&](const auto& f) {
+          for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
+            sigma_points::predict<pass>(options_.rule, walk(), before, f, inflation, noise, part);
+          });
+        });
   }
   linearised<pass>(system_.transition(), before.dimension, before, [&](const auto& f) {
+    multiply(f.jacobian, std::sqrt(inflation));
     for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
       with_size<pass == forward ? 4 : 2>(
           before.dimension, [&](auto n) { kalman::predict<pass>(n, walk(), before, f, noise, part); });
     });
+    if constexpr (pass == backward) multiply(f.jacobian.adjoints(), std::sqrt(inflation));
   });
 }
 
@@ -208,7 +227,7 @@ void GaussianSum::condition(const Mixture& before, const Mixture& after) {
   const Periods periods = system_.description().channels.periods;
   if constexpr (pass == backward) pull_back_normalise(after);
   if (options_.rule.size() > 0) {
-    sampled<pass>(system_.observation(), y.values.rows, before, [&](const auto& h) {
+    sampled<pass>(system_.observation(), periods, before, [&](const auto& h) {
       for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
         sigma_points::update<pass>(options_.rule, walk(), before, h, y, periods, noise, part);
       });

@@ -11,7 +11,7 @@
 #include "filterbench/parameters.hpp"
 #include "kalman.hpp"
 #include "reduction.hpp"
-#include "sigma_points.hpp"
+#include "unwrapping.hpp"
 
 namespace filterbench {
 
@@ -25,14 +25,17 @@ class GaussianSum : public Filter {
     bool always_prune = false;
     std::vector<double> split_sd{};  ///< a limit for each state, or empty
     sigma_points::Rule rule{};       ///< without nodes, f and h are linearised at the mean
+    double inflation = 1;            ///< of the propagated covariance, per unit of time
   };
+
+  static Parameter inflation_parameter();
 
   /// One component, which takes the mean and covariance of the prior and of each noise.
   static Options one_gaussian(const Arguments& arguments, sigma_points::Rule rule = {});
 
   GaussianSum(const Arguments& arguments, Options options);
 
-  [[nodiscard]] const sigma_points::Rule& quadrature() const { return options_.rule; }
+  [[nodiscard]] const Options& options() const { return options_; }
 
   [[nodiscard]] FilterTraits traits() const override;
   void start(int episodes, Random random) override;
@@ -67,7 +70,7 @@ class GaussianSum : public Filter {
   template <Pass pass>
   void linearised(const Map& map, int outputs, const Mixture& mixture, auto stage);
   template <Pass pass>
-  void sampled(const Map& map, int outputs, const Mixture& mixture, auto stage);
+  void sampled(const Map& map, Periods periods, const Mixture& mixture, auto stage);
   template <Pass pass>
   void propagate(const Mixture& before, const Mixture& after);
   template <Pass pass>
@@ -78,6 +81,7 @@ class GaussianSum : public Filter {
   std::vector<Term> prior_;
   Noises noises_;
   Reduction reduction_;
+  sigma_points::Unwrapping unwrapping_;
   Schedule schedule_;
   int episodes_ = 0, budget_ = 0;
   Mixture mixture_;

@@ -9,7 +9,7 @@
 
 namespace filterbench::sigma_points {
 
-/// Nodes for the standard normal density. Differences of angles are taken from the first.
+/// Nodes for the standard normal density. Where there are angles, the first is the centre.
 struct Rule {
   Quadrature nodes;
   double first_bonus = 0;  ///< added to the first node's weight in covariances
@@ -17,7 +17,8 @@ struct Rule {
   [[nodiscard]] int size() const { return static_cast<int>(nodes.size()); }
 };
 
-/// Point p of a mixture's column c is column p * columns + c of both blocks.
+/// Point p of a mixture's column c is column p * columns + c of both blocks. Both stages take the values
+/// as plain numbers, so angles must be unwrapped first (unwrapping.hpp).
 struct Images {
   Block points, values;
   int columns;
@@ -54,11 +55,11 @@ void spread(const Rule& rule, const Mixture& mixture, const Images& images) {
 template <class T>
 class Deviations {
  public:
-  /// The noise belongs to the first rows.
-  Deviations(const Rule& rule, int rows, const Term& noise)
+  /// The noise belongs to the first rows. `inflation` multiplies the covariance of the nodes.
+  Deviations(const Rule& rule, int rows, const Term& noise, double inflation = 1)
       : rule_(rule), rows_{rows}, width_{rule.size() + rows} {
     for (int p = 0; p < rule.size(); ++p)
-      weights_[p] = rule.nodes[p].weight + (p == 0 ? rule.first_bonus : 0);
+      weights_[p] = inflation * (rule.nodes[p].weight + (p == 0 ? rule.first_bonus : 0));
     for (int i = 0; i < std::ssize(noise.mean); ++i) {
       weights_[rule.size() + i] = noise.factors[lower(i, i)];
       for (int j = 0; j <= i; ++j)
@@ -93,20 +94,14 @@ class Deviations {
 
 /// The moments of f(x) plus one term of the process noise.
 template <Pass pass>
-void predict(const Rule& rule, kalman::Walk walk, const Mixture& before, const Images& f, Periods periods,
+void predict(const Rule& rule, kalman::Walk walk, const Mixture& before, const Images& f, double inflation,
              const Term& noise, const Mixture& after) {
   const Size<dynamic> n{before.dimension};
   walk.over<pass>(before, n, [&](auto at, auto /*episode*/) {
-    Deviations<NumberOf<decltype(at)>> deviations(rule, n, noise);
+    Deviations<NumberOf<decltype(at)>> deviations(rule, n, noise, inflation);
     for (int i = 0; i < n; ++i) {
       const auto first = at.load(f.value(0), i);
-      const auto shift = deviations.centre(i, [&](int p) {
-        const auto gap = at.load(f.value(p), i) - first;
-        if (periods[i] == 0) return gap;
-        // A point that starts over half a turn away stays there, or a wide belief would fold up.
-        const auto start = at.constant(f.point(p), i) - at.constant(f.point(0), i);
-        return wrap(gap - start, periods[i]) + start;
-      });
+      const auto shift = deviations.centre(i, [&](int p) { return at.load(f.value(p), i) - first; });
       at.store(after.means(), i, first + shift + noise.mean[i]);
     }
     store_rows(at, after.factors(), triangle(n), deviations.factors());
@@ -129,8 +124,7 @@ void update(const Rule& rule, kalman::Walk walk, const Mixture& before, const Im
     for (int c = 0; c < m; ++c) {
       const int channel = y.present[c];
       const T first = at.load(h.value(0), channel);
-      const T shift = deviations.centre(
-          c, [&](int p) { return wrap(at.load(h.value(p), channel) - first, periods[channel]); });
+      const T shift = deviations.centre(c, [&](int p) { return at.load(h.value(p), channel) - first; });
       residuals[c] = wrap(episode.load(y.values, channel) - first - shift - noise.mean[c], periods[channel]);
     }
     for (int i = 0; i < n; ++i) {
