@@ -3,6 +3,7 @@
 #include "filterbench/belief/weights.hpp"
 #include "filters.hpp"
 #include "particles/particle_filter.hpp"
+#include "particles/regularisation.hpp"
 #include "particles/resampling.hpp"
 
 namespace filterbench {
@@ -11,27 +12,37 @@ namespace {
 class Bootstrap : public ParticleFilter {
  public:
   static Declaration declare() {
-    return {"bootstrap",
-            "Bootstrap particle filter, optionally regularised",
-            "Gordon, Salmond and Smith (1993), Novel approach to nonlinear/non-Gaussian Bayesian state "
-            "estimation",
-            {{"particles", Type::integer, "1000", "Number of particles", between(2, 1e8)},
-             {"threshold", Type::number, "0.5",
-              "Resample when the effective fraction of particles falls to this", between(0, 1)},
-             {"resampling", Type::text, R"("systematic")", "The scheme", one_of(Resampler::names())},
-             {"jitter", Type::number, "0",
-              "Regularisation: after resampling, copies are scattered by this times N^(-1/(n + 4)) times the "
-              "root of the cloud's covariance",
-              at_least(0)}}};
+    return {
+        "bootstrap",
+        "Bootstrap particle filter, regularised where the process noise is singular",
+        "Gordon, Salmond and Smith (1993), Novel approach to nonlinear/non-Gaussian Bayesian state "
+        "estimation",
+        {{"particles", Type::integer, "1000", "Number of particles", between(2, 1e8)},
+         {"threshold", Type::number, "0.5", "Resample when the effective fraction of particles falls to this",
+          between(0, 1)},
+         {"resampling", Type::text, R"("systematic")", "The scheme", one_of(Resampler::names())},
+         {"jitter", Type::number, optional,
+          "After resampling, copies are scattered by this times N^(-1/(n + 4)) times the root of the cloud's "
+          "covariance; if left out, they are scattered only where the process noise is singular, in a way "
+          "that keeps the cloud's modes and their covariances",
+          at_least(0)}}};
   }
 
   explicit Bootstrap(const Arguments& arguments)
       : ParticleFilter(arguments.system(), arguments.integer("particles")),
         threshold_(arguments.number("threshold")),
-        bandwidth_(arguments.number("jitter") * std::pow(particles_, -1.0 / (dimension() + 4))),
-        resampler_(arguments.text("resampling")) {}
+        bandwidth_(arguments.given("jitter").value_or(0) * std::pow(particles_, -1.0 / (dimension() + 4))),
+        resampler_(arguments.text("resampling")) {
+    if (!arguments.has("jitter") && has_singular_noise()) regularisation_.emplace(system_);
+  }
+
+  void start(int episodes, Random random) override {
+    ParticleFilter::start(episodes, random);
+    if (regularisation_) regularisation_->start(episodes);
+  }
 
   void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
+    if (regularisation_) regularisation_->remember(step, y);
     for (int e = 0; e < std::ssize(clouds_); ++e) {
       Cloud& cloud = clouds_[e];
       likelihood_.add(step, y, e, cloud.x.block(), cloud.log_weights.block());
@@ -40,15 +51,27 @@ class Bootstrap : public ParticleFilter {
   }
 
  private:
+  /// Whether the noise leaves some direction untouched, but for the rounding of its entries.
+  [[nodiscard]] bool has_singular_noise() const {
+    const Description& system = system_.description();
+    const Gaussian noise = collapse(system_.process_noise(system.dt), system.states.periods);
+    const Term term(noise, indices(dimension()));
+    return std::ranges::any_of(indices(dimension()), [&](int i) {
+      return term.factors[lower(i, i)] <= 1e-6 * noise.covariance(i, i);
+    });
+  }
+
   /// Resampling waits until the belief has been scored, because it only adds noise.
-  void before_moving(Cloud& cloud, Random& random) override {
+  void before_moving(int episode, Random& random) override {
+    Cloud& cloud = clouds_[episode];
     const ConstBlock weights = cloud.weights.block();
-    const double effective =
-        1 / sum_columns(particles_, [&](int c) { return square(Cursor{c}.load(weights, 0)); });
+    const double effective = effective_size(weights);
     if (!(effective <= threshold_ * particles_)) return;
     resampler_.resample({weights.data, weights.data + particles_}, random, parents_.sources);
     parents_.gather(cloud.x.block(), spare());
     if (bandwidth_ > 0) scatter_copies({cloud.x.block(), weights}, effective, random, spare());
+    if (regularisation_)
+      regularisation_->apply({cloud.x.block(), weights}, episode, parents_.sources, random, spare());
     adopt_spare(cloud);
     equalise(cloud);
   }
@@ -78,6 +101,7 @@ class Bootstrap : public ParticleFilter {
 
   double threshold_, bandwidth_;
   Resampler resampler_;
+  std::optional<Regularisation> regularisation_;
   Term kernel_;
   std::vector<double> means_;
   Buffer jitter_;

@@ -6,6 +6,11 @@
 
 namespace filterbench {
 
+/// How many equal particles a row of normalised weights is worth.
+inline double effective_size(ConstBlock weights) {
+  return 1 / sum_columns(weights.columns, [&](int c) { return square(Cursor{c}.load(weights, 0)); });
+}
+
 class ParticleFilter : public Filter {
  public:
   ParticleFilter(const System& system, int particles)
@@ -22,6 +27,7 @@ class ParticleFilter : public Filter {
       Random own = random.of_episode(e);
       sampler_.draw_prior(system_.description(), own, clouds_[e].x.shape(dimension(), particles_));
       equalise(clouds_[e]);
+      clouds_[e].likelihood_samples = infinity;
     }
   }
 
@@ -29,7 +35,7 @@ class ParticleFilter : public Filter {
     for (int e = 0; e < std::ssize(clouds_); ++e) {
       Cloud& cloud = clouds_[e];
       Random own = random.of_episode(e);
-      before_moving(cloud, own);
+      before_moving(e, own);
       system_.transition().evaluate(inputs_.select(step, e), cloud.x.block(), spare(), {});
       adopt_spare(cloud);
       sampler_.add(noises_.process(step.dt), own, cloud.x.block());
@@ -38,16 +44,20 @@ class ParticleFilter : public Filter {
 
   [[nodiscard]] Belief belief() override {
     points_.clear();
-    for (Cloud& cloud : clouds_) points_.push_back({cloud.x.block(), cloud.weights.block()});
+    for (Cloud& cloud : clouds_)
+      points_.push_back({.x = cloud.x.block(),
+                         .weights = cloud.weights.block(),
+                         .likelihood_samples = cloud.likelihood_samples});
     return {.form = Form::particles, .episodes = static_cast<int>(clouds_.size()), .points = points_};
   }
 
  protected:
   struct Cloud {
     Buffer x, weights, log_weights;
+    double likelihood_samples = infinity;  ///< see `Points`
   };
 
-  virtual void before_moving(Cloud& /*cloud*/, Random& /*random*/) {}
+  virtual void before_moving(int /*episode*/, Random& /*random*/) {}
 
   [[nodiscard]] int dimension() const { return system_.description().states.size(); }
 
