@@ -65,8 +65,8 @@ TEST_CASE("inflation multiplies the propagated covariance, per unit of time") {
     CHECK_NEAR(driven.belief().mixture.factors()(0, 0), 2 * 9 + 5, 1e-12);
   }
   const Run run(
-      R"({"episodes": 16, "systems": ["lorenz96"], "filters": [{"type": "ekf", "inflation": 10}], "measures": ["rmse"]})"_j);
-  CHECK_NEAR(run.mean("ekf", "rmse", "time"), 0.221, 0.005);
+      R"({"episodes": 16, "systems": ["lorenz96"], "filters": [{"type": "ekf", "inflation": 10}], "measures": ["spatial-rmse"]})"_j);
+  CHECK_NEAR(run.mean("ekf", "spatial-rmse", "time"), 0.221, 0.005);
 }
 
 TEST_CASE("pull-backs are right through inflation and unwrapped sigma points") {
@@ -105,8 +105,9 @@ TEST_CASE("pull-backs are right through inflation and unwrapped sigma points") {
 }
 
 TEST_CASE("without process noise the default bootstrap filter follows Lorenz's systems") {
-  const Run run(estimator_case("lorenz-defaults", R"({"filters": ["bootstrap"], "measures": ["rmse"]})"_j));
-  CHECK(run.mean("bootstrap", "rmse", "time") <= 0.35);
+  const Run run(
+      estimator_case("lorenz-defaults", R"({"filters": ["bootstrap"], "measures": ["spatial-rmse"]})"_j));
+  CHECK(run.mean("bootstrap", "spatial-rmse", "time") <= 0.35);
   const Run large(
       R"({"episodes": 2, "steps": 100, "systems": ["lorenz96"], "filters": ["bootstrap"], "measures": ["mse"]})"_j);
   CHECK(large.row("bootstrap", "mse").failed == 0);

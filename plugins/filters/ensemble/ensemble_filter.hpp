@@ -35,6 +35,7 @@ class EnsembleFilter : public ParticleFilter {
   static double condition(const Joint& joint, Block gains);
 
  private:
+  [[nodiscard]] bool is_ensemble() const final { return true; }
   static double whiten(const Joint& joint, const Term& noise);
 
   double inflation_;

@@ -47,7 +47,8 @@ class ParticleFilter : public Filter {
     for (Cloud& cloud : clouds_)
       points_.push_back({.x = cloud.x.block(),
                          .weights = cloud.weights.block(),
-                         .likelihood_samples = cloud.likelihood_samples});
+                         .likelihood_samples = cloud.likelihood_samples,
+                         .is_ensemble = is_ensemble()});
     return {.form = Form::particles, .episodes = static_cast<int>(clouds_.size()), .points = points_};
   }
 
@@ -57,6 +58,7 @@ class ParticleFilter : public Filter {
     double likelihood_samples = infinity;  ///< see `Points`
   };
 
+  [[nodiscard]] virtual bool is_ensemble() const { return false; }
   virtual void before_moving(int /*episode*/, Random& /*random*/) {}
 
   [[nodiscard]] int dimension() const { return system_.description().states.size(); }
