@@ -104,7 +104,8 @@ bool MovedMasses::subdivide(double shear, PerAxis reach) {
       cells.last[axis] = std::min(current_.lattice.points[axis] - 1, cells.last[axis] + 3);
       size *= (cells.last[axis] - cells.first[axis] + 1) * (cells.halve[axis] ? 2 : 1);
     }
-    if ((room -= size) < 0) break;
+    room -= size;
+    if (room < 0) break;
     cut_out(current_, cells, next_);
     collect(current_);
     std::swap(current_, next_);
@@ -167,7 +168,7 @@ MovedMasses::Cells MovedMasses::find_stretched(const Patch& patch) {
     for (int axis = 0; axis < gaps.rows; ++axis) {
       const int previous = node - (axis == 0 ? 1 : length);
       const double after = gaps(axis, node), before = previous < 0 ? after : gaps(axis, previous);
-      if (!(before > 1 || after > 1)) continue;
+      if (!(std::fmax(before, after) > 1)) continue;
       const double narrower = std::fmin(before, after);
       if (mass < least_divided) {
         if (narrower > square(thrown_gap)) thrown_.push_back(node);

@@ -85,7 +85,7 @@ void Regularisation::search(int episode, double deficit, Block children) {
   double previous = 0;
   for (int doublings = 0; doublings <= most_doublings; ++doublings) {
     const double gain = largest(move(episode, std::exp2(doublings), children)) - start;
-    if (!(gain < deficit / 2 && gain > 1.2 * previous)) return;
+    if (gain >= deficit / 2 || !(gain > 1.2 * previous)) return;
     previous = gain;
   }
 }
