@@ -40,7 +40,7 @@ SummaryRow summarise(const Labels& labels, const Reported& measure, const std::s
   row.rests_on_few = is_too_skewed(terms, tally);
   if ((over == "time" ? scores.time_doubt : scores.final_doubt) > row.count) row.doubt = measure.doubt;
   if (scores.unresolved > row.count / 20)
-    row.doubt = fmt::format("a grid was too coarse in {} of {} episodes", scores.unresolved, row.count);
+    row.doubt = fmt::format("a grid could not resolve the belief in {} of {} episodes", scores.unresolved, row.count);
   return row;
 }
 

@@ -33,14 +33,15 @@ Snapshot snapshot_of(Points points, Form form) {
   const bool plane = form == Form::grid && points.lattice.dimension == 2;
   const int side = plane ? points.lattice.points[0] : points.x.columns;
   const int stride = stride_for(side, plane ? most_nodes_per_side : most_points);
+  const int row_stride = stride_for(points.x.columns / side, most_nodes_per_side);
   std::vector<int> kept;
-  for (int row = 0; row < points.x.columns / side; row += stride) {
+  for (int row = 0; row < points.x.columns / side; row += row_stride) {
     for (int i = 0; i < side; i += stride) kept.push_back(row * side + i);
   }
   const auto count = static_cast<int>(kept.size());
   Snapshot snapshot{0, form, Matrix(1, count), Matrix(points.x.rows, count), {}};
   for (int c = 0; c < count; ++c) {
-    snapshot.weights(0, c) = points.weights(0, kept[c]) * stride * (plane ? stride : 1);
+    snapshot.weights(0, c) = points.weights(0, kept[c]) * stride * row_stride;
     for (int i = 0; i < points.x.rows; ++i) snapshot.places(i, c) = points.x(i, kept[c]);
   }
   return snapshot;

@@ -145,7 +145,7 @@ TEST_CASE("a likelihood that rests on one particle is marked and not ranked") {
 }
 
 TEST_CASE("the entropies of a cloud are right to 0.1 bit per state, or marked and not ranked") {
-  const Run run(case_named("particle-density", {{"episodes", 100}}));
+  const Run run(case_named("particle-density", {{"episodes", 100}, {"measures", {"nll", "renyi2"}}}));
   const std::array<std::array<double, 2>, 3> exact{{{3.545, 2.659}, {8.861, 6.648}, {20.47, 14.65}}};
   for (std::size_t s = 0; s < exact.size(); ++s) {
     for (const std::size_t m : {0, 1}) {
@@ -158,7 +158,7 @@ TEST_CASE("the entropies of a cloud are right to 0.1 bit per state, or marked an
 }
 
 TEST_CASE("a particle filter's nll survives degenerate weights, and collapsing does not pay") {
-  CHECK_NEAR(Run(case_named("particle-nll")).mean("bootstrap", "nll", "time"), 1.99, 0.05);
+  CHECK_NEAR(Run(case_named("particle-nll", {{"filters", {"bootstrap"}}})).mean("bootstrap", "nll", "time"), 1.99, 0.05);
   // Both are certain of 0, and the truth is 50 deviations away.
   const Run lost(R"({"systems": [{"type": "linear-gaussian", "R": 1e12}], "measures": ["nll"],
       "filters": ["grid", "bootstrap", {"type": "bootstrap", "label": "collapsed", "model": {"prior": 1e-20}}],

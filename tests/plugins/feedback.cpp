@@ -104,7 +104,7 @@ TEST_CASE("the affine trend is what lets the RKHS gain follow a sharp observatio
 
 TEST_CASE("no gain lets stragglers run away") {
   const Run run(
-      R"({"episodes": 300, "systems": [{"type": "bimodal-parameter", "observation_sd": 0.3}], "measures": ["rmse"],
+      R"({"episodes": 300, "systems": [{"type": "bimodal-parameter", "observation_sd": 0.3}], "measures": ["spatial-rmse"],
                     "filters": [{"type": "fpf", "particles": 150, "gain": {"sweep": ["constant", "galerkin", "kernel", "rkhs"]}}]})"_j);
   for (const host::SummaryRow& row : run.summary) {
     CAPTURE(row.labels[1]);
