@@ -14,21 +14,21 @@ std::vector<Audition> hold_contests(Plan& plan, std::span<const Contest* const> 
   std::vector<Audition> auditions;
   for (const Contest* contest : contests) {
     const int measure = contest->candidates[0]->find(plan.objective.measure);
+    std::vector<std::tuple<bool, int, double>> merits;  // the lowest wins
     for (const auto& cell : contest->candidates) {
       const Reported& reported = cell->measures.at(measure);
       const Tally tally = Tally::of(
           reported.terms(outcomes[auditions.size()].measures.at(measure).over(plan.objective.over)));
       const auto [mean, standard_error] = reported.estimate(tally);
       const auto count = static_cast<int>(tally.count);
+      merits.emplace_back(scores.is_doubted(plan.objective.over, count) || scores.is_unresolved(count),
+                          -count, reported.badness(mean));
       auditions.push_back(
           {cell->labels, cell->tuned, mean, standard_error, count, plan.tuning_episodes - count, false});
     }
-    const auto own = std::span(auditions).last(contest->candidates.size());
-    const auto best = std::ranges::min_element(own, {}, [&](const Audition& audition) {
-      return std::pair(audition.failed, contest->candidates[0]->measures[measure].badness(audition.mean));
-    });
-    best->chosen = true;
-    plan.cells[contest->cell] = contest->candidates[best - own.begin()];
+    const auto best = std::ranges::min_element(merits) - merits.begin();
+    std::span(auditions).last(merits.size())[best].chosen = true;
+    plan.cells[contest->cell] = contest->candidates[best];
   }
   return auditions;
 }

@@ -14,7 +14,8 @@ struct Audition {
   bool chosen;
 };
 
-/// Puts each winner in the plan. Of the candidates with the fewest failed episodes, the best mean wins.
+/// Puts each winner in the plan. Of the reliable candidates with the fewest failed episodes, the best mean
+/// wins.
 std::vector<Audition> hold_contests(Plan& plan, std::span<const Contest* const> contests,
                                     const Resources& resources, Store* store, const Listener& listener);
 

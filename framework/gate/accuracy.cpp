@@ -6,7 +6,7 @@ namespace filterbench::host {
 namespace {
 
 /// Of a false alarm in a whole check, where the two runs' paths have parted.
-constexpr double accuracy_risk = 0.005;
+constexpr double accuracy_risk = 0.001;
 
 /// A row is called unchanged only if a worsening by this many tolerances would have shown.
 constexpr double resolution = 3;

@@ -51,15 +51,4 @@ std::filesystem::path installation() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
 }
 
-TemporaryFolder::TemporaryFolder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "filterbench-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) fail_to_write(pattern);
-  path_ = pattern;
-}
-
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  remove_all(path_, ignored);
-}
-
 }  // namespace filterbench::host

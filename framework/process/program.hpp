@@ -20,18 +20,4 @@ std::optional<ProgramRun> run_program(const std::string& name, const std::vector
 /// The folder above this program's bin/.
 std::filesystem::path installation();
 
-/// A folder that is deleted with this object.
-class TemporaryFolder {
- public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
-
 }  // namespace filterbench::host

@@ -38,9 +38,10 @@ SummaryRow summarise(const Labels& labels, const Reported& measure, const std::s
   row.standard_error = estimate.standard_error;
   row.median = boost::math::statistics::median(kept);
   row.rests_on_few = is_too_skewed(terms, tally);
-  if ((over == "time" ? scores.time_doubt : scores.final_doubt) > row.count) row.doubt = measure.doubt;
-  if (scores.unresolved > row.count / 20)
-    row.doubt = fmt::format("a grid could not resolve the belief in {} of {} episodes", scores.unresolved, row.count);
+  if (scores.is_doubted(over, row.count)) row.doubt = measure.doubt;
+  if (scores.is_unresolved(row.count))
+    row.doubt =
+        fmt::format("a grid could not resolve the belief in {} of {} episodes", scores.unresolved, row.count);
   return row;
 }
 

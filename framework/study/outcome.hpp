@@ -42,6 +42,11 @@ struct Scores {
   [[nodiscard]] const std::vector<double>& over(const std::string& word) const {
     return word == "time" ? time : final;
   }
+  /// Both take the number of episodes that have a score.
+  [[nodiscard]] bool is_doubted(const std::string& word, int count) const {
+    return (word == "time" ? time_doubt : final_doubt) > count;
+  }
+  [[nodiscard]] bool is_unresolved(int count) const { return unresolved > count / 20; }
 };
 
 /// One episode's belief at one step. Each column is a component or a point.

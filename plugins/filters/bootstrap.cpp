@@ -65,7 +65,7 @@ class Bootstrap : public ParticleFilter {
   void before_moving(int episode, Random& random) override {
     Cloud& cloud = clouds_[episode];
     const ConstBlock weights = cloud.weights.block();
-    const double effective = effective_size(weights);
+    const double effective = effective_count(weights);
     if (!(effective <= threshold_ * particles_)) return;
     resampler_.resample({weights.data, weights.data + particles_}, random, parents_.sources);
     parents_.gather(cloud.x.block(), spare());

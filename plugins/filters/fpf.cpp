@@ -46,7 +46,7 @@ class Fpf : public ParticleFilter {
       const Block x = clouds_[e].x.block();
       log_likelihood(0, e) =
           normalise(log_likelihoods(reading, x), weights_.shape(1, particles_)) - std::log(particles_);
-      clouds_[e].likelihood_samples = effective_size(weights_.block());
+      clouds_[e].likelihood_samples = effective_count(weights_.block());
       if (!std::isfinite(log_likelihood(0, e))) continue;
       solver_->draw_from(random.of_episode(e));
       const bool in_one_stage = continuous_ && is_gentle(reading, x);

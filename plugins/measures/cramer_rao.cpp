@@ -22,7 +22,8 @@ class CramerRao : public Measure {
 
   explicit CramerRao(const Arguments& arguments)
       : states_(chosen_states(arguments, UsualStates::scored)),
-        bound_(arguments.system(), arguments.integer("paths")) {
+        bound_(arguments.system(), arguments.integer("paths"), 0),
+        check_(arguments.system(), arguments.integer("paths"), 1) {
     const System& system = arguments.system();
     const Description& description = system.description();
     arguments.check(description.prior.size() == 1 && !description.uniform_prior &&
@@ -37,13 +38,20 @@ class CramerRao : public Measure {
   }
 
   [[nodiscard]] MeasureTraits traits() const override {
-    return {.meaning = Meaning::reference, .of_belief = false, .root = root};
+    return {.meaning = Meaning::reference,
+            .of_belief = false,
+            .root = root,
+            .doubt = "the bound is off by over 5% for want of paths"};
   }
 
-  /// It is the same in every episode, so only the first batch computes it.
+  /// It is the same in every episode, so only the first batch computes it. Other paths show its
+  /// sampling error.
   void score(const Scene& scene, Block out) override {
-    if (scene.step.index == std::ssize(floors_)) floors_.push_back(floor_of(bound_.advance(scene)));
-    fill(out, floors_.at(scene.step.index));
+    if (scene.step.index == std::ssize(floors_))
+      floors_.emplace_back(floor_of(bound_.advance(scene)), floor_of(check_.advance(scene)));
+    const auto [floor, other] = floors_.at(scene.step.index);
+    fill(out, floor);
+    fill(scene.doubts, floor > 0 ? abs(other - floor) / (0.05 * std::numbers::sqrt2 * floor) : 0);
   }
 
  private:
@@ -54,8 +62,8 @@ class CramerRao : public Measure {
   }
 
   std::vector<int> states_;
-  InformationBound bound_;
-  std::vector<double> floors_;
+  InformationBound bound_, check_;
+  std::vector<std::pair<double, double>> floors_;
 };
 
 }  // namespace

@@ -5,15 +5,9 @@
 #include "filters/gaussian_sum/kalman.hpp"
 
 namespace filterbench {
-namespace {
 
-/// The same paths for every cell and thread. A path stands for an episode of its own.
-Random path_draws(int purpose, int step) { return Random(0).fork(purpose).at(0, step); }
-
-}  // namespace
-
-InformationBound::InformationBound(const System& system, int paths)
-    : system_(system), n_(system.description().states.size()), paths_(paths), noises_(system) {}
+InformationBound::InformationBound(const System& system, int paths, int seed)
+    : system_(system), n_(system.description().states.size()), paths_(paths), seed_(seed), noises_(system) {}
 
 std::vector<double> InformationBound::advance(const Scene& scene) {
   if (scene.step.index == 0) {

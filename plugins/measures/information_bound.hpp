@@ -13,12 +13,16 @@ namespace filterbench {
 
 class InformationBound {
  public:
-  InformationBound(const System& system, int paths);
+  /// Each `seed` has paths of its own, which are the same for every cell and thread.
+  InformationBound(const System& system, int paths, int seed);
 
   /// Takes the steps of an episode in order, and returns the packed covariance at this one.
   std::vector<double> advance(const Scene& scene);
 
  private:
+  [[nodiscard]] Random path_draws(int purpose, int step) const {
+    return Random(seed_).fork(purpose).at(0, step);
+  }
   void start();
   void predict(Step step);
   void observe(const Step& step, std::span<const int> present);
@@ -26,7 +30,7 @@ class InformationBound {
   void absorb(ConstBlock roots);
 
   const System& system_;
-  int n_, paths_;
+  int n_, paths_, seed_;
   Noises noises_;
   Sampler sampler_;
   Step last_;

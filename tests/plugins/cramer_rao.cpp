@@ -43,6 +43,13 @@ TEST_CASE("on nonlinear systems it follows the closed form, and lies just below 
   }
 }
 
+TEST_CASE("it is marked if its paths are too few") {
+  const Run run(R"({"episodes": 2, "systems": ["growth-model"], "filters": ["ekf"],
+                    "measures": [{"type": "cramer-rao-mse", "paths": {"sweep": [10, 100000]}}]})"_j);
+  CHECK(run.row("ekf", "cramer-rao-mse[paths=10]", "time").mark() == "unreliable");
+  CHECK(run.row("ekf", "cramer-rao-mse[paths=100000]", "time").mark().empty());
+}
+
 TEST_CASE("it is refused where it would be no bound") {
   const auto reason = [](const char* system) {
     return refusal({{"systems", {system}}, {"filters", {"ekf"}}, {"measures", {"cramer-rao-mse"}}});

@@ -11,8 +11,7 @@ Json sigma_point_filters() {
 }
 
 TEST_CASE("sigma points of a wide heading do not wrap") {
-  const Run run(estimator_case("wide-heading-first-fix", {{"filters", sigma_point_filters()}}),
-                estimator_case_text("wide-heading-first-fix.csv"));
+  const Run run(case_named("wide-heading-first-fix", {{"filters", sigma_point_filters()}}));
   for (const host::Outcome& outcome : run.outcomes) {
     CHECK_NEAR(outcome.traces.at(0).mean.block()(0, 0), 0.99697, 1e-5);
     CHECK_NEAR(outcome.traces.at(0).sd.block()(0, 0), 0.09985, 1e-5);
@@ -106,7 +105,7 @@ TEST_CASE("pull-backs are right through inflation and unwrapped sigma points") {
 
 TEST_CASE("without process noise the default bootstrap filter follows Lorenz's systems") {
   const Run run(
-      estimator_case("lorenz-defaults", R"({"filters": ["bootstrap"], "measures": ["spatial-rmse"]})"_j));
+      case_named("lorenz-defaults", R"({"filters": ["bootstrap"], "measures": ["spatial-rmse"]})"_j));
   CHECK(run.mean("bootstrap", "spatial-rmse", "time") <= 0.35);
   const Run large(
       R"({"episodes": 2, "steps": 100, "systems": ["lorenz96"], "filters": ["bootstrap"], "measures": ["mse"]})"_j);
@@ -157,7 +156,7 @@ TEST_CASE("it leaves alone a definite noise, an explicit jitter and a state that
 }
 
 TEST_CASE("the feedback particle filter tells how many particles its likelihood rests on") {
-  DrivenFilter diffuse(estimator_case("fpf-diffuse-likelihood")["systems"][0], "fpf");
+  DrivenFilter diffuse(case_named("fpf-diffuse-likelihood")["systems"][0], "fpf");
   diffuse.update({1100});
   CHECK(diffuse.points().likelihood_samples < 2);
   DrivenFilter usual("linear-gaussian", R"({"type": "fpf", "particles": 4000, "gain": "constant"})"_j);
@@ -166,7 +165,7 @@ TEST_CASE("the feedback particle filter tells how many particles its likelihood 
 }
 
 TEST_CASE("a controller whose criterion is not finite fails with the cause") {
-  const Run run(estimator_case("greedy-silent-nan", {{"episodes", 8}}));
+  const Run run(case_named("greedy-silent-nan", {{"episodes", 8}}));
   CHECK_CONTAINS(run.outcome("greedy-entropy").error, "the measure renyi2 is not finite");
   CHECK_CONTAINS(run.outcome("greedy-entropy").error, R"("states")");
   CHECK(run.outcome("heuristic").error.empty());
@@ -187,7 +186,7 @@ TEST_CASE("but a belief that is not finite fails only its own episode") {
 }
 
 TEST_CASE("the extended Kalman filter is finite at a rate of zero") {
-  const Run run(estimator_case("zero-rate", {{"measures", {"mse"}}}));
+  const Run run(case_named("zero-rate", {{"measures", {"mse"}}}));
   CHECK_NEAR(run.mean("ekf", "mse") / run.mean("ukf", "mse"), 1, 0.02);
 }
 

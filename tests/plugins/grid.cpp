@@ -8,14 +8,13 @@ double normal_density(double x, double variance) {
 }
 
 TEST_CASE("the grid resolves the ship's two modes with its defaults") {
-  const Run run(
-      estimator_case("grid-ship", R"({"episodes": 3, "filters": ["grid"], "measures": ["renyi2"]})"_j));
+  const Run run(case_named("grid-ship", R"({"episodes": 3, "filters": ["grid"], "measures": ["renyi2"]})"_j));
   CHECK(largest_gap(run.outcome("grid").measures[0].final, std::array{2.76, 3.02, 3.30}) < 0.05);
 }
 
 TEST_CASE("the grid resolves a thin ring") {
   // Far from the origin the range is a random walk, whose variance settles at 0.01 (sqrt(5) - 1) / 2.
-  const Run run(estimator_case(
+  const Run run(case_named(
       "grid-range-only", R"({"episodes": 3, "filters": ["grid"], "measures": ["renyi2", "mse", "lost"]})"_j));
   const host::Outcome& outcome = run.outcome("grid");
   const double deviation = std::sqrt(0.005 * (std::sqrt(5) - 1));

@@ -1,23 +1,12 @@
 // What the tests of estimators share.
 #pragma once
 
+#include "cases.hpp"
 #include "checks.hpp"
 #include "filterbench/filter.hpp"
 #include "filterbench/noise.hpp"
-#include "scenario/document.hpp"
 
 namespace filterbench::testing {
-
-inline std::string estimator_case_text(const std::string& file) {
-  return host::read_text(SOURCE_DIR "/tests/cases/" + file);
-}
-
-/// A scenario of tests/cases, with some keys replaced.
-inline Json estimator_case(const std::string& name, const Json& changes = Json::object()) {
-  Json scenario = Json::parse(estimator_case_text(name + ".json"));
-  scenario.update(changes);
-  return scenario;
-}
 
 /// A typed system with the one state x, which stays where it is and is observed, and some keys replaced.
 inline Json scalar_system(const Json& changes) {

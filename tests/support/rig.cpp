@@ -25,8 +25,19 @@ Rig::Rig(const Json& choice) : system(recipe(host::Kind::system, choice).build<S
   setting = {system.get(), "test", n, indices(n)};
 }
 
+Scratch::Scratch() {
+  std::string pattern = std::filesystem::temp_directory_path() / "filterbench-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
+  folder_ = pattern;
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  remove_all(folder_, ignored);
+}
+
 void Scratch::write(const std::string& name, const std::string& text) const {
-  create_directories((folder_.path() / name).parent_path());
+  create_directories((folder_ / name).parent_path());
   std::ofstream(path(name), std::ios::binary) << text;
 }
 

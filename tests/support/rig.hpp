@@ -33,11 +33,16 @@ struct Rig {
 /// A folder that is deleted with this object.
 class Scratch {
  public:
-  [[nodiscard]] std::string path(const std::string& name) const { return (folder_.path() / name).string(); }
+  Scratch();
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  [[nodiscard]] std::string path(const std::string& name) const { return (folder_ / name).string(); }
   void write(const std::string& name, const std::string& text) const;
 
  private:
-  host::TemporaryFolder folder_;
+  std::filesystem::path folder_;
 };
 
 /// A scenario that has run. Throws `BadInput` if it is refused.

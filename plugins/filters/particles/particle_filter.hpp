@@ -1,15 +1,11 @@
 // What particle filters share: a cloud per episode, drawn from the prior and moved by the system.
 #pragma once
 
+#include "filterbench/belief/thinning.hpp"
 #include "filterbench/filter.hpp"
 #include "filterbench/likelihood.hpp"
 
 namespace filterbench {
-
-/// How many equal particles a row of normalised weights is worth.
-inline double effective_size(ConstBlock weights) {
-  return 1 / sum_columns(weights.columns, [&](int c) { return square(Cursor{c}.load(weights, 0)); });
-}
 
 class ParticleFilter : public Filter {
  public:

@@ -1,7 +1,7 @@
 #include "partition.hpp"
 
 #include "filterbench/belief/moments.hpp"
-#include "particle_filter.hpp"
+#include "filterbench/belief/thinning.hpp"
 
 namespace filterbench {
 
@@ -27,7 +27,7 @@ Partition::Part Partition::fit(const Points& cloud, int label) {
   const ConstBlock weights = members(cloud, label, 1).weights;
   part.mass = sum_columns(count, [&](int c) { return Cursor{c}.load(weights, 0); });
   const Points own = members(cloud, label, 1 / part.mass);
-  part.effective = effective_size(own.weights);
+  part.effective = effective_count(own.weights);
   for (int i = 0; i < n; ++i) part.mean.push_back(mean_of(own, i, periods_[i]));
   for_each_entry(n, Entries::all, [&](int /*entry*/, int i, int j) {
     part.factors.push_back(covariance_of(own, i, j, [&](int k) { return part.mean[k]; }, periods_));
