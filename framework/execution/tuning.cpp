@@ -17,8 +17,8 @@ std::vector<Audition> hold_contests(Plan& plan, std::span<const Contest* const> 
     std::vector<std::tuple<bool, int, double>> merits;  // the lowest wins
     for (const auto& cell : contest->candidates) {
       const Reported& reported = cell->measures.at(measure);
-      const Tally tally = Tally::of(
-          reported.terms(outcomes[auditions.size()].measures.at(measure).over(plan.objective.over)));
+      const Scores& scores = outcomes[auditions.size()].measures.at(measure);
+      const Tally tally = Tally::of(reported.terms(scores.over(plan.objective.over)));
       const auto [mean, standard_error] = reported.estimate(tally);
       const auto count = static_cast<int>(tally.count);
       merits.emplace_back(scores.is_doubted(plan.objective.over, count) || scores.is_unresolved(count),

@@ -45,6 +45,7 @@ class CellCheck {
     if (before == 0 && after == 0) return;
     const auto [status, note] = rare.divergences();
     findings.push_back({cell.labels, "diverged", status, note, 1.0 * before, 1.0 * after});
+    findings.back().is_suspect = status == Finding::unknown && after > before;
   }
 
  private:
@@ -86,10 +87,11 @@ class CellCheck {
     }
     if (finding.fails()) return finding;
     for (const auto& [status, note] : rare_ones) {
-      if (status == Finding::unknown) return rule(finding, status, note);
+      finding.is_suspect = status == Finding::unknown;
+      if (finding.is_suspect) return rule(finding, status, note);
     }
     if (!after.doubt.empty() && raw.mean != 0) return rule(finding, Finding::unknown, after.doubt);
-    if (finding.status == Finding::improved) return finding;
+    if (finding.status != Finding::same || !finding.note.empty()) return finding;
     if (outnumber(raw.only_second_failed, raw.only_first_failed, 1))
       return rule(finding, Finding::improved, "fewer fail");
     return detectable <= resolution * allowed
@@ -115,17 +117,23 @@ class CellCheck {
 
   /// The measure of the same belief that can best tell whether a claim is true.
   [[nodiscard]] const Reported* witness_for(const Reported& claim) const {
-    for (const Meaning meaning : {Meaning::log_loss, Meaning::log_reward, Meaning::ratio, Meaning::loss}) {
-      for (const Reported& other : comparable_) {
-        if (other.meaning == meaning && (meaning != Meaning::loss || !other.cumulative) &&
-            other.name.starts_with("referee-") == claim.name.starts_with("referee-"))
-          return &other;
-      }
+    constexpr std::array meanings{Meaning::log_loss, Meaning::log_reward, Meaning::ratio, Meaning::loss};
+    const Reported* best = nullptr;
+    const auto rank = [&](const Reported& other) {
+      return std::pair(states_of(cells_.baseline, other) != states_of(cells_.baseline, claim),
+                       std::ranges::find(meanings, other.meaning));
+    };
+    for (const Reported& other : comparable_) {
+      if (rank(other).second != meanings.end() && (other.meaning != Meaning::loss || !other.cumulative) &&
+          other.name.starts_with("referee-") == claim.name.starts_with("referee-") &&
+          (best == nullptr || rank(other) < rank(*best)))
+        best = &other;
     }
-    return nullptr;
+    return best;
   }
 
-  /// A claim that has moved is only as good as its witness. A true fall in entropy lowers nll by as much.
+  /// A claim that has moved is only as good as its witness. A true change in entropy moves nll by as much,
+  /// whereas a rise that only cures overconfidence, as more particles do, leaves it no worse.
   [[nodiscard]] Finding judge_claim(const Finding& finding, const Reported& claim,
                                     const std::string& over) const {
     const Reported* witness = witness_for(claim);
@@ -137,13 +145,19 @@ class CellCheck {
     if (testimony.sign(0.05) < 0)
       return rule(finding, fell ? Finding::improved : Finding::same,
                   fmt::format("{} bears it out", witness->name));
-    if (!fell) return rule(finding, Finding::regressed, "");
+    const Finding open =
+        rule(finding, Finding::unknown, fmt::format("{} neither bears it out nor belies it", witness->name));
+    if (!fell)
+      return testimony.sign(risk_) > 0 || claim.name.starts_with("referee-")
+                 ? rule(finding, Finding::regressed, "")
+                 : open;
     const double promised = finding.relative ? finding.change / 2 : finding.change;
-    const bool in_step = witness->meaning == Meaning::log_loss &&
-                         testimony.mean - promised < testimony.margin(0.05) && testimony.mean < 0;
-    return in_step ? rule(finding, Finding::improved, "")
-                   : rule(finding, Finding::regressed,
-                          fmt::format("overconfident: {} is no better", witness->name));
+    const bool is_belied = witness->meaning == Meaning::log_loss
+                               ? testimony.mean - promised > testimony.margin(risk_)
+                               : !(testimony.mean < 0);
+    return is_belied ? rule(finding, Finding::regressed,
+                            fmt::format("overconfident: {} is no better", witness->name))
+                     : open;
   }
 
   const CellPair& cells_;

@@ -18,6 +18,11 @@ Definition definition_of(const Results& results, const std::string& list, const 
   return {};
 }
 
+Definition definition_of(const Results& results, const Reported& measure) {
+  return definition_of(results, "measures",
+                       measure.name.substr(measure.name.starts_with("referee-") ? 8 : 0));
+}
+
 /// The first place at which two definitions differ; empty if there is none.
 std::string first_change(const Definition& before, const Definition& after) {
   const Definition changes = Definition::diff(before, after);
@@ -40,6 +45,11 @@ std::string other_referee(const CellPair& cells) {
 }
 
 }  // namespace
+
+Json states_of(const Results& results, const Reported& measure) {
+  const Definition definition = definition_of(results, measure);
+  return definition.contains("states") ? Json(definition["states"]) : Json();
+}
 
 std::string other_task(const CellPair& cells) {
   const CellInfo &before = cells.before(), &after = cells.after();
@@ -78,10 +88,9 @@ std::string other_measure(const CellPair& cells, const Reported& measure) {
     return fmt::format("the baseline's {} is now called {}; measure that too, or renew the baseline",
                        measure.stored_name, measure.name);
   if (!is_here) return "";
-  const std::string label = measure.name.substr(measure.name.starts_with("referee-") ? 8 : 0);
-  const Definition before = definition_of(cells.baseline, "measures", label);
-  if (const std::string change = first_change(before, definition_of(cells.now, "measures", label));
-      !change.empty())
+
+  const Definition before = definition_of(cells.baseline, measure);
+  if (const std::string change = first_change(before, definition_of(cells.now, measure)); !change.empty())
     return fmt::format("the measure's {} differs{}", change, undo_or_renew);
   const bool is_error = measure.unit.empty() && !measure.cumulative &&
                         (measure.meaning == Meaning::loss || measure.meaning == Meaning::reference);

@@ -16,6 +16,7 @@ struct Finding {
   double change = not_a_number;
   double detectable = not_a_number;  ///< the least worsening that would be caught 9 times in 10
   bool relative = true;              ///< the last two are fractions of the baseline
+  bool is_suspect = false;           ///< it passes, but has bad episodes that may or may not be luck
 
   [[nodiscard]] bool fails() const { return status == regressed || status == incomparable; }
 };

@@ -38,7 +38,7 @@ RareEvents::RareEvents(const CellPair& cells, std::span<const Reported> measures
   }
 }
 
-/// Chance makes episodes better as often as worse, so one that is much better shows that the runs have
+/// Chance makes episodes better as often as worse, so one that is better shows that the runs have
 /// parted.
 void RareEvents::compare_episodes(const Reported& measure) {
   const std::string over = cells_.now.of_filters() && measure.has("time") ? "time" : "final";
@@ -46,13 +46,10 @@ void RareEvents::compare_episodes(const Reported& measure) {
              after = losses(measure, cells_.new_scores(measure, over));
   const double spread = quantile_of(before, 0.75) - quantile_of(before, 0.25);
   if (!(spread > 0)) return;
-  std::vector<double> moves;
   for (std::size_t e = 0; e < harmed_.size(); ++e) {
-    moves.push_back(abs(after[e] - before[e]));
     if (after[e] > before[e] + spread) harmed_[e] = true;
-    if (after[e] < before[e] - spread) in_step_ = false;
+    if (after[e] < before[e] - spread / 20) in_step_ = false;
   }
-  if (quantile_of(moves, 0.5) > spread / 4) in_step_ = false;
 }
 
 Ruling RareEvents::failures(const Difference& difference, int failed_before) const {
@@ -78,14 +75,18 @@ Ruling RareEvents::divergences() const {
   const std::vector<int> newly = only_in(after, before);
   const auto count = static_cast<int>(newly.size()),
              recovered = static_cast<int>(only_in(before, after).size());
-  if (outnumber(recovered, count, risk_)) return {Finding::improved, ""};
+  const double risk =
+      0.004 / static_cast<double>(cells_.baseline.cells.size());  // in one cell, 9 against none
+  if (outnumber(recovered, count, risk)) return {Finding::improved, ""};
   // An episode that merely crosses the line is not harmed.
   const auto harmed = std::ranges::find_if(newly, [&](int e) { return harmed_[e] || after.episodes == 1; });
-  const bool is_proof = harmed != newly.end() && (in_step_ || (cells_.now.recorded && after.episodes == 1));
-  if (is_proof || outnumber(count, recovered, risk_))
+  const bool is_proof =
+      harmed != newly.end() && ((in_step_ && recovered == 0) || (cells_.now.recorded && after.episodes == 1));
+  if (is_proof || outnumber(count, recovered, risk))
     return {Finding::regressed,
             fmt::format("{} newly diverged, such as episode {}", count, is_proof ? *harmed : newly[0])};
-  return count > recovered ? Ruling{Finding::unknown, "a few more diverged, as chance allows"} : Ruling{};
+  return count > recovered ? Ruling{Finding::unknown, "more diverged, but too few to rule out luck"}
+                           : Ruling{};
 }
 
 /// A Pareto tail is fitted to the baseline's worst scores (Hill 1975). With its index estimated from k of

@@ -20,11 +20,11 @@ class Answer {
   }
 
   [[nodiscard]] std::string text() const {
+    if (std::ranges::all_of(standings_, [&](const Standing& of) { return row(of).count == 0; }))
+      return fmt::format("On {}, every cell failed.", league_.name);
     if (ranked_.empty())
       return fmt::format("On {}, no cell can be ranked by {}.{}", league_.name, objective_in_words(results_),
                          unranked());
-    if (row(ranked_[0]).count == 0)
-      return fmt::format("On {}, every cell failed.{}", league_.name, unranked());
     return lead() + runner_up() + unranked() + luck() + costs();
   }
 
@@ -60,8 +60,8 @@ class Answer {
       who += unbeaten.empty() && !results_.recorded && best.count > 1 ? " wins" : " scores best";
     }
     return fmt::format(
-        "On {}, {}: {} is {}{}{}.{}", league_.name, who, objective_in_words(results_),
-        estimate(best.mean, best.standard_error), unit_,
+        "On {}, {}: {}{} is {}{}{}.{}", league_.name, who, leaders_.size() > 1 ? "the best " : "",
+        objective_in_words(results_), estimate(best.mean, best.standard_error), unit_,
         best.rests_on_few ? ", a mean that rests on a few " + results_.episodes_word() : "",
         unbeaten.empty() ? "" : fmt::format(" The lead over {} is undetermined.", listed(unbeaten)));
   }
@@ -83,8 +83,13 @@ class Answer {
   }
 
   [[nodiscard]] std::string unranked() const {
-    const auto rest = standings_.subspan(ranked_.size());
-    return rest.empty() ? "" : fmt::format(" Not ranked: {}, since {}.", listed(rest), row(rest[0]).doubt);
+    std::map<std::string, std::vector<Standing>> by_reason;
+    for (const Standing& of : standings_.subspan(ranked_.size()))
+      by_reason[row(of).count == 0 ? "no score is left" : row(of).doubt].push_back(of);
+    std::string text;
+    for (const auto& [reason, cells] : by_reason)
+      text += fmt::format(" Not ranked: {}, since {}.", listed(cells), reason);
+    return text;
   }
 
   [[nodiscard]] std::string luck() const {
@@ -96,8 +101,9 @@ class Answer {
 
   /// The cheapest of the leaders, and the runner-up.
   [[nodiscard]] std::string costs() const {
-    const Standing& cheapest = *std::ranges::min_element(
-        leaders_, {}, [&](const Standing& of) { return cost_of(results_, of.cell); });
+    const Standing& cheapest = *std::ranges::min_element(leaders_, {}, [&](const Standing& of) {
+      return std::pair(std::isnan(results_.cells[of.cell].training_seconds), cost_of(results_, of.cell));
+    });
     const Standing* next = leaders_.size() < ranked_.size() && !ranked_[leaders_.size()].fails_more
                                ? &ranked_[leaders_.size()]
                                : nullptr;
@@ -110,14 +116,14 @@ class Answer {
     const auto cost = [&](const Standing& of) { return format_seconds(cost_of(results_, of.cell)); };
     const auto training = [&](const Standing& of) -> std::string {
       const double seconds = results_.cells[of.cell].training_seconds;
-      return std::isnan(seconds) ? ", without the training of its saved policy"
+      return std::isnan(seconds) ? ", without its training, whose time is not known"
              : seconds > 0       ? ", with its " + format_seconds(seconds) + " of training shared out"
                                  : "";
     };
-    std::string text =
-        fmt::format(" {} takes {} of CPU time per {}{}",
-                    leaders_.size() > 1 ? "Of those, " + name(cheapest) + " is cheapest and" : name(cheapest),
-                    cost(cheapest), results_.of_filters() ? "episode" : "trial", training(cheapest));
+    std::string text = fmt::format(
+        " {} takes {} of CPU time per {}{}",
+        leaders_.size() > 1 ? "Of the leaders, " + name(cheapest) + " is cheapest and" : name(cheapest),
+        cost(cheapest), results_.of_filters() ? "episode" : "trial", training(cheapest));
     if (next != nullptr) text += fmt::format("; {} takes {}{}", name(*next), cost(*next), training(*next));
     return text + (mixed ? ". A plain filter runs one episode at a time, and a batched one many with vector "
                            "instructions, so these costs compare the code more than the methods."

@@ -60,6 +60,7 @@ std::vector<std::string> conclusion(const Findings& findings) {
                       : "")};
   for (const Finding& finding : findings.all) {
     if (finding.status == Finding::regressed) lines.push_back("regression in " + finding_in_words(finding));
+    if (finding.is_suspect) lines.push_back("suspect, but not proven, in " + finding_in_words(finding));
     if (finding.status == Finding::incomparable)
       lines.push_back("not comparable in " + finding_in_words(finding));
   }

@@ -14,6 +14,22 @@ double states_scored(const Json& measure, const Json& scenario, const CellInfo& 
                                    : cell.states.size();
 }
 
+/// Format 1 has no CPU time of training. Every learner declares "policy", and a trained one's file has its
+/// label.
+bool has_policy(const Json& manifest, const Json& cell) {
+  const std::string label = cell.value("controller", "");
+  const auto is_saved = [&](const Json& controller) {
+    return controller.at("label") == label &&
+           (controller.contains("policy") || controller.at("type") == "neural");
+  };
+  const auto is_trained = [&](const Json& policy) {
+    return policy.at("file").get<std::string>().ends_with("_" + label + ".json");
+  };
+  const Json controllers = manifest.at("scenario").value("controllers", Json::array());
+  return std::any_of(controllers.begin(), controllers.end(), is_saved) ||
+         std::any_of(manifest.at("policies").begin(), manifest.at("policies").end(), is_trained);
+}
+
 }  // namespace
 
 void complete_format_1(Json& manifest) {
@@ -21,7 +37,7 @@ void complete_format_1(Json& manifest) {
   for (Json& measure : manifest.at("measures")) measure.update({{"root", false}, {"doubt", ""}});
   for (Json& cell : manifest.at("cells")) {
     cell.update({{"plain", false},
-                 {"training_seconds", 0},
+                 {"training_seconds", has_policy(manifest, cell) ? Json() : Json(0)},
                  {"scored_states", Json::array()},
                  {"inputs", ""},
                  {"diverged_episodes", Json::array()},

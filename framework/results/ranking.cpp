@@ -29,12 +29,13 @@ class Field {
   }
 
   /// What the cells are sorted by.
-  [[nodiscard]] std::tuple<bool, int, double> order(const Standing& of) const {
+  [[nodiscard]] std::tuple<bool, bool, int, double> order(const Standing& of) const {
     const SummaryRow& row = results_.objective_row(of.cell);
     const double badness = measure_.badness(
         completed_.contains(of.cell) ? measure_.estimate(Tally::of(measure_.terms(scores(of)))).mean
                                      : row.mean);
-    return {!row.doubt.empty(), of.fails_more ? row.failed : 0, std::isnan(badness) ? infinity : badness};
+    return {row.count == 0, !row.doubt.empty(), of.fails_more ? row.failed : 0,
+            std::isnan(badness) ? infinity : badness};
   }
 
   [[nodiscard]] Difference worsening(const Standing& one, const Standing& other) const {
@@ -80,7 +81,7 @@ void rank_league(const Results& results, League& league) {
 
   for (std::size_t i = 0, best = 0; i < standings.size(); ++i) {
     Standing &own = standings[i], &above = standings[best];
-    if (!results.objective_row(own.cell).doubt.empty()) break;
+    if (const SummaryRow& row = results.objective_row(own.cell); row.count == 0 || !row.doubt.empty()) break;
     own.behind = field.difference(own, standings[0]);
     own.rank = static_cast<int>(i) + 1;
     if (i == 0) continue;

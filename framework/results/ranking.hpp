@@ -8,7 +8,8 @@ namespace filterbench::host {
 
 struct Standing {
   std::size_t cell;
-  /// Shared by neighbours that the episodes do not separate. 0 for a cell whose score is unreliable.
+  /// Shared by neighbours that the episodes do not separate. 0 for a cell whose score is unreliable or
+  /// missing.
   int rank = 0;
   /// A tie is a difference shown to be negligible. Where the episodes show neither that nor an order, the
   /// place is undetermined.

@@ -99,6 +99,25 @@ void check_plain_times(const Recording& log, bool has_time_unit) {
   }
 }
 
+/// A receiver's 123559 is followed by 123600, a second later and not 41.
+void check_for_clock_digits(const Recording& log) {
+  const auto is_clock = [](double time) {
+    return time >= 0 && time < 240000 && std::fmod(time, 100) < 60 && std::fmod(time, 10000) < 6000;
+  };
+  const auto skips_to_next_minute = [&](double before, double after) {
+    const double skipped = std::fmod(after, 10000) < 100 ? 4040 : 40;
+    return std::floor(before / 100) < std::floor(after / 100) && after - before > skipped &&
+           after - before - skipped < 2 * log.usual_interval;
+  };
+  const auto skip = std::ranges::adjacent_find(log.times, skips_to_next_minute);
+  if (log.usual_interval > 10 || skip == log.times.end() || !std::ranges::all_of(log.times, is_clock)) return;
+  throw BadInput(log.at_row(
+      skip + 1 - log.times.begin(),
+      fmt::format(
+          R"({} after {} looks like hours, minutes and seconds run together; write them as 12:36:00, or set "stamps" if they are a count)",
+          skip[1], skip[0])));
+}
+
 double median_interval(const Recording::Column& times) {
   std::vector<double> intervals;
   intervals.reserve(times.size());
@@ -152,6 +171,7 @@ Recording read_log(const Json& fields, const Json& truth, bool has_time_unit,
   check_order(log);
   if (log.has_plain_times) check_plain_times(log, has_time_unit);
   log.usual_interval = median_interval(log.times);
+  if (log.has_plain_times) check_for_clock_digits(log);
 
   log.observations = take_all("observations", 0);
   log.controls = take_all("controls", log.rows - 1);  // the last row moves nothing

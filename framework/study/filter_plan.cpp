@@ -69,11 +69,17 @@ class FilterPlanner {
   /// that the systems' fields score by; unless the scenario lists them already.
   void add_implied_measures(const std::vector<std::shared_ptr<Stage>>& stages) {
     std::vector<Choice> choices = scenario_.measures;
-    const auto add = [&](const std::string& name, const Json& parameters, const Place& place) {
+    const auto add = [&](const std::string& name, const Json& states, const Place& place) {
+      const std::string label =
+          states.is_null()
+              ? name
+              : fmt::format("{}[{}]", name, fmt::join(states.get<std::vector<std::string>>(), ","));
       const auto is_it = [&](const Choice& choice) {
-        return boost::iequals(choice.type, name) || choice.label == name;
+        return choice.label == label ||
+               (boost::iequals(choice.type, name) && choice.parameters.value("states", Json()) == states);
       };
-      if (std::ranges::none_of(choices, is_it)) choices.push_back({name, name, parameters, place});
+      if (std::ranges::none_of(choices, is_it))
+        choices.push_back({name, label, states.is_null() ? Json::object() : Json{{"states", states}}, place});
     };
     const auto lacks_truth = [](const auto& stage) {
       return stage && std::ssize(stage->setting.states_with_truth) < stage->setting.dimension;
@@ -81,7 +87,7 @@ class FilterPlanner {
     for (const auto& stage : stages) {
       if (!stage || scenario_.lists_measures || stage->setting.states_with_truth.empty()) continue;
       if (const std::string& name = stage->system->description().error_measure; !name.empty())
-        add(name, Json::object(), stage->recipe.place);
+        add(name, Json(), stage->recipe.place);
     }
     for (const Recipe& recipe :
          std::ranges::none_of(stages, lacks_truth) ? measures_ : std::vector<Recipe>()) {
@@ -90,9 +96,10 @@ class FilterPlanner {
       for (std::size_t s = 0; s < stages.size() && !traits; ++s) {
         if (stages[s]) traits = traits_of(recipe, stages[s]->setting, ignored);
       }
-      const Json states = recipe.parameters.value("states", Json());
+      Json states = recipe.parameters.value("states", Json());
+      if (!states.is_array() || !states[0].is_string()) states = nullptr;
       for (const std::string& name : traits.value_or(MeasureTraits()).companions)
-        add(name, states.is_null() ? Json::object() : Json{{"states", states}}, recipe.place);
+        add(name, states, recipe.place);
     }
     measures_ = planner_.enlist("measures", Kind::measure, choices);
   }

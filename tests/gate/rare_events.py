@@ -21,6 +21,7 @@ other_program = pathlib.Path(sys.argv[3]).resolve() / "bin/filterbench" if len(s
 LINEAR = json.loads((ROOT / "tests/cases/gate.json").read_text())
 LOG = json.loads((ROOT / "scenarios/robot-log.json").read_text())
 LOG["data"]["file"] = str(ROOT / "scenarios" / LOG["data"]["file"])
+ENSEMBLE = {"episodes": 200, "steps": 20, "systems": ["growth-model"], "filters": [{"type": "enkf", "members": 50}]}
 # Each with a change to its model in the twelfth digit.
 HEAVY = {"ekf on coordinated-turn": ("coordinated-turn", "ekf", 1000, 100, {"range_sd": 10.00000000001}),
          "ekf on growth-model": ("growth-model", "ekf", 1000, 50, {"R": 1.000000000001}),
@@ -73,6 +74,9 @@ with tempfile.TemporaryDirectory() as scratch:
         for case, change in {"rerun": own, "other seed": other}.items():
             run("new", LINEAR | change)
             record("linear: " + case)
+        run("baseline", ENSEMBLE | own)
+        run("new", ENSEMBLE | own | {"filters": [{"type": "enkf", "members": 100}]})
+        record("enkf on growth-model: twice the members")
         run("baseline", LOG | own)
         run("new", LOG | other)
         record("robot log: other seed")

@@ -61,6 +61,7 @@ TEST_CASE("overconfidence fails the gate, and curing it or underconfidence passe
   const Run sound(gated_study()), smug(gated_study({{"variance", 0.9}})),
       timid(gated_study({{"variance", 2}}));
   CHECK_CONTAINS(regressions(sound, smug), "mine renyi2, time: overconfident");
+  CHECK_CONTAINS(regressions(sound, timid), "mine renyi2, time");
   CHECK(regressions(timid, sound).empty());
   CHECK(regressions(Run(gated_study({{"variance", 0.5}})), sound).empty());
   for (const char* measure : {"covariance-trace", "nees"}) {
@@ -111,6 +112,19 @@ TEST_CASE("heavy tails with other rounding or other noise pass the gate") {
     CHECK(regressions(baseline, Run(scenario)).empty());
     scenario["seed"] = 2;
     CHECK(regressions(baseline, Run(scenario)).empty());
+  }
+}
+
+TEST_CASE("a larger ensemble, whose draws part and whose entropy rises, passes the gate") {
+  for (int seed = 1; seed <= 5; ++seed) {
+    Json scenario{{"seed", seed},
+                  {"episodes", 200},
+                  {"steps", 20},
+                  {"systems", {"growth-model"}},
+                  {"filters", {{{"type", "enkf"}, {"members", 50}}}}};
+    const Run baseline(scenario);
+    scenario["filters"][0]["members"] = 100;
+    CHECK(regressions(baseline, Run(scenario)) == "");  // NOLINT(readability-container-size-empty)
   }
 }
 

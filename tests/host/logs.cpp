@@ -249,6 +249,12 @@ TEST_CASE("a log whose time never advances is refused") {
   CHECK(refusal(logged_walk(), "t,z\n3,1.2\n").empty());
 }
 
+TEST_CASE("a clock without its colons is refused where a minute turns") {
+  CHECK_CONTAINS(refusal(logged_walk(), "t,z\n123558,1\n123559,1\n123600,1\n123601,1\n"),
+                 "line 4: 123600 after 123559");
+  CHECK(refusal(logged_walk(), "t,z\n58,1\n59,1\n60,1\n101,1\n").empty());
+}
+
 TEST_CASE("a row whose cells may have shifted is refused") {
   CHECK_CONTAINS(column_y("t,acc,y,battery\n0,9.8,1.2,55\n1,1.1,55\n"),
                  "line 3: has 3 of the header's 4 cells");

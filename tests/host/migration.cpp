@@ -20,6 +20,8 @@ TEST_CASE("results of format 1 open with their measures under the names that mea
   std::filesystem::copy(released + "/results", scratch.path("old"), std::filesystem::copy_options::recursive);
   CHECK(execute(scratch, "report old").status == 0);
   CHECK_CONTAINS(bytes_of(scratch.path("old/tables/summary-final.md")), "spatial-rmse");
+  CHECK_CONTAINS(bytes_of(scratch.path("old/report.html")),
+                 "gsf / heuristic is cheapest");  // neural was trained
   CHECK(std::filesystem::exists(scratch.path("old/figures/steps-spatial-rmse-bearing-only.svg")));
   CHECK(std::filesystem::exists(scratch.path("old/figures/estimate-x-bearing-only-gsf-neural.svg")));
   CHECK(bytes_of(scratch.path("old/summary.csv")) == bytes_of(released + "/results/summary.csv"));

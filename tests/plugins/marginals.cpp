@@ -72,7 +72,7 @@ TEST_CASE(
 TEST_CASE("an entropy of some states brings nll of the same") {
   const Run run(
       R"({"episodes": 2000, "steps": 5, "systems": ["coordinated-turn"], "filters": ["ckf"], "measures": [{"type": "shannon", "states": ["y", "x"]}]})"_j);
-  CHECK_NEAR(run.mean("ckf", "nll"), run.mean("ckf", "shannon"), 0.15);
+  CHECK_NEAR(run.mean("ckf", "nll[y,x]"), run.mean("ckf", "shannon"), 0.15);
 }
 
 TEST_CASE("the Shannon entropy of overlapping components is right in many dimensions") {
