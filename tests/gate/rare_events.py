@@ -33,7 +33,8 @@ def run(name, scenario, using=program):
     """Returns how many episodes diverged."""
     shutil.rmtree(folder / name, ignore_errors=True)
     (folder / "s.json").write_text(json.dumps(scenario))
-    subprocess.run([using, "run", folder / "s.json", "--out", folder / name, "--no-report"], check=True, capture_output=True)
+    subprocess.run([using, "run", folder / "s.json", "--out", folder / name, "--no-report"],
+                   check=True, capture_output=True)
     with open(folder / name / "summary.csv") as summary:
         return int(next(csv.DictReader(summary))["diverged"])
 

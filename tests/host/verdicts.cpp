@@ -158,7 +158,8 @@ TEST_CASE("the entropies of a cloud are right to 0.1 bit per state, or marked an
 }
 
 TEST_CASE("a particle filter's nll survives degenerate weights, and collapsing does not pay") {
-  CHECK_NEAR(Run(case_named("particle-nll", {{"filters", {"bootstrap"}}})).mean("bootstrap", "nll", "time"), 1.99, 0.05);
+  CHECK_NEAR(Run(case_named("particle-nll", {{"filters", {"bootstrap"}}})).mean("bootstrap", "nll", "time"),
+             1.99, 0.05);
   // Both are certain of 0, and the truth is 50 deviations away.
   const Run lost(R"({"systems": [{"type": "linear-gaussian", "R": 1e12}], "measures": ["nll"],
       "filters": ["grid", "bootstrap", {"type": "bootstrap", "label": "collapsed", "model": {"prior": 1e-20}}],
