@@ -52,7 +52,7 @@ std::string casualties(const SummaryRow& row) {
   Row counts;
   if (row.failed > 0) counts.push_back(fmt::format("{} failed", row.failed));
   if (row.diverged > 0) counts.push_back(fmt::format("{} diverged", row.diverged));
-  if (!row.mark().empty()) counts.push_back(row.doubt.empty() ? "rests on few episodes" : "unreliable");
+  if (!row.mark().empty()) counts.emplace_back(row.doubt.empty() ? "rests on few episodes" : "unreliable");
   return counts.empty() ? "" : fmt::format(" ({})", fmt::join(counts, ", "));
 }
 

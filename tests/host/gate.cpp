@@ -134,7 +134,7 @@ TEST_CASE("runs of another task, another measure or far fewer episodes fail the 
   execute(scratch, "run s.json --no-report --out old");
   for (const auto& [change, reason] :
        {std::pair{"/systems/0/R=0.3", "R differs; undo that, or renew the baseline"},
-        {"/measures/0/states=[\\\"x\\\"]", "states differs"},
+        {R"(/measures/0/states=[\"x\"])", "states differs"},
         {"/burn_in=5", "burn_in differs"},
         {R"(/episodes=2 --set /filters/0/model={\"R\":100})", "too few to check the baseline"}}) {
     execute(scratch, fmt::format("run s.json --no-report --out new --set {}", change));

@@ -63,7 +63,7 @@ class Episode {
   MatrixXd h(const MatrixXd& points) { return evaluate(system_.observation(), points); }
   /// log p(y | x) for each column, under the system's own noise.
   VectorXd log_observation_density(const MatrixXd& points) {
-    rows_of(system_.observation(), points.rows());
+    require_call(system_.observation(), points.rows());
     const Block densities = values_.shape(1, take(points).columns);
     fill(densities, 0);
     likelihood_.add(batch_step_, {y_, outputs()}, index_, points_.block(), densities);
@@ -178,11 +178,15 @@ class Episode {
   [[nodiscard]] const Noise& noise() const { return observing_ ? observation_ : process_; }
   [[nodiscard]] const std::vector<int>& outputs() const { return noise().coordinates; }
 
-  /// The number of rows that `map` fills, after checking that it is asked at the right time and place.
-  int rows_of(const Map& map, Eigen::Index states) const {
+  void require_call(const Map& map, Eigen::Index states) const {
     require((&map == &system_.observation()) == observing_ && !starting_,
             "f belongs in predict, and h in update");
     require(states == description_.states.size(), "a point for f or h has the wrong size");
+  }
+
+  /// The number of rows that `map` fills, after checking that it is asked at the right time and place.
+  [[nodiscard]] int rows_of(const Map& map, Eigen::Index states) const {
+    require_call(map, states);
     return (observing_ ? description_.channels : description_.states).size();
   }
 
