@@ -157,6 +157,18 @@ TEST_CASE("the entropies of a cloud are right to 0.1 bit per state, or marked an
   }
 }
 
+TEST_CASE("a wave that no low moment shows is marked too, and a Gaussian cloud is not") {
+  const auto mark = [](const char* next) {
+    Json scenario =
+        case_named("particle-density", {{"episodes", 16}, {"filters", {"bootstrap"}}, {"measures", {"nll"}}});
+    scenario["systems"] = Json::array({scenario["systems"][0]});
+    scenario["systems"][0]["next"] = Json::parse(next);
+    return Run(scenario).row("bootstrap", "nll").doubt;
+  };
+  CHECK(!mark(R"j(["x0", "0.4*x1 + sin(2*x0)", "0.4*x2 + sin(2*x1)", "0.4*x3 + sin(2*x2)"])j").empty());
+  CHECK(mark(R"(["x0", "x1 + x0", "x2 - x1", "x3"])").empty());
+}
+
 TEST_CASE("a particle filter's nll survives degenerate weights, and collapsing does not pay") {
   CHECK_NEAR(Run(case_named("particle-nll", {{"filters", {"bootstrap"}}})).mean("bootstrap", "nll", "time"),
              1.99, 0.05);

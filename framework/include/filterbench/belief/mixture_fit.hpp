@@ -8,6 +8,7 @@
 
 #include <numeric>
 
+#include "filterbench/belief/dependence.hpp"
 #include "filterbench/belief/mixture_steps.hpp"
 #include "filterbench/belief/weights.hpp"
 
@@ -40,12 +41,12 @@ class MixtureFit {
   }
 
   /// About how many nats the latest fit's entropy and log score are off: by the shape that it could not
-  /// follow, and by half a parameter's worth of noise for each parameter (Akaike 1974). The moments behind a
-  /// misfit show about a third of it, on curved and skewed densities of known entropy.
+  /// follow, and by half a parameter's worth of noise for each parameter (Akaike 1974). Those of a split
+  /// count twice, since it was searched for.
   [[nodiscard]] double error() const {
     const auto n = static_cast<int>(components_[0].mean.size());
-    double total = 0.5 * static_cast<double>(components_.size() * Mixture::rows(n)) / effective_;
-    for (const FittedComponent& component : components_) total += 3 * component.weight * component.misfit;
+    double total = (static_cast<double>(components_.size()) - 0.5) * Mixture::rows(n) / effective_;
+    for (const FittedComponent& component : components_) total += component.weight * component.misfit;
     return total;
   }
 
@@ -92,8 +93,14 @@ class MixtureFit {
     part_.estimate(one);
     const double count = one[0].effective_points;
     const Block z = part_.whiten(one[0]);
-    const int axis = least_gaussian_axis({z, own.weights}, count, components_[c].misfit);
-    if (axis < 0 || components_.size() == most_components) return false;
+    double negentropy = 0;
+    const int axis = least_gaussian_axis({z, own.weights}, count, negentropy);
+    // These two show about half of the misfit, on curved and skewed densities of known entropy.
+    const auto keep = [&] {
+      components_[c].misfit = 2 * (negentropy + dependence_.of(own, one[0].mean, z, periods, count));
+      return false;
+    };
+    if (axis < 0 || components_.size() == most_components) return keep();
 
     const double before = part_.share_out(one);
     const Block shares = part_.shares.shape(2, z.columns);
@@ -102,7 +109,7 @@ class MixtureFit {
       at.store(shares, 1, at.load(own.weights, 0) - at.load(shares, 0));
     });
     part_.start_from_shares(halves);
-    if (!(part_.refine(halves) > before + part_.penalty(count))) return false;
+    if (!(part_.refine(halves) > before + part_.penalty(count))) return keep();
     for (FittedComponent& half : halves) half.weight *= components_[c].weight;
     components_[c] = halves[0];
     components_.push_back(halves[1]);
@@ -112,7 +119,6 @@ class MixtureFit {
   /// The axis with the most significant skewness, kurtosis or curvature; -1 if none is significant. The same
   /// moments give the negentropy, by Edgeworth's expansion.
   static int least_gaussian_axis(const Points& whitened, double count, double& negentropy) {
-    negentropy = 0;
     const ConstBlock z = whitened.x;
     int best = -1;
     double best_evidence = 3 + 2.0 * z.rows;  // chi-squared with dimension + 1 degrees of freedom
@@ -138,6 +144,7 @@ class MixtureFit {
   double effective_ = 0;
   Buffer distances_, widened_;
   std::vector<int> nearest_;
+  Dependence dependence_;
   Thinning sample_, own_;
   MixtureSteps whole_, part_;
 };
