@@ -69,8 +69,10 @@ void Planner::note_that_it_works(const Recipe& recipe) { working.insert(key_of(r
 void Planner::raise_refusals() {
   for (const auto& [key, found] : refusals) {
     for (const Faults::Fault& fault : found) {
-      const bool is_given = std::ranges::count(fault.pointer, '/') > 2 &&
-                            scenario.document.contains(Json::json_pointer(fault.pointer));
+      Json::json_pointer parameter(fault.pointer);  // as in /filters/0/model
+      while (std::ranges::count(parameter.to_string(), '/') > 3) parameter.pop_back();
+      const bool is_given =
+          std::ranges::count(fault.pointer, '/') > 2 && scenario.document.contains(parameter);
       if (plan.cells.empty() || (is_given && !working.contains(key))) faults.add(fault);
     }
   }

@@ -44,6 +44,7 @@ struct Sample {
     return values;
   }
   [[nodiscard]] std::unique_ptr<GainFunction> solved_by(Gain& solver) const {
+    solver.draw_from(Random(1).of_episode(0));
     return solver.solve(x.block(), forcing.block());
   }
 };

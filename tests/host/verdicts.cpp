@@ -201,6 +201,13 @@ TEST_CASE("a pairing that cannot work is n/a, unless nothing can run or a given 
           .inapplicable.size() == 1);
 }
 
+TEST_CASE("a faulty model is bad input, although other filters could run") {
+  CHECK_CONTAINS(
+      refusal(
+          R"({"systems": ["linear-gaussian"], "filters": ["ukf", {"type": "ekf", "model": {"type": "equations"}}]})"_j),
+      "/filters/1/model/states: is missing");
+}
+
 TEST_CASE("an expectation fails on failed episodes unless it allows them") {
   Json scenario =
       R"({"episodes": 200, "systems": [{"type": "cliff", "edge": 3}], "filters": ["ekf"], "expect": [{"measure": "rmse", "at_most": 10}]})"_j;
