@@ -1,19 +1,12 @@
 // A system typed into the scenario. Its formulas are parsed (parser.hpp) into a graph (graph.hpp), which is
 // differentiated and compiled into programs (program.hpp) that the maps run (formula_map.hpp).
-#include "diffusion.hpp"
-#include "filterbench/runge_kutta.hpp"
-#include "filterbench/sensor.hpp"
-#include "formula_map.hpp"
-#include "substeps.hpp"
+#include "dynamics.hpp"
+#include "observation.hpp"
 #include "systems/systems.hpp"
-#include "worksheet.hpp"
 
 namespace filterbench::equations {
 namespace {
 
-constexpr Sources of_observation = clock_sources | sources(Source::state, Source::known);
-constexpr Sources of_transition = of_observation | sources(Source::control);
-constexpr Sources of_noise = sources(Source::interval);
 constexpr int most_coordinates = 400;
 
 class Equations : public System {
@@ -66,15 +59,13 @@ class Equations : public System {
 
   explicit Equations(const Arguments& arguments) : Equations(arguments, Worksheet(arguments)) {}
 
-  [[nodiscard]] const Map& transition() const override { return *transition_; }
-  [[nodiscard]] const Map& observation() const override { return *observation_; }
-  [[nodiscard]] const Sensor* sensor() const override { return sensor_.get(); }
+  [[nodiscard]] const Map& transition() const override { return dynamics_.transition(); }
+  [[nodiscard]] Gaussians process_noise(double dt) const override { return dynamics_.noise(dt); }
 
-  [[nodiscard]] Gaussians process_noise(double dt) const override {
-    return diffusion_ ? zero_mean(diffusion_->covariance(dt)) : q_->over(dt);
-  }
+  [[nodiscard]] const Map& observation() const override { return observation_.map(); }
+  [[nodiscard]] const Sensor* sensor() const override { return observation_.sensor(); }
   [[nodiscard]] Gaussians observation_noise(double dt) const override {
-    return r_ ? r_->over(dt) : System::observation_noise(dt);
+    return sensor() == nullptr ? observation_.noise(dt) : System::observation_noise(dt);
   }
 
   void known_inputs(int step, Random& /*random*/, Block out) const override {
@@ -82,97 +73,11 @@ class Equations : public System {
   }
 
  private:
-  Equations(const Arguments& arguments, Worksheet&& sheet) : System(describe(arguments, sheet)) {
-    const Expressions known = sheet.read("known", clock_sources);
-    known_ = Program(sheet.graph, known);
-    observation_ = map_of(sheet, "observe", sheet.read("observe", of_observation), 0);
-    arguments.has("drift") ? read_drift(arguments, sheet) : read_next(arguments, sheet);
-    if (arguments.has("Q")) q_ = sheet.mixture("Q", of_noise, states());
-    read_observation_noise(arguments, sheet);
-  }
-
-  [[nodiscard]] int states() const { return description().states.size(); }
-  [[nodiscard]] int controls() const { return description().controls.size(); }
-
-  [[nodiscard]] std::unique_ptr<const Map> map_of(const Worksheet& sheet, const std::string& parameter,
-                                                  const Expressions& outputs, int controls) const {
-    return std::make_unique<FormulaMap>(sheet.graph, outputs, sheet.texts(parameter), states(), controls);
-  }
-
-  void read_next(const Arguments& arguments, Worksheet& sheet) {
-    for (const char* key : {"diffusion", "intensity", "substeps"})
-      arguments.check(!arguments.has(key), key, R"(belongs with "drift", not with "next")");
-    arguments.check(arguments.has("Q"), "Q",
-                    "is missing; give the covariance of the process noise, with zeros for none");
-    transition_ = map_of(sheet, "next", sheet.read("next", of_transition, states(), "state"), controls());
-  }
-
-  void read_drift(const Arguments& arguments, Worksheet& sheet) {
-    Graph& graph = sheet.graph;
-    const Expressions drift = sheet.read("drift", of_transition & ~of_noise, states(), "state");
-    Expressions x = graph.inputs(Source::state, states()), variables = x;
-    variables.push_back(graph.input(Source::time));
-    runge_kutta(Size<dynamic>{states()}, x, variables.back(), graph.input(Source::interval), 1,
-                [&](Expression time, const auto& state, auto& rate) {
-                  Expressions point(state.begin(), state.end());
-                  point.push_back(time);
-                  std::ranges::copy(graph.substitute(drift, variables, point), rate.begin());
-                });
-    transition_ = std::make_unique<Substeps>(map_of(sheet, "drift", x, controls()),
-                                             description().dt / arguments.given("substeps").value_or(1));
-
-    const int noises = static_cast<int>(std::ranges::count_if(
-        std::array{"Q", "diffusion", "intensity"}, [&](const char* key) { return arguments.has(key); }));
-    arguments.require(noises == 1, "",
-                      R"(needs one of "diffusion", "intensity" and "Q" beside "drift"; zeros mean no noise)");
-    if (!arguments.has("Q")) diffusion_.emplace(linear_part(graph, drift), intensity(arguments, sheet));
-  }
-
-  /// The entries of the drift's Jacobian that never change.
-  [[nodiscard]] Matrix linear_part(Graph& graph, const Expressions& drift) const {
-    Matrix slopes(states(), states());
-    std::ranges::transform(jacobian_of(graph, drift, states()), slopes.values.begin(),
-                           [](Expression slope) { return slope.constant().value_or(0); });
-    return slopes;
-  }
-
-  [[nodiscard]] Matrix intensity(const Arguments& arguments, Worksheet& sheet) const {
-    if (arguments.has("intensity")) {
-      const Gaussians given = sheet.mixture("intensity", sources(), states()).over(1);
-      arguments.require(given.size() == 1 && given[0].mean == std::vector<double>(states()), "intensity",
-                        "must be a covariance matrix");
-      return given[0].covariance;
-    }
-    std::vector<double> variances;
-    for (const Expression& deviation : sheet.read("diffusion", sources(), states(), "state"))
-      variances.push_back(square(*deviation.constant()));
-    return Matrix::diagonal(variances);
-  }
-
-  void read_observation_noise(const Arguments& arguments, Worksheet& sheet) {
-    const std::string law = arguments.text("likelihood");
-    const int channels = description().channels.size();
-    if (law == "poisson") {
-      arguments.check(!arguments.has("R") && !arguments.has("scale"), "likelihood",
-                      R"(poisson takes no "R" or "scale"; remove it)");
-      sensor_ = std::make_unique<PoissonSensor>(*this);
-    } else if (arguments.has("scale")) {
-      arguments.check(!arguments.has("R"), "scale", R"(stands in place of "R"; remove one)");
-      using enum ScaledSensor::Family;
-      scale_ = map_of(sheet, "scale", sheet.read("scale", of_observation, channels, "channel"), 0);
-      sensor_ = std::make_unique<ScaledSensor>(*this, *scale_,
-                                               law == "gaussian"  ? gaussian
-                                               : law == "laplace" ? laplace
-                                                                  : student_t,
-                                               arguments.number("degrees_of_freedom"));
-    } else {
-      arguments.require(law == "gaussian", "scale",
-                        "is missing; " + law + " takes a scale for each channel in place of R");
-      arguments.require(arguments.has("R"), "R", "is missing; give the covariance of the observation noise");
-      r_ = sheet.mixture("R", of_noise, channels);
-      require_density(arguments, r_->over(description().dt));
-    }
-  }
+  Equations(const Arguments& arguments, Worksheet&& sheet)
+      : System(describe(arguments, sheet)),
+        known_(sheet.graph, sheet.read("known", clock_sources)),
+        observation_(arguments, sheet, *this),
+        dynamics_(arguments, sheet, description()) {}
 
   static Description describe(const Arguments& arguments, Worksheet& sheet) {
     const bool continuous = arguments.flag("continuously_observed");
@@ -186,7 +91,9 @@ class Equations : public System {
                     R"(needs either "next", for discrete time, or "drift", for continuous time)");
     arguments.require(std::max(system.states.size(), system.channels.size()) <= most_coordinates, "",
                       "allows at most " + std::to_string(most_coordinates) + " states and as many channels");
-    system.prior = sheet.mixture("prior", of_noise, system.states.size()).over(system.dt);
+    system.prior =
+        TypedNoise(sheet.graph, sheet.mixture("prior", sources(Source::interval), system.states.size()))
+            .over(system.dt);
     for (const Formula& input : arguments.formulas("known")) system.known.push_back(input.name);
     system.bound = bound_of(arguments, sheet, system.controls.size());
     mark_angles(arguments, sheet, system);
@@ -245,11 +152,9 @@ class Equations : public System {
     }
   }
 
-  std::unique_ptr<const Map> transition_, observation_, scale_;
-  std::unique_ptr<const Sensor> sensor_;
-  std::optional<TypedNoise> q_, r_;
-  std::optional<Diffusion> diffusion_;
   Program known_;
+  Observation observation_;
+  Dynamics dynamics_;
 };
 
 }  // namespace

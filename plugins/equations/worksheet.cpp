@@ -4,32 +4,6 @@
 
 namespace filterbench::equations {
 
-TypedNoise::TypedNoise(Gaussians usual, const Graph& graph, const Expressions& entries)
-    : usual_(std::move(usual)), entries_(static_cast<int>(entries.size())) {
-  if (std::ranges::any_of(entries, &Expression::reads)) program_.emplace(graph, entries);
-}
-
-Gaussians TypedNoise::over(double dt) const {
-  Gaussians noise = usual_;
-  if (!program_) return noise;
-  thread_local Buffer storage;
-  const Block entries = storage.shape(entries_, 1);
-  program_->run({.interval = dt}, entries);
-  int row = 0;
-  double total = 0;
-  for (Gaussian& term : noise) {
-    total += term.weight = entries(row++, 0);
-    for (double& entry : term.mean) entry = entries(row++, 0);
-    for (double& entry : term.covariance.values) entry = entries(row++, 0);
-    for (int i = 0; i < term.covariance.rows; ++i) {
-      if (term.covariance(i, i) < 0)
-        throw std::domain_error("a variance is negative when dt is " + std::to_string(dt));
-    }
-  }
-  for (Gaussian& term : noise) term.weight /= total;
-  return noise;
-}
-
 /// A system may give its own meaning to any built-in name but dt.
 Worksheet::Worksheet(const Arguments& arguments) : arguments_(arguments) {
   declared_at_["dt"] = "dt";
@@ -140,13 +114,13 @@ std::vector<double> Worksheet::numbers(const std::string& parameter) {
   return all;
 }
 
-TypedNoise Worksheet::mixture(const std::string& parameter, Sources allowed, int size) {
+TypedMixture Worksheet::mixture(const std::string& parameter, Sources allowed, int size) {
   const FormulaMixture given =
       arguments_.formula_mixture(parameter, [&](const Formula& formula) { return number(formula, allowed); });
   require_coordinates(arguments_, parameter, given.values, size);
   Expressions entries;
   for (const Formula& formula : given.entries) entries.push_back(read(formula, allowed));
-  return {given.values, graph, entries};
+  return {given.values, entries};
 }
 
 }  // namespace filterbench::equations

@@ -7,17 +7,10 @@
 
 namespace filterbench::equations {
 
-/// A mixture whose entries may depend on the interval.
-class TypedNoise {
- public:
-  TypedNoise(Gaussians usual, const Graph& graph, const Expressions& entries);
-
-  [[nodiscard]] Gaussians over(double dt) const;
-
- private:
-  Gaussians usual_;
-  int entries_;
-  std::optional<Program> program_;  ///< if any entry varies
+/// A mixture as it was typed.
+struct TypedMixture {
+  Gaussians usual;      ///< at the system's usual interval
+  Expressions entries;  ///< each term's weight, mean and covariance
 };
 
 /// Records every mistake as a fault of the place that holds it.
@@ -39,7 +32,7 @@ class Worksheet {
   std::vector<double> numbers(const std::string& parameter);
 
   /// A mixture of `size` coordinates.
-  TypedNoise mixture(const std::string& parameter, Sources allowed, int size);
+  TypedMixture mixture(const std::string& parameter, Sources allowed, int size);
 
   Graph graph;
 
