@@ -44,8 +44,14 @@ class RecipeArguments final : public Arguments {
   [[nodiscard]] std::unique_ptr<Gain> gain(const std::string& name) const override {
     return nested<Gain>(name);
   }
-  [[nodiscard]] std::unique_ptr<Measure> measure(const std::string& name) const override {
-    return nested<Measure>(name);
+  [[nodiscard]] std::unique_ptr<Measure> measure(const std::string& name,
+                                                 const std::vector<std::string>& states) const override {
+    auto inner = recipe_.nested.at(name);
+    if (!states.empty() && inner.parameters.value("states", Json(false)).is_null())
+      inner.parameters["states"] = states;
+    auto built = inner.try_build<Measure>(setting_, faults_);
+    if (!built) throw Refusal();
+    return built;
   }
 
   [[nodiscard]] std::unique_ptr<Filter> filter(const std::string& name) const override {

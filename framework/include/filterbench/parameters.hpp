@@ -109,7 +109,9 @@ class Arguments {
   [[nodiscard]] virtual FormulaMixture formula_mixture(
       const std::string& name, const std::function<double(const Formula&)>& evaluate) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Gain> gain(const std::string& name) const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Measure> measure(const std::string& name) const = 0;
+  /// A measure that takes `states`, and that the scenario has given none, gets these.
+  [[nodiscard]] virtual std::unique_ptr<Measure> measure(
+      const std::string& name, const std::vector<std::string>& states = {}) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Filter> filter(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Controller> controller(const std::string& name) const = 0;
 
