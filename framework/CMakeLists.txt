@@ -6,10 +6,14 @@ find_package(TBB REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(filterbench_host STATIC)
-foreach(stage process scenario registry study execution results gate report verify)
-  file(GLOB sources CONFIGURE_DEPENDS ${stage}/*.cpp)
+# Folders joined by + share a translation unit, since the headers cost more to compile than the sources.
+foreach(unit platform scenario+logs registry simulate+score+plan+train+gain_study execute results gate report verify)
+  string(REPLACE "+" ";" folders ${unit})
+  list(GET folders 0 group)
+  list(TRANSFORM folders APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
   target_sources(filterbench_host PRIVATE ${sources})
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${stage})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 set_target_properties(filterbench_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_include_directories(filterbench_host PUBLIC .)
@@ -19,9 +23,9 @@ target_link_libraries(filterbench_host
 target_compile_definitions(filterbench_host PUBLIC BOOST_DLL_USE_STD_FS
   FILTERBENCH_VERSION="${PROJECT_VERSION}" FILTERBENCH_BUILD_TYPE="$<CONFIG>")
 
-# These stages take longer to optimise than they ever run.
-foreach(stage gate report verify)
-  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/filterbench_host.dir/Unity/unity_${stage}_cxx.cxx
+# These folders take longer to optimise than they ever run.
+foreach(group gate report verify)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/filterbench_host.dir/Unity/unity_${group}_cxx.cxx
     PROPERTIES COMPILE_OPTIONS -O1)
 endforeach()
 

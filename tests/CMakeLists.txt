@@ -7,7 +7,7 @@ target_link_libraries(test_support PUBLIC filterbench_host)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
 
-set(test_libraries test_plugins plain_filters troublemakers broken_filters not_a_plugin other_sdk)
+set(test_libraries test_plugins plain_filters faulty_plugins broken_filters not_a_plugin other_sdk)
 foreach(library ${test_libraries})
   filterbench_add_plugin(${library} support/${library}.cpp)
   target_compile_options(${library} PRIVATE -O1)
@@ -26,7 +26,7 @@ foreach(build first second first_unmarked second_unmarked)
 endforeach()
 add_library(linking SHARED support/linked_library.cpp)
 target_link_libraries(linking PRIVATE linked_first)
-target_link_libraries(troublemakers PRIVATE linking)
+target_link_libraries(faulty_plugins PRIVATE linking)
 target_link_options(linking PRIVATE LINKER:--enable-new-dtags)  # so that LD_LIBRARY_PATH comes first
 
 add_executable(filterbench_tests support/main.cpp)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "execution/scheduler.hpp"
+#include "execute/scheduler.hpp"
 
 namespace filterbench::host {
 

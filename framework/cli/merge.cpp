@@ -1,7 +1,7 @@
 #include "results/merge.hpp"
 
 #include "commands.hpp"
-#include "execution/policy_folder.hpp"
+#include "execute/policy_folder.hpp"
 #include "publish.hpp"
 
 namespace filterbench::host {

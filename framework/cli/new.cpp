@@ -3,8 +3,8 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "commands.hpp"
-#include "process/draft.hpp"
-#include "process/program.hpp"
+#include "platform/atomic_file.hpp"
+#include "platform/program.hpp"
 #include "registry/registry.hpp"
 #include "scenario/document.hpp"
 
@@ -71,7 +71,7 @@ int new_command(const Words& words) {
         boost::replace_all(*changed, "my-plugin", name);
       }
       boost::replace_all(text, "@INSTALLATION@", installation().string());
-      Draft(out / target, [&](std::ostream& stream) { stream << text; }).publish();
+      AtomicFile(out / target, [&](std::ostream& stream) { stream << text; }).publish();
       if (text.starts_with("#!")) permissions(out / target, std::filesystem::perms(0755));
     }
   }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "execution/policy_folder.hpp"
+#include "execute/policy_folder.hpp"
 #include "report/answer.hpp"
 #include "report/report.hpp"
 #include "report/tables.hpp"
@@ -11,7 +11,7 @@
 namespace filterbench::host {
 namespace {
 
-void print_results(const Results& results, std::span<const League> leagues) {
+void print_results(const Results& results, std::span<const Ranking> rankings) {
   constexpr std::size_t most_printed_answers = 12;
   for (const Table& table :
        {summary_table(results, "final"), summary_table(results, "time"), inapplicable_table(results)}) {
@@ -21,8 +21,8 @@ void print_results(const Results& results, std::span<const League> leagues) {
     if (!cell.tuned.empty() && !results.shard)
       fmt::print("tuned {}: {}\n", cell_name(cell.labels), cell.tuned);
   }
-  for (const League& league : leagues.first(std::min(leagues.size(), most_printed_answers))) {
-    if (league.standings.size() > 1) fmt::print("{}\n", answer_for(results, league));
+  for (const Ranking& ranking : rankings.first(std::min(rankings.size(), most_printed_answers))) {
+    if (ranking.standings.size() > 1) fmt::print("{}\n", answer_for(results, ranking));
   }
   if (!results.verdicts.empty())
     fmt::print("{} of {} expectations met\n", std::ranges::count_if(results.verdicts, &Verdict::met),
@@ -55,19 +55,19 @@ bool account_for(const Results& results) {
 }  // namespace
 
 void make_room(ResultFolder& folder, const Plan& plan) {
-  for (const auto& lesson : plan.lessons) PolicyFolder(folder.path()).require_room(lesson->file());
+  for (const auto& job : plan.training_jobs) PolicyFolder(folder.path()).require_room(job->file());
   std::vector<CellInfo> possible = plan.infos();
-  for (const Contest& contest : plan.contests) {
-    for (const auto& candidate : contest.candidates) possible.push_back(*candidate);
+  for (const TuningGroup& group : plan.tuning_groups) {
+    for (const auto& candidate : group.candidates) possible.push_back(*candidate);
   }
   folder.protect_earlier_results(plan, possible);
 }
 
 int publish(const Results& results, ResultFolder& folder, bool with_report) {
-  const auto leagues = results.shard ? std::vector<League>() : rank_cells(results);
-  write_results(results, leagues, folder);
-  const std::string obstacle = with_report && !results.shard ? write_report(results, leagues, folder) : "";
-  print_results(results, leagues);
+  const auto rankings = results.shard ? std::vector<Ranking>() : rank_cells(results);
+  write_results(results, rankings, folder);
+  const std::string obstacle = with_report && !results.shard ? write_report(results, rankings, folder) : "";
+  print_results(results, rankings);
   if (results.cells[0].measures.empty())
     fmt::print("the gains are in {}\n", (folder.path() / "gains.csv").string());
   if (!obstacle.empty()) fmt::print(stderr, "note: {}\n", obstacle);

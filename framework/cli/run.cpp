@@ -4,7 +4,7 @@
 
 #include "commands.hpp"
 #include "dry_run.hpp"
-#include "process/program.hpp"
+#include "platform/program.hpp"
 #include "progress.hpp"
 #include "publish.hpp"
 #include "results/unfinished.hpp"
@@ -77,11 +77,11 @@ Resources resources_of(const CommandLine& line) {
 }
 
 void tell_what_was_reused(const Plan& plan, const Results& results, const std::filesystem::path& out) {
-  for (const auto& lesson : plan.lessons) {
-    const std::string file = out / lesson->file();
-    if (lesson->source == Lesson::Source::reused) fmt::print(stderr, "reused {}\n", file);
-    if (lesson->source == Lesson::Source::trained)
-      fmt::print(stderr, "trained {} in {:.1f} s\n", file, lesson->wall_seconds);
+  for (const auto& job : plan.training_jobs) {
+    const std::string file = out / job->file();
+    if (job->source == TrainingJob::Source::reused) fmt::print(stderr, "reused {}\n", file);
+    if (job->source == TrainingJob::Source::trained)
+      fmt::print(stderr, "trained {} in {:.1f} s\n", file, job->wall_seconds);
   }
   const auto reused = std::ranges::count_if(
       results.outcomes, [](const Outcome& outcome) { return outcome.reused_episodes > 0; });

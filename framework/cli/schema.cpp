@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "registry/recipe.hpp"
+#include "registry/plugin_spec.hpp"
 #include "scenario/scenario.hpp"
 
 namespace filterbench::host {

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "process/program.hpp"
+#include "platform/program.hpp"
 #include "publish.hpp"
 #include "results/unfinished.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands.hpp"
-#include "study/plan.hpp"
+#include "plan/plan.hpp"
 
 namespace filterbench::host {
 

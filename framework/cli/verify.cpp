@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "process/child.hpp"
+#include "platform/child.hpp"
 #include "verify/checks.hpp"
 
 namespace filterbench::host {
@@ -14,11 +14,11 @@ Checks that the plugins in a library behave as they must, with their default par
   filterbench verify build/my-filter.so
   filterbench verify build/my-filter.so --with '{"type": "my-filter", "particles": 2000}')";
 
-std::vector<Check> checks_for(const Recipe& recipe) {
+std::vector<Check> checks_for(const PluginSpec& spec) {
   // In the order of Plugin::factory.
   constexpr std::array lists{system_checks,       filter_checks,     gain_checks,   measure_checks,
                              gain_measure_checks, controller_checks, problem_checks};
-  return lists[recipe.entry->plugin.factory.index()](recipe);
+  return lists[spec.entry->plugin.factory.index()](spec);
 }
 
 std::string likely_cause(const Check& check, const std::string& complaint) {
@@ -30,9 +30,9 @@ struct CheckCount {
   int passed = 0, failed = 0, skipped = 0;
 };
 
-void verify_plugin(const Recipe& recipe, CheckCount& count) {
-  fmt::print("{} {}\n", name_of(recipe.entry->kind), recipe.label);
-  for (const Check& check : checks_for(recipe)) {
+void verify_plugin(const PluginSpec& spec, CheckCount& count) {
+  fmt::print("{} {}\n", name_of(spec.entry->kind), spec.label);
+  for (const Check& check : checks_for(spec)) {
     const Reply reply = in_child({.stall_seconds = 120}, [&] {
       try {
         return check.run(), std::string();
@@ -56,19 +56,19 @@ void verify_plugin(const Recipe& recipe, CheckCount& count) {
 }
 
 /// The choices given with --with, or else every plugin with its defaults.
-std::vector<Recipe> recipes_to_verify(const Registry& registry, const std::filesystem::path& library,
-                                      const Words& given, CheckCount& count) {
+std::vector<PluginSpec> specs_to_verify(const Registry& registry, const std::filesystem::path& library,
+                                        const Words& given, CheckCount& count) {
   Faults faults;
   Json list = Json::array();
   for (const std::string& text : given)
     list.push_back(Json::accept(text) ? parse_within_limits(text, faults) : Json(text));
   const auto choices = given.empty() ? std::vector<Choice>() : read_choices(list, {}, faults);
-  std::vector<Recipe> recipes;
+  std::vector<PluginSpec> specs;
   for (const Entry* entry : registry.entries()) {
     if (entry->library != library && entry->library.parent_path() != library) continue;
     const Declaration& declared = entry->plugin.declaration;
     const auto add = [&](const Choice& choice) {
-      if (auto recipe = resolve(registry, entry->kind, choice, faults)) recipes.push_back(std::move(*recipe));
+      if (auto spec = resolve(registry, entry->kind, choice, faults)) specs.push_back(std::move(*spec));
     };
     for (const Choice& choice : choices) {
       if (choice.type == declared.name) add(choice);
@@ -82,10 +82,10 @@ std::vector<Recipe> recipes_to_verify(const Registry& registry, const std::files
                  name_of(entry->kind), declared.name);
     }
   }
-  if (faults.count() == 0 && recipes.size() < choices.size())
+  if (faults.count() == 0 && specs.size() < choices.size())
     faults.add({}, "does not hold a plugin that --with names");
   faults.raise(library.string());
-  return recipes;
+  return specs;
 }
 
 }  // namespace
@@ -99,9 +99,9 @@ int verify_command(const Words& words) {
   Registry registry = Registry::with_installed(line->get<Words>("plugins"));
   registry.load(line->operands[0]);
   CheckCount count;
-  for (const Recipe& recipe : recipes_to_verify(registry, std::filesystem::canonical(line->operands[0]),
+  for (const PluginSpec& spec : specs_to_verify(registry, std::filesystem::canonical(line->operands[0]),
                                                 line->get<Words>("with"), count))
-    verify_plugin(recipe, count);
+    verify_plugin(spec, count);
   fmt::print("{} passed, {} failed, {} skipped\n", count.passed, count.failed, count.skipped);
   if (count.passed + count.failed == 0) throw BadInput("nothing could be checked; see the reasons above");
   return count.failed > 0 ? 1 : 0;

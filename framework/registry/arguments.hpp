@@ -1,10 +1,10 @@
-// A recipe's parameters and setting, as a plugin's constructor reads them.
+// A spec's parameters and setting, as a plugin's constructor reads them.
 #pragma once
 
 #include <fmt/format.h>
 
-#include "recipe.hpp"
-#include "scenario/csv.hpp"
+#include "logs/csv.hpp"
+#include "plugin_spec.hpp"
 #include "scenario/distributions.hpp"
 #include "scenario/formulas.hpp"
 
@@ -13,10 +13,10 @@ namespace filterbench::host {
 /// Leaves a plugin's constructor once its faults are on record.
 struct Refusal {};
 
-class RecipeArguments final : public Arguments {
+class SpecArguments final : public Arguments {
  public:
-  RecipeArguments(const Recipe& recipe, const Setting& setting, Faults& faults)
-      : recipe_(recipe), setting_(setting), faults_(faults), earlier_faults_(faults.count()) {}
+  SpecArguments(const PluginSpec& spec, const Setting& setting, Faults& faults)
+      : spec_(spec), setting_(setting), faults_(faults), earlier_faults_(faults.count()) {}
 
   [[nodiscard]] bool has(const std::string& name) const override { return !value(name).is_null(); }
   [[nodiscard]] bool flag(const std::string& name) const override { return value(name); }
@@ -25,10 +25,10 @@ class RecipeArguments final : public Arguments {
   [[nodiscard]] std::string text(const std::string& name) const override { return value(name); }
   [[nodiscard]] std::vector<std::string> texts(const std::string& name) const override { return value(name); }
   [[nodiscard]] Matrix matrix(const std::string& name) const override {
-    return read_matrix(value(name), recipe_.place / name, faults_);
+    return read_matrix(value(name), spec_.place / name, faults_);
   }
   [[nodiscard]] Gaussians mixture(const std::string& name) const override {
-    return read_mixture(value(name), recipe_.place / name, faults_);
+    return read_mixture(value(name), spec_.place / name, faults_);
   }
   [[nodiscard]] std::vector<Formula> formulas(const std::string& name) const override {
     return formulas_in(value(name), name);
@@ -37,7 +37,7 @@ class RecipeArguments final : public Arguments {
       const std::string& name, const std::function<double(const Formula&)>& evaluate) const override {
     const Json numbers = with_values(value(name), name, evaluate);
     stop_at_faults();
-    Gaussians values = read_mixture(numbers, recipe_.place / name, faults_);
+    Gaussians values = read_mixture(numbers, spec_.place / name, faults_);
     stop_at_faults();
     return {values, mixture_entries(value(name), name, values[0].mean.size())};
   }
@@ -68,7 +68,7 @@ class RecipeArguments final : public Arguments {
     CsvTable read;
     try {
       read = read_csv(setting_.folder / text(name), wanted,
-                      {recipe_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0'});
+                      {spec_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0'});
     } catch (const BadInput& error) {
       require(false, name, error.what());
     }
@@ -97,9 +97,9 @@ class RecipeArguments final : public Arguments {
   void check(bool holds, const std::string& name, const std::string& problem) const override {
     if (holds) return;
     const std::string where = setting_.label.empty() ? "" : fmt::format(" (on {})", setting_.label);
-    Place place = recipe_.place;
+    Place place = spec_.place;
     for (const std::filesystem::path& key : std::filesystem::path(name)) place = place / key.string();
-    faults_.add(place, (name.empty() ? recipe_.entry->plugin.declaration.name + " " : "") + problem + where);
+    faults_.add(place, (name.empty() ? spec_.entry->plugin.declaration.name + " " : "") + problem + where);
   }
 
   void stop_at_faults() const override {
@@ -108,19 +108,18 @@ class RecipeArguments final : public Arguments {
 
  private:
   [[nodiscard]] const Json& value(const std::string& name) const {
-    if (!recipe_.parameters.contains(name))
-      throw std::logic_error("it reads the undeclared parameter " + name);
-    return recipe_.parameters[name];
+    if (!spec_.parameters.contains(name)) throw std::logic_error("it reads the undeclared parameter " + name);
+    return spec_.parameters[name];
   }
 
   template <class Interface>
   [[nodiscard]] std::unique_ptr<Interface> nested(const std::string& name) const {
-    auto built = recipe_.nested.at(name).try_build<Interface>(setting_, faults_);
+    auto built = spec_.nested.at(name).try_build<Interface>(setting_, faults_);
     if (!built) throw Refusal();
     return built;
   }
 
-  const Recipe& recipe_;
+  const PluginSpec& spec_;
   const Setting& setting_;
   Faults& faults_;
   int earlier_faults_;

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "process/ledger.hpp"
-#include "process/lock.hpp"
+#include "platform/ledger.hpp"
+#include "platform/lock.hpp"
 
 namespace filterbench::host {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "fingerprint.hpp"
 #include "libraries.hpp"
-#include "process/child.hpp"
-#include "process/program.hpp"
+#include "platform/child.hpp"
+#include "platform/program.hpp"
 #include "scenario/document.hpp"
 
 namespace filterbench::host {

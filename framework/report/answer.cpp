@@ -9,10 +9,10 @@ namespace {
 
 class Answer {
  public:
-  Answer(const Results& results, const League& league)
+  Answer(const Results& results, const Ranking& ranking)
       : results_(results),
-        league_(league),
-        standings_(league.standings),
+        ranking_(ranking),
+        standings_(ranking.standings),
         ranked_(standings_.first(standings_.size() - std::ranges::count(standings_, 0, &Standing::rank))),
         leaders_(standings_.first(std::ranges::count(standings_, 1, &Standing::rank))),
         unit_(results.cells[0].measures[results.objective_measure()].unit) {
@@ -21,9 +21,9 @@ class Answer {
 
   [[nodiscard]] std::string text() const {
     if (std::ranges::all_of(standings_, [&](const Standing& of) { return row(of).count == 0; }))
-      return fmt::format("On {}, every cell failed.", league_.name);
+      return fmt::format("On {}, every cell failed.", ranking_.name);
     if (ranked_.empty())
-      return fmt::format("On {}, no cell can be ranked by {}.{}", league_.name, objective_in_words(results_),
+      return fmt::format("On {}, no cell can be ranked by {}.{}", ranking_.name, objective_in_words(results_),
                          unranked());
     return lead() + runner_up() + unranked() + luck() + costs();
   }
@@ -60,7 +60,7 @@ class Answer {
       who += unbeaten.empty() && !results_.recorded && best.count > 1 ? " wins" : " scores best";
     }
     return fmt::format(
-        "On {}, {}: {}{} is {}{}{}.{}", league_.name, who, leaders_.size() > 1 ? "the best " : "",
+        "On {}, {}: {}{} is {}{}{}.{}", ranking_.name, who, leaders_.size() > 1 ? "the best " : "",
         objective_in_words(results_), estimate(best.mean, best.standard_error), unit_,
         best.rests_on_few ? ", a mean that rests on a few " + results_.episodes_word() : "",
         unbeaten.empty() ? "" : fmt::format(" The lead over {} is undetermined.", listed(unbeaten)));
@@ -72,8 +72,8 @@ class Answer {
     if (next.fails_more || next.behind.pairs == 0)
       return fmt::format(" Next is {}, which fails more often.", named(next));
     if (!next.is_beaten) return "";
-    const double gap = abs(next.behind.mean), margin = next.behind.margin(league_.risk());
-    const auto [low, high] = next.behind.interval(league_.risk());
+    const double gap = abs(next.behind.mean), margin = next.behind.margin(ranking_.risk());
+    const auto [low, high] = next.behind.interval(ranking_.risk());
     return fmt::format(" Next is {}, behind by {}{}{}.", named(next),
                        margin > 0 ? rounded(gap, margin) : fmt::format("{:.3g}", gap), unit_,
                        margin > 0 ? fmt::format(" (95% interval {})",
@@ -131,15 +131,15 @@ class Answer {
   }
 
   const Results& results_;
-  const League& league_;
+  const Ranking& ranking_;
   std::span<const Standing> standings_, ranked_, leaders_;
   std::string unit_;
 };
 
 }  // namespace
 
-std::string answer_for(const Results& results, const League& league) {
-  return Answer(results, league).text();
+std::string answer_for(const Results& results, const Ranking& ranking) {
+  return Answer(results, ranking).text();
 }
 
 double cost_of(const Results& results, std::size_t cell) {

@@ -34,12 +34,12 @@ void unwrap(std::vector<Mark>& estimate, std::vector<Mark>& truth, Period period
 
 class EpisodeFigures {
  public:
-  EpisodeFigures(const Cast& cast, std::size_t place, const Json& trace)
-      : cast_(cast),
+  EpisodeFigures(const FigureGroup& group, std::size_t place, const Json& trace)
+      : group_(group),
         place_(static_cast<int>(place)),
         trace_(trace),
-        states_(cast.results.cells[cast.cells[place]].states),
-        name_(contender_name(cast.results, cast.cells[place])) {}
+        states_(group.results.cells[group.cells[place]].states),
+        name_(contender_name(group.results, group.cells[place])) {}
 
   void add_to(std::vector<Figure>& figures) const {
     if (trace_.at("steps").size() > 1) {
@@ -52,8 +52,8 @@ class EpisodeFigures {
 
  private:
   [[nodiscard]] Figure start(const std::string& kind, const std::string& caption, Axis x, Axis y) const {
-    return {cast_.name, fmt::format("{} {} {}", kind, cast_.name, name_),
-            fmt::format("{}{}: {}", name_, cast_.results.recorded ? "" : ", first episode", caption),
+    return {group_.name, fmt::format("{} {} {}", kind, group_.name, name_),
+            fmt::format("{}{}: {}", name_, group_.results.recorded ? "" : ", first episode", caption),
             std::move(x), std::move(y)};
   }
 
@@ -171,7 +171,7 @@ class EpisodeFigures {
     return figure;
   }
 
-  const Cast& cast_;
+  const FigureGroup& group_;
   int place_;
   const Json& trace_;
   const Space& states_;
@@ -180,12 +180,12 @@ class EpisodeFigures {
 
 }  // namespace
 
-void add_episode_figures(const Cast& cast, std::vector<Figure>& figures) {
+void add_episode_figures(const FigureGroup& group, std::vector<Figure>& figures) {
   const auto traces =
-      first_traces(cast.folder, cast.results,
-                   std::span(cast.cells).first(std::min(cast.cells.size(), most_cells_in_detail)));
+      first_traces(group.folder, group.results,
+                   std::span(group.cells).first(std::min(group.cells.size(), most_cells_in_detail)));
   for (std::size_t place = 0; place < traces.size(); ++place) {
-    if (!traces[place].is_null()) EpisodeFigures(cast, place, traces[place]).add_to(figures);
+    if (!traces[place].is_null()) EpisodeFigures(group, place, traces[place]).add_to(figures);
   }
 }
 

@@ -10,11 +10,11 @@ namespace filterbench::host {
 namespace {
 
 /// The best of each swept plugin first, so that one sweep does not crowd out the rest.
-std::vector<std::size_t> cells_to_show(const Results& results, const League& league) {
+std::vector<std::size_t> cells_to_show(const Results& results, const Ranking& ranking) {
   std::map<std::pair<std::string, std::string>, int> seen;
   std::vector<std::pair<int, std::size_t>> turns;
-  for (std::size_t place = 0; place < league.standings.size(); ++place) {
-    const std::size_t cell = league.standings[place].cell;
+  for (std::size_t place = 0; place < ranking.standings.size(); ++place) {
+    const std::size_t cell = ranking.standings[place].cell;
     const auto stem = [&](int column) {
       return results.cells[cell].labels[column].substr(0, results.cells[cell].labels[column].find('['));
     };
@@ -24,30 +24,30 @@ std::vector<std::size_t> cells_to_show(const Results& results, const League& lea
   turns.resize(std::min<std::size_t>(turns.size(), most_series));
   std::ranges::sort(turns, {}, [](const auto& turn) { return turn.second; });
   std::vector<std::size_t> cells;
-  for (const auto& [turn, place] : turns) cells.push_back(league.standings[place].cell);
+  for (const auto& [turn, place] : turns) cells.push_back(ranking.standings[place].cell);
   return cells;
 }
 
 /// One for each system or problem; for a problem, at its last particle count.
-std::vector<Cast> casts_of(const Results& results, std::span<const League> leagues,
-                           const std::filesystem::path& folder) {
-  std::vector<Cast> casts;
-  for (std::size_t i = 0; i < leagues.size() && casts.size() < most_casts; ++i) {
-    const auto subject = [&](std::size_t league) {
-      return results.cells[leagues[league].standings[0].cell].labels[0];
+std::vector<FigureGroup> groups_of(const Results& results, std::span<const Ranking> rankings,
+                                   const std::filesystem::path& folder) {
+  std::vector<FigureGroup> groups;
+  for (std::size_t i = 0; i < rankings.size() && groups.size() < most_figure_groups; ++i) {
+    const auto subject = [&](std::size_t ranking) {
+      return results.cells[rankings[ranking].standings[0].cell].labels[0];
     };
-    if (i + 1 < leagues.size() && subject(i + 1) == subject(i)) continue;
-    casts.push_back({results, folder, leagues[i].name, &leagues[i], cells_to_show(results, leagues[i])});
+    if (i + 1 < rankings.size() && subject(i + 1) == subject(i)) continue;
+    groups.push_back({results, folder, rankings[i].name, &rankings[i], cells_to_show(results, rankings[i])});
   }
-  for (std::size_t cell = 0; leagues.empty() && cell < results.cells.size(); ++cell) {
+  for (std::size_t cell = 0; rankings.empty() && cell < results.cells.size(); ++cell) {
     const std::string& subject = results.cells[cell].labels[0];
-    if (casts.empty() || casts.back().name != subject)
-      casts.push_back({results, folder, subject, nullptr, {}});
-    if (casts.back().cells.size() < most_series) casts.back().cells.push_back(cell);
+    if (groups.empty() || groups.back().name != subject)
+      groups.push_back({results, folder, subject, nullptr, {}});
+    if (groups.back().cells.size() < most_series) groups.back().cells.push_back(cell);
   }
-  std::vector<Cast> shown;
-  for (const Cast& cast : casts) {
-    if (!cast.cells.empty() && shown.size() < most_casts) shown.push_back(cast);
+  std::vector<FigureGroup> shown;
+  for (const FigureGroup& group : groups) {
+    if (!group.cells.empty() && shown.size() < most_figure_groups) shown.push_back(group);
   }
   return shown;
 }
@@ -71,18 +71,18 @@ void make_names_safe(std::vector<Figure>& figures) {
 
 }  // namespace
 
-std::string Cast::key(std::size_t cell) const {
+std::string FigureGroup::key(std::size_t cell) const {
   return contender_name(results, cell) + (results.cells[cell].advantage.empty() ? "" : " *") +
-         (league != nullptr ? casualties(results.objective_row(cell)) : "");
+         (ranking != nullptr ? casualties(results.objective_row(cell)) : "");
 }
 
-std::string Cast::selection() const {
-  if (league == nullptr || league->standings.size() == cells.size()) return "";
+std::string FigureGroup::selection() const {
+  if (ranking == nullptr || ranking->standings.size() == cells.size()) return "";
   return fmt::format(" Of {1} cells, {0} are shown: the best of each plugin first.", cells.size(),
-                     league->standings.size());
+                     ranking->standings.size());
 }
 
-Axis Cast::axis_of(const Reported& measure) const {
+Axis FigureGroup::axis_of(const Reported& measure) const {
   const char* unit = !measure.unit.empty()               ? ""
                      : measure.meaning == Meaning::ratio ? " (dimensionless)"
                                                          : " (the model's units)";
@@ -93,14 +93,14 @@ double interval_of(double standard_error, int count) {
   return count > 1 ? critical_t(0.05, count - 1) * standard_error : 0;
 }
 
-std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues,
+std::vector<Figure> compose_figures(const Results& results, std::span<const Ranking> rankings,
                                     const std::filesystem::path& folder) try {
   std::vector<Figure> figures;
-  const Cast whole{results, folder, "", nullptr, {}};
-  if (!leagues.empty()) add_sweep_figures(whole, figures);
-  for (const Cast& cast : casts_of(results, leagues, folder)) {
-    if (cast.league != nullptr) add_score_figures(cast, figures);
-    (results.of_filters() ? add_episode_figures : add_gain_figures)(cast, figures);
+  const FigureGroup whole{results, folder, "", nullptr, {}};
+  if (!rankings.empty()) add_parameter_sweep_figures(whole, figures);
+  for (const FigureGroup& group : groups_of(results, rankings, folder)) {
+    if (group.ranking != nullptr) add_score_figures(group, figures);
+    (results.of_filters() ? add_episode_figures : add_gain_figures)(group, figures);
   }
   add_learning_figures(whole, figures);
   make_names_safe(figures);

@@ -1,4 +1,4 @@
-// Which figures a study gets. Each shows the best few cells of a league, in the same colours throughout.
+// Which figures a study gets. Each shows the best few cells of a ranking, in the same colours throughout.
 #pragma once
 
 #include "figure.hpp"
@@ -7,11 +7,11 @@
 namespace filterbench::host {
 
 /// The cells that the figures of one system or problem show.
-struct Cast {
+struct FigureGroup {
   const Results& results;
   const std::filesystem::path& folder;
   std::string name;
-  const League* league;            ///< null in a study without measures
+  const Ranking* ranking;          ///< null in a study without measures
   std::vector<std::size_t> cells;  ///< best first
 
   /// A cell's name in a key, with its failed and diverged episodes.
@@ -24,16 +24,16 @@ struct Cast {
 /// Half the width of a 95% interval.
 double interval_of(double standard_error, int count);
 
-void add_score_figures(const Cast& cast, std::vector<Figure>& figures);
-void add_episode_figures(const Cast& cast, std::vector<Figure>& figures);
-void add_gain_figures(const Cast& cast, std::vector<Figure>& figures);
+void add_score_figures(const FigureGroup& group, std::vector<Figure>& figures);
+void add_episode_figures(const FigureGroup& group, std::vector<Figure>& figures);
+void add_gain_figures(const FigureGroup& group, std::vector<Figure>& figures);
 /// Over the whole study.
-void add_sweep_figures(const Cast& cast, std::vector<Figure>& figures);
-void add_learning_figures(const Cast& cast, std::vector<Figure>& figures);
+void add_parameter_sweep_figures(const FigureGroup& group, std::vector<Figure>& figures);
+void add_learning_figures(const FigureGroup& group, std::vector<Figure>& figures);
 
-inline constexpr std::size_t most_casts = 6;
+inline constexpr std::size_t most_figure_groups = 6;
 
-std::vector<Figure> compose_figures(const Results& results, std::span<const League> leagues,
+std::vector<Figure> compose_figures(const Results& results, std::span<const Ranking> rankings,
                                     const std::filesystem::path& folder);
 
 }  // namespace filterbench::host

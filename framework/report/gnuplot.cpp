@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "figure.hpp"
-#include "process/program.hpp"
+#include "platform/program.hpp"
 #include "table.hpp"
 
 namespace filterbench::host {

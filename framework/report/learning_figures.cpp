@@ -1,18 +1,18 @@
 #include <fmt/format.h>
 
 #include "figures.hpp"
+#include "plan/policy_file.hpp"
 #include "results/manifest.hpp"
 #include "results/unfinished.hpp"
-#include "study/policy_file.hpp"
 
 namespace filterbench::host {
 
-void add_learning_figures(const Cast& cast, std::vector<Figure>& figures) {
-  if (is_unfinished(cast.folder)) return;  // the policies may be the later run's
+void add_learning_figures(const FigureGroup& group, std::vector<Figure>& figures) {
+  if (is_unfinished(group.folder)) return;  // the policies may be the later run's
   std::size_t shown = 0;
-  for (const std::filesystem::path file : policy_files(cast.results)) {
-    if (!exists(cast.folder / file) || shown++ >= most_casts) continue;
-    const auto curve = read_policy(cast.folder / file).policy.curve;
+  for (const std::filesystem::path file : policy_files(group.results)) {
+    if (!exists(group.folder / file) || shown++ >= most_figure_groups) continue;
+    const auto curve = read_policy(group.folder / file).policy.curve;
     if (curve.empty()) continue;
     const int kept = std::ranges::max(curve, {}, &CurvePoint::episodes).restart;
     std::map<int, std::vector<Mark>> others;

@@ -61,12 +61,12 @@ std::string figure_html(const Figure& figure) {
       escape_markup(figure.caption), data, figure.name);
 }
 
-std::string answers_html(const Results& results, std::span<const League> leagues) {
+std::string answers_html(const Results& results, std::span<const Ranking> rankings) {
   std::string html;
-  for (const League& league : leagues.first(std::min(leagues.size(), most_answers)))
-    html += tagged("p class=\"answer\"", answer_for(results, league));
-  if (leagues.size() > most_answers)
-    html += tagged("p", fmt::format("The ranking has the other {}.", leagues.size() - most_answers));
+  for (const Ranking& ranking : rankings.first(std::min(rankings.size(), most_answers)))
+    html += tagged("p class=\"answer\"", answer_for(results, ranking));
+  if (rankings.size() > most_answers)
+    html += tagged("p", fmt::format("The ranking has the other {}.", rankings.size() - most_answers));
   if (const auto failed = std::ranges::count_if(
           results.outcomes, [](const Outcome& outcome) { return !outcome.why_failed().empty(); }))
     html += tagged("p class=\"warning\"",
@@ -78,7 +78,7 @@ std::string answers_html(const Results& results, std::span<const League> leagues
   return html;
 }
 
-std::string figures_html(std::span<const Figure> figures, std::size_t leagues) {
+std::string figures_html(std::span<const Figure> figures, std::size_t rankings) {
   std::string html;
   for (std::size_t i = 0; i < figures.size(); ++i) {
     if (i == 0 || figures[i].section != figures[i - 1].section)
@@ -86,17 +86,17 @@ std::string figures_html(std::span<const Figure> figures, std::size_t leagues) {
     html += figure_html(figures[i]);
     if (i + 1 == figures.size() || figures[i].section != figures[i + 1].section) html += "</div>\n";
   }
-  if (leagues > most_casts)
-    html +=
-        tagged("p class=\"note\"",
-               fmt::format("Only the first {} systems or problems have figures of their own.", most_casts));
+  if (rankings > most_figure_groups)
+    html += tagged(
+        "p class=\"note\"",
+        fmt::format("Only the first {} systems or problems have figures of their own.", most_figure_groups));
   return html;
 }
 
 std::vector<std::pair<std::string, Table>> tables_of(const Results& results,
-                                                     std::span<const League> leagues) {
+                                                     std::span<const Ranking> rankings) {
   std::vector<std::pair<std::string, Table>> tables;
-  if (!leagues.empty()) tables.emplace_back("ranking", ranking_table(results, leagues));
+  if (!rankings.empty()) tables.emplace_back("ranking", ranking_table(results, rankings));
   for (const std::string& over : results.overs)
     tables.emplace_back("summary-" + over, summary_table(results, over));
   tables.emplace_back("tuning", tuning_table(results));
@@ -109,24 +109,24 @@ std::vector<std::pair<std::string, Table>> tables_of(const Results& results,
 
 }  // namespace
 
-std::string write_report(const Results& results, std::span<const League> leagues, ResultFolder& folder) {
+std::string write_report(const Results& results, std::span<const Ranking> rankings, ResultFolder& folder) {
   const auto save = [&](const std::string& name, const std::string& bytes) {
     folder.write(name, [&](std::ostream& out) { out << bytes; });
   };
-  std::vector<Figure> figures = compose_figures(results, leagues, folder.path());
+  std::vector<Figure> figures = compose_figures(results, rankings, folder.path());
   std::string obstacle = draw(figures);
-  const auto tables = tables_of(results, leagues);
+  const auto tables = tables_of(results, rankings);
 
   const std::string title =
       "filterbench: " + results.cells[0].labels[0] +
       (results.cells.back().labels[0] != results.cells[0].labels[0] ? " and others" : "");
   std::string page =
-      page_head + tagged("title", title) + tagged("h1", title) + answers_html(results, leagues);
+      page_head + tagged("title", title) + tagged("h1", title) + answers_html(results, rankings);
   if (const Json description = results.resolved.value("description", Json()); description.is_string())
     page += tagged("p", description.get<std::string>());
   if (!obstacle.empty()) page += tagged("p class=\"warning\"", obstacle);
   if (!tables.empty()) page += as_html(tables[0].second);
-  page += figures_html(figures, results.of_filters() ? leagues.size() : 0) + tagged("h2", "Tables");
+  page += figures_html(figures, results.of_filters() ? rankings.size() : 0) + tagged("h2", "Tables");
   for (const auto& [name, table] : tables) {
     if (name != tables[0].first) page += as_html(table);
     save("tables/" + name + ".md", as_markdown(table));

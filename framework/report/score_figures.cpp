@@ -12,77 +12,78 @@ namespace {
 
 constexpr std::size_t most_ranked = 25, most_curve_points = 500;
 
-const Reported& objective_of(const Cast& cast) {
-  return cast.results.cells[0].measures[cast.results.objective_measure()];
+const Reported& objective_of(const FigureGroup& group) {
+  return group.results.cells[0].measures[group.results.objective_measure()];
 }
 
 Mark mark_of(double x, const SummaryRow& row) {
   return {x, row.mean, interval_of(row.standard_error, row.count)};
 }
 
-Figure ranking_figure(const Cast& cast) {
-  Figure figure{cast.name,
-                "ranking " + cast.name,
+Figure ranking_figure(const FigureGroup& group) {
+  Figure figure{group.name,
+                "ranking " + group.name,
                 fmt::format("The {}, best first, with 95% intervals of each mean. Paired differences are "
                             "sharper; see the ranking.",
-                            objective_in_words(cast.results)),
-                cast.axis_of(objective_of(cast)),
+                            objective_in_words(group.results)),
+                group.axis_of(objective_of(group)),
                 {},
                 {{"", Series::sideways_bars, 0}}};
-  for (const Standing& standing : cast.league->standings) {
+  for (const Standing& standing : group.ranking->standings) {
     if (figure.rows.size() == most_ranked) break;
     if (standing.rank == 0) break;
     const Mark mark =
-        mark_of(-static_cast<double>(figure.rows.size()), cast.results.objective_row(standing.cell));
+        mark_of(-static_cast<double>(figure.rows.size()), group.results.objective_row(standing.cell));
     figure.series[0].marks.push_back({mark.y, mark.x, mark.spread});
-    figure.rows.push_back(cast.key(standing.cell));
+    figure.rows.push_back(group.key(standing.cell));
   }
-  if (cast.league->standings.size() > most_ranked)
+  if (group.ranking->standings.size() > most_ranked)
     figure.caption +=
-        fmt::format(" The best {} of {} cells are shown.", most_ranked, cast.league->standings.size());
+        fmt::format(" The best {} of {} cells are shown.", most_ranked, group.ranking->standings.size());
   return figure;
 }
 
-Figure cost_figure(const Cast& cast) {
-  const Results& results = cast.results;
+Figure cost_figure(const FigureGroup& group) {
+  const Results& results = group.results;
   Figure figure{
-      cast.name,
-      "cost " + cast.name,
+      group.name,
+      "cost " + group.name,
       fmt::format("Accuracy against cost: the {} and the time of the {}.", objective_in_words(results),
                   results.of_filters() ? "filter and controller, with any training shared out" : "gain"),
       {results.of_filters() ? "CPU time per episode (ms)" : "CPU time per trial (ms)", true},
-      cast.axis_of(objective_of(cast)),
+      group.axis_of(objective_of(group)),
       {{"the others", Series::dots, Series::neutral}}};
-  for (const Standing& standing : cast.league->standings) {
+  for (const Standing& standing : group.ranking->standings) {
     const std::size_t cell = standing.cell;
     const Mark mark = mark_of(1e3 * cost_of(results, cell), results.objective_row(cell));
-    const auto place = static_cast<int>(std::ranges::find(cast.cells, cell) - cast.cells.begin());
-    if (place < std::ssize(cast.cells))
+    const auto place = static_cast<int>(std::ranges::find(group.cells, cell) - group.cells.begin());
+    if (place < std::ssize(group.cells))
       figure.series.push_back(
-          {cast.key(cell) + (results.cells[cell].plain ? ", plain" : ""), Series::bars, place, {mark}});
+          {group.key(cell) + (results.cells[cell].plain ? ", plain" : ""), Series::bars, place, {mark}});
     else
       figure.series[0].marks.push_back({mark.x, mark.y});
   }
   return figure;
 }
 
-/// The mean of one measure at each step, for each cell of the cast.
+/// The mean of one measure at each step, for each cell of the group.
 using Curves = std::vector<std::vector<Mark>>;
 
-std::vector<Curves> read_curves(const Cast& cast) {
-  const auto& measures = cast.results.cells[0].measures;
+std::vector<Curves> read_curves(const FigureGroup& group) {
+  const auto& measures = group.results.cells[0].measures;
   std::vector<std::string> openings;
-  for (const std::size_t cell : cast.cells) {
+  for (const std::size_t cell : group.cells) {
     for (const Reported& measure : measures)
-      openings.push_back(CsvWriter::opening(
-          cast.results.cells[cell].labels, measure.stored_name.empty() ? measure.name : measure.stored_name));
+      openings.push_back(CsvWriter::opening(group.results.cells[cell].labels, measure.stored_name.empty()
+                                                                                  ? measure.name
+                                                                                  : measure.stored_name));
   }
-  const auto rows = rows_after(cast.folder / "steps.csv", openings);
+  const auto rows = rows_after(group.folder / "steps.csv", openings);
   std::vector<Curves> curves(measures.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const std::size_t m = i % measures.size();
-    const int count = cast.results.row(cast.cells[i / measures.size()], m, "final").count;
-    const double factor = cast.results.cells[cast.cells[i / measures.size()]].measures[m].stored_factor;
+    const int count = group.results.row(group.cells[i / measures.size()], m, "final").count;
+    const double factor = group.results.cells[group.cells[i / measures.size()]].measures[m].stored_factor;
     auto& curve = curves[m].emplace_back();
     for (std::size_t k = 0; k < rows[i].size(); k += 1 + rows[i].size() / most_curve_points)
       curve.push_back({rows[i][k][0], factor * rows[i][k][1], interval_of(factor * rows[i][k][2], count)});
@@ -90,20 +91,20 @@ std::vector<Curves> read_curves(const Cast& cast) {
   return curves;
 }
 
-Figure step_figure(const Cast& cast, const std::vector<Curves>& curves, std::size_t m) {
-  const auto& measures = cast.results.cells[0].measures;
+Figure step_figure(const FigureGroup& group, const std::vector<Curves>& curves, std::size_t m) {
+  const auto& measures = group.results.cells[0].measures;
   const Reported& measure = measures[m];
   const bool of_ratio = measure.meaning == Meaning::ratio;
-  Figure figure{cast.name,
-                fmt::format("steps {} {}", measure.name, cast.name),
+  Figure figure{group.name,
+                fmt::format("steps {} {}", measure.name, group.name),
                 fmt::format("{}{} against the step{}.{}{}", of_ratio ? "Filter consistency: " : "",
-                            measure.name, cast.results.episodes() > 1 ? ", with 95% bands" : "",
-                            of_ratio ? " Above 1 a filter is overconfident." : "", cast.selection()),
+                            measure.name, group.results.episodes() > 1 ? ", with 95% bands" : "",
+                            of_ratio ? " Above 1 a filter is overconfident." : "", group.selection()),
                 {"step"},
-                cast.axis_of(measure)};
+                group.axis_of(measure)};
   if (measure.cumulative) figure.y.logarithmic = false;
-  for (int i = 0; i < std::ssize(cast.cells); ++i)
-    figure.series.push_back({cast.key(cast.cells[i]), Series::band, i, curves[m][i]});
+  for (int i = 0; i < std::ssize(group.cells); ++i)
+    figure.series.push_back({group.key(group.cells[i]), Series::band, i, curves[m][i]});
   if (const auto& curve = curves[m][0]; of_ratio && !curve.empty())
     figure.series.push_back(
         {"consistent", Series::line, Series::neutral, {{curve.front().x, 1}, {curve.back().x, 1}}});
@@ -115,8 +116,8 @@ Figure step_figure(const Cast& cast, const std::vector<Curves>& curves, std::siz
 }
 
 /// Without nees: what each filter claims, against how well it predicts the truth.
-void add_honesty_figure(const Cast& cast, std::vector<Figure>& figures) {
-  const auto& measures = cast.results.cells[0].measures;
+void add_honesty_figure(const FigureGroup& group, std::vector<Figure>& figures) {
+  const auto& measures = group.results.cells[0].measures;
   const auto score = std::ranges::find(measures, Meaning::log_loss, &Reported::meaning);
   if (score == measures.end() || std::ranges::count(measures, Meaning::ratio, &Reported::meaning) > 0) return;
   const auto claim = std::ranges::find_if(measures, [&](const Reported& other) {
@@ -124,20 +125,20 @@ void add_honesty_figure(const Cast& cast, std::vector<Figure>& figures) {
   });
   if (claim == measures.end()) return;
   Figure& figure =
-      figures.emplace_back(cast.name, "consistency " + cast.name,
+      figures.emplace_back(group.name, "consistency " + group.name,
                            fmt::format("Filter consistency at the last step. A filter far above the line "
                                        "claims more than it knows. For an exact filter, nll equals the "
                                        "Shannon entropy, which renyi2 trails by about 0.22 bit per state.{}",
-                                       cast.selection()),
-                           cast.axis_of(*claim), cast.axis_of(*score));
+                                       group.selection()),
+                           group.axis_of(*claim), group.axis_of(*score));
   Series diagonal{"equal", Series::line, Series::neutral};
-  for (int i = 0; i < std::ssize(cast.cells); ++i) {
-    const double claimed = cast.results.row(cast.cells[i], claim - measures.begin(), "final").mean;
+  for (int i = 0; i < std::ssize(group.cells); ++i) {
+    const double claimed = group.results.row(group.cells[i], claim - measures.begin(), "final").mean;
     figure.series.push_back(
-        {cast.key(cast.cells[i]),
+        {group.key(group.cells[i]),
          Series::bars,
          i,
-         {mark_of(claimed, cast.results.row(cast.cells[i], score - measures.begin(), "final"))}});
+         {mark_of(claimed, group.results.row(group.cells[i], score - measures.begin(), "final"))}});
     if (std::isfinite(claimed))
       diagonal.marks.insert(diagonal.marks.end(),
                             {{claimed - 0.1, claimed - 0.1}, {claimed + 0.1, claimed + 0.1}});
@@ -148,24 +149,24 @@ void add_honesty_figure(const Cast& cast, std::vector<Figure>& figures) {
 
 }  // namespace
 
-void add_score_figures(const Cast& cast, std::vector<Figure>& figures) {
-  if (cast.league->standings.size() > 1) {
-    figures.push_back(ranking_figure(cast));
-    figures.push_back(cost_figure(cast));
+void add_score_figures(const FigureGroup& group, std::vector<Figure>& figures) {
+  if (group.ranking->standings.size() > 1) {
+    figures.push_back(ranking_figure(group));
+    figures.push_back(cost_figure(group));
   }
-  if (!cast.results.of_filters()) return;
-  const auto curves = read_curves(cast);
-  const auto& measures = cast.results.cells[0].measures;
+  if (!group.results.of_filters()) return;
+  const auto curves = read_curves(group);
+  const auto& measures = group.results.cells[0].measures;
   for (std::size_t m = 0; m < measures.size(); ++m) {
     const bool repeats =
-        measures[m].name.starts_with("referee-") && measures[m].name != cast.results.objective.measure;
+        measures[m].name.starts_with("referee-") && measures[m].name != group.results.objective.measure;
     const bool ever_scores = std::ranges::any_of(curves[m], [](const auto& curve) {
       return curve.size() > 1 && std::ranges::any_of(curve, [](const Mark& mark) { return mark.y != 0; });
     });
     if (!repeats && ever_scores && measures[m].meaning != Meaning::reference)
-      figures.push_back(step_figure(cast, curves, m));
+      figures.push_back(step_figure(group, curves, m));
   }
-  add_honesty_figure(cast, figures);
+  add_honesty_figure(group, figures);
 }
 
 }  // namespace filterbench::host

@@ -102,7 +102,7 @@ Table summary_table(const Results& results, const std::string& over) {
   return table;
 }
 
-Table ranking_table(const Results& results, std::span<const League> leagues) {
+Table ranking_table(const Results& results, std::span<const Ranking> rankings) {
   const Reported& measure = results.cells[0].measures[results.objective_measure()];
   Table table{
       "Ranking by " + objective_in_words(results),
@@ -111,18 +111,18 @@ Table ranking_table(const Results& results, std::span<const League> leagues) {
       fmt::format("Differences are paired by {}, and the intervals hold together for all pairs of one {}. ",
                   results.of_filters() ? "episode" : "trial", results.columns[0])};
   std::vector<const SummaryRow*> shown;
-  for (const League& league : leagues) {
-    for (const Standing& standing : league.standings) {
+  for (const Ranking& ranking : rankings) {
+    for (const Standing& standing : ranking.standings) {
       const SummaryRow& row = *shown.emplace_back(&results.objective_row(standing.cell));
-      const double gap = standing.behind.mean, margin = standing.behind.margin(league.risk());
-      const bool compared = &standing != league.standings.data() && standing.behind.pairs > 0;
+      const double gap = standing.behind.mean, margin = standing.behind.margin(ranking.risk());
+      const bool compared = &standing != ranking.standings.data() && standing.behind.pairs > 0;
       add_row(table, label_cells(results, standing.cell),
               {standing.rank == 0 ? "not ranked"
                : standing.place == Standing::clear
                    ? std::to_string(standing.rank)
                    : fmt::format("{} ({})", standing.rank, standing.place_in_words()),
                entry_for(row), compared ? rounded(gap, margin) : "",
-               compared && margin > 0 ? interval_text(standing.behind.interval(league.risk())) : "",
+               compared && margin > 0 ? interval_text(standing.behind.interval(ranking.risk())) : "",
                std::to_string(row.failed), std::to_string(row.diverged)});
     }
   }
@@ -135,7 +135,7 @@ Table tuning_table(const Results& results) {
       fmt::format("Tuning by {}, on separate {}", objective_in_words(results), results.episodes_word()),
       {header(results, {"candidate", results.objective.measure, "failed", "chosen"})},
       results.columns.size() + 1};
-  for (const Audition& tried : results.auditions) {
+  for (const TuningScore& tried : results.tuning_scores) {
     add_row(table, {tried.labels.begin(), tried.labels.end()},
             {tried.candidate, estimate(tried.mean, tried.standard_error), std::to_string(tried.failed),
              tried.chosen ? "yes" : ""});

@@ -9,7 +9,7 @@ namespace filterbench::host {
 
 /// A row for each cell and a column for each measure, with failed and diverged episodes beside the mean.
 Table summary_table(const Results& results, const std::string& over);
-Table ranking_table(const Results& results, std::span<const League> leagues);
+Table ranking_table(const Results& results, std::span<const Ranking> rankings);
 Table tuning_table(const Results& results);
 Table timing_table(const Results& results);
 /// It has only its header if nothing failed.

@@ -7,7 +7,7 @@
 namespace filterbench::host {
 namespace {
 
-/// In a larger league, each cell is compared only with the leader.
+/// In a larger ranking, each cell is compared only with the leader.
 constexpr std::size_t most_cells_all_paired = 16;
 
 Interval interval_of(const Difference& gap, double risk) {
@@ -80,19 +80,19 @@ void write_timing(const Results& results, CsvWriter& csv) {
 
 void write_tuning(const Results& results, CsvWriter& csv) {
   csv.row(results.columns, "candidate", "measure", "over", "mean", "stderr", "n", "failed", "chosen");
-  for (const Audition& tried : results.auditions) {
+  for (const TuningScore& tried : results.tuning_scores) {
     csv.row(tried.labels, tried.candidate, results.objective.measure, results.objective.over, tried.mean,
             tried.standard_error, tried.count, tried.failed, tried.chosen ? 1 : 0);
   }
 }
 
-void write_ranking(const Results& results, std::span<const League> leagues, CsvWriter& csv) {
+void write_ranking(const Results& results, std::span<const Ranking> rankings, CsvWriter& csv) {
   csv.row(results.columns, "measure", "over", "rank", "tie", "mean", "stderr", "difference", "low", "high",
           "n", "failed", "diverged", "mark");
-  for (const League& league : leagues) {
-    for (const Standing& standing : league.standings) {
+  for (const Ranking& ranking : rankings) {
+    for (const Standing& standing : ranking.standings) {
       const SummaryRow& row = results.objective_row(standing.cell);
-      const auto [low, high] = interval_of(standing.behind, league.risk());
+      const auto [low, high] = interval_of(standing.behind, ranking.risk());
       csv.row(row.labels, row.measure, row.over, standing.rank > 0 ? standing.rank : not_a_number,
               standing.place_in_words(), row.mean, row.standard_error, standing.behind.mean, low, high,
               row.count, row.failed, row.diverged, row.mark());
@@ -117,21 +117,21 @@ void write_pair(const Results& results, std::size_t cell, std::size_t other, dou
   });
 }
 
-void write_differences(const Results& results, std::span<const League> leagues, CsvWriter& csv) {
+void write_differences(const Results& results, std::span<const Ranking> rankings, CsvWriter& csv) {
   csv.row(results.columns, "versus_" + results.columns[1], "versus_" + results.columns[2], "measure", "over",
           "difference", "stderr", "low", "high", "n", "verdict");
-  for (const League& league : leagues) {
-    const auto& standings = league.standings;
+  for (const Ranking& ranking : rankings) {
+    const auto& standings = ranking.standings;
     for (std::size_t i = 1; i < standings.size(); ++i) {
       for (std::size_t j = 0; j < (standings.size() <= most_cells_all_paired ? i : 1); ++j)
-        write_pair(results, standings[i].cell, standings[j].cell, league.risk(), csv);
+        write_pair(results, standings[i].cell, standings[j].cell, ranking.risk(), csv);
     }
   }
 }
 
 }  // namespace
 
-void write_results(const Results& results, std::span<const League> leagues, ResultFolder& folder) {
+void write_results(const Results& results, std::span<const Ranking> rankings, ResultFolder& folder) {
   const auto write_csv = [&](const std::string& name, auto writer, const auto&... more) {
     folder.write(name, [&](std::ostream& out) {
       CsvWriter csv(out);
@@ -143,9 +143,9 @@ void write_results(const Results& results, std::span<const League> leagues, Resu
   if (results.of_filters()) write_csv("steps.csv", write_steps);
   if (results.recorded) write_csv("estimates.csv", write_estimates);
   if (!results.of_filters()) write_csv("gains.csv", write_gains);
-  if (!results.auditions.empty()) write_csv("tuning.csv", write_tuning);
-  if (!leagues.empty()) write_csv("ranking.csv", write_ranking, leagues);
-  if (!leagues.empty()) write_csv("differences.csv", write_differences, leagues);
+  if (!results.tuning_scores.empty()) write_csv("tuning.csv", write_tuning);
+  if (!rankings.empty()) write_csv("ranking.csv", write_ranking, rankings);
+  if (!rankings.empty()) write_csv("differences.csv", write_differences, rankings);
   if (results.of_filters())
     folder.write("traces.jsonl", [&](std::ostream& out) { write_traces(results, out); });
   std::string checksum;

@@ -6,7 +6,7 @@
 
 namespace filterbench::host {
 
-void write_results(const Results& results, std::span<const League> leagues, ResultFolder& folder);
+void write_results(const Results& results, std::span<const Ranking> rankings, ResultFolder& folder);
 
 void write_traces(const Results& results, std::ostream& out);
 

@@ -1,10 +1,10 @@
 #include "folder.hpp"
 
-#include "execution/copies.hpp"
+#include "archive.hpp"
+#include "execute/copies.hpp"
 #include "manifest.hpp"
-#include "process/lock.hpp"
-#include "process/notice.hpp"
-#include "shelf.hpp"
+#include "platform/lock.hpp"
+#include "platform/notice.hpp"
 #include "unfinished.hpp"
 
 namespace filterbench::host {
@@ -74,16 +74,16 @@ void ResultFolder::require_room() const {
   }
 }
 
-void ResultFolder::protect_earlier_results(const Frame& frame, std::span<const CellInfo> cells) {
+void ResultFolder::protect_earlier_results(const StudyInfo& study, std::span<const CellInfo> cells) {
   if (!exists(path_ / "run.json")) return;
   Results earlier;
   try {
     earlier = read_manifest(path_);
   } catch (const BadInput&) {
     if (is_of_later_format(path_ / "run.json")) throw;
-    return shelve("run.json is damaged");
+    return archive("run.json is damaged");
   }
-  if (earlier.shard != frame.shard) {
+  if (earlier.shard != study.shard) {
     throw BadInput(
         fmt::format("{}: holds {}; each shard, and a whole run, needs an --out of its own", path_.string(),
                     earlier.shard ? fmt::format("shard {}/{}", earlier.shard->index, earlier.shard->count)
@@ -91,20 +91,20 @@ void ResultFolder::protect_earlier_results(const Frame& frame, std::span<const C
   }
   std::set<std::string> subjects;
   for (const CellInfo& cell : cells) subjects.insert(cell.labels[0]);
-  if (earlier.columns != frame.columns || std::ranges::none_of(earlier.cells, [&](const CellInfo& cell) {
+  if (earlier.columns != study.columns || std::ranges::none_of(earlier.cells, [&](const CellInfo& cell) {
         return subjects.contains(cell.labels[0]);
       })) {
     throw BadInput(fmt::format(
         "{}: holds the results of another scenario, on the {} {}; choose another --out, or move them",
         path_.string(), earlier.columns[0], earlier.cells[0].labels[0]));
   }
-  if (!would_reproduce(earlier, frame, cells)) shelve("the scenario or its code has changed");
+  if (!would_reproduce(earlier, study, cells)) archive("the scenario or its code has changed");
 }
 
-void ResultFolder::shelve(const std::string& reason) {
-  if (!shelf_.empty()) return;
-  shelf_ = copy_to_shelf(path_, own_);
-  notify("{}; the earlier results are kept in {}", reason, shelf_.string());
+void ResultFolder::archive(const std::string& reason) {
+  if (!archive_.empty()) return;
+  archive_ = copy_to_archive(path_, own_);
+  notify("{}; the earlier results are kept in {}", reason, archive_.string());
 }
 
 /// As after a rebuild, or when a cell fails that did not before.
@@ -112,7 +112,7 @@ void ResultFolder::protect_changed_numbers() {
   for (const char* name : {"summary.csv", "gains.csv", "tuning.csv"}) {
     const auto draft = drafts_.find(name);
     if (draft != drafts_.end() && !keeps_every_line(path_ / name, draft->second.path()))
-      shelve("the numbers have changed");
+      archive("the numbers have changed");
   }
 }
 
@@ -122,12 +122,12 @@ void ResultFolder::protect_edits(const std::string& name) {
   const std::string checksum = fingerprint_of_file(file);
   const auto& written = own_.at(name);
   if (written.contains(checksum)) return;
-  if (written.empty()) shelve("the folder does not record whether its files have been edited");
-  const bool is_shelved =
-      !shelf_.empty() && exists(shelf_ / name) && fingerprint_of_file(shelf_ / name) == checksum;
-  if (is_shelved && written.empty()) return;
+  if (written.empty()) archive("the folder does not record whether its files have been edited");
+  const bool is_archived =
+      !archive_.empty() && exists(archive_ / name) && fingerprint_of_file(archive_ / name) == checksum;
+  if (is_archived && written.empty()) return;
   const auto copy =
-      is_shelved ? shelf_ / name : keep_copy(file, (path_ / "earlier/edited" / name).parent_path());
+      is_archived ? archive_ / name : keep_copy(file, (path_ / "earlier/edited" / name).parent_path());
   notify("{} has changed since it was written, and is kept as {}", name, copy.string());
 }
 

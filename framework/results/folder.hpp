@@ -2,9 +2,9 @@
 // whatever would be lost by that is first copied to earlier/.
 #pragma once
 
-#include "process/descriptor.hpp"
-#include "process/draft.hpp"
-#include "process/ledger.hpp"
+#include "platform/atomic_file.hpp"
+#include "platform/descriptor.hpp"
+#include "platform/ledger.hpp"
 #include "results.hpp"
 
 namespace filterbench::host {
@@ -17,7 +17,7 @@ class ResultFolder {
 
   /// Refuses a folder with another scenario's results. Keeps a copy of them if they are damaged, or are of an
   /// earlier form of this scenario and `cells` would not reproduce them all.
-  void protect_earlier_results(const Frame& frame, std::span<const CellInfo> cells);
+  void protect_earlier_results(const StudyInfo& study, std::span<const CellInfo> cells);
 
   /// A table or figure whose name someone else's file has is written beside that.
   void write(const std::string& name, const Contents& contents);
@@ -34,14 +34,14 @@ class ResultFolder {
   [[nodiscard]] bool is_foreign(const std::string& name) const;
   void require_own(const std::string& name) const;
   void require_room() const;
-  void shelve(const std::string& reason);
+  void archive(const std::string& reason);
   void protect_changed_numbers();
   void protect_edits(const std::string& name);
 
-  std::filesystem::path path_, shelf_;
+  std::filesystem::path path_, archive_;
   std::optional<Descriptor> lock_;
   Ledger own_;
-  std::map<std::string, Draft> drafts_;
+  std::map<std::string, AtomicFile> drafts_;
 };
 
 }  // namespace filterbench::host

@@ -22,12 +22,12 @@ constexpr std::size_t most_timings = 24;
 constexpr std::array provenance_keys{"plugins", "build",        "machine", "threads",
                                      "started", "wall_seconds", "policies"};
 
-Json named_labels(const Frame& frame, const Labels& labels) {
-  return {{frame.columns[0], labels[0]}, {frame.columns[1], labels[1]}, {frame.columns[2], labels[2]}};
+Json named_labels(const StudyInfo& study, const Labels& labels) {
+  return {{study.columns[0], labels[0]}, {study.columns[1], labels[1]}, {study.columns[2], labels[2]}};
 }
 
-Labels labels_in(const Frame& frame, const Json& entry) {
-  return {entry.at(frame.columns[0]), entry.at(frame.columns[1]), entry.at(frame.columns[2])};
+Labels labels_in(const StudyInfo& study, const Json& entry) {
+  return {entry.at(study.columns[0]), entry.at(study.columns[1]), entry.at(study.columns[2])};
 }
 
 double number_in(const Json& value) { return value.is_null() ? not_a_number : value.get<double>(); }
@@ -158,8 +158,8 @@ Json failure_entries(const Results& results) {
 
 Results results_in(const Json& json) {
   Results results;
-  results.Frame::operator=(
-      Frame::of(json.at("scenario").at("study") == "gain" ? Study::gain : Study::filter));
+  results.StudyInfo::operator=(
+      StudyInfo::of(json.at("scenario").at("study") == "gain" ? Study::gain : Study::filter));
   results.resolved = json["scenario"];
   results.recorded = results.resolved.contains("data");
   results.version = json["version"];
@@ -193,9 +193,9 @@ Results results_in(const Json& json) {
   for (const Json& entry : json.at("inapplicable"))
     results.inapplicable.push_back({labels_in(results, entry), entry.at("reason")});
   for (const Json& entry : json.at("tuning")) {
-    results.auditions.push_back({labels_in(results, entry), entry.at("candidate"),
-                                 number_in(entry.at("mean")), number_in(entry.at("stderr")), entry.at("n"),
-                                 entry.at("failed"), entry.at("chosen")});
+    results.tuning_scores.push_back({labels_in(results, entry), entry.at("candidate"),
+                                     number_in(entry.at("mean")), number_in(entry.at("stderr")),
+                                     entry.at("n"), entry.at("failed"), entry.at("chosen")});
   }
   for (const Json& entry : json.at("expectations"))
     results.verdicts.push_back({entry.at("met"), entry.at("pointer"), entry.at("text")});
@@ -219,15 +219,15 @@ void write_manifest(const Results& results, const std::string& scores_checksum, 
   for (const Verdict& verdict : results.verdicts)
     record["expectations"].push_back(
         {{"pointer", verdict.pointer}, {"met", verdict.met}, {"text", verdict.text}});
-  for (const Audition& audition : results.auditions) {
+  for (const TuningScore& score : results.tuning_scores) {
     record["tuning"]
-        .emplace_back(named_labels(results, audition.labels))
-        .update({{"candidate", audition.candidate},
-                 {"mean", audition.mean},
-                 {"stderr", audition.standard_error},
-                 {"n", audition.count},
-                 {"failed", audition.failed},
-                 {"chosen", audition.chosen}});
+        .emplace_back(named_labels(results, score.labels))
+        .update({{"candidate", score.candidate},
+                 {"mean", score.mean},
+                 {"stderr", score.standard_error},
+                 {"n", score.count},
+                 {"failed", score.failed},
+                 {"chosen", score.chosen}});
   }
   for (const Reported& measure : results.cells[0].measures) {
     record["measures"].push_back({{"name", measure.name},

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "execution/packing.hpp"
+#include "execute/packing.hpp"
 #include "manifest.hpp"
 #include "unfinished.hpp"
 
@@ -116,9 +116,9 @@ Merger merge_shards(std::span<const std::filesystem::path> folders) {
   Merger merger{shards[0].results, {}};
   Results& whole = merger.results;
   whole.shard.reset();
-  whole.auditions.clear();
+  whole.tuning_scores.clear();
   whole.provenance["policies"] = Json::array();
-  std::map<Labels, std::vector<Audition>> auditions;
+  std::map<Labels, std::vector<TuningScore>> tuning_scores;
   for (const auto& [name, results] : shards) {
     if (results.provenance["machine"] != shards[0].results.provenance["machine"])
       whole.provenance["machine"] = {{"processor", "several"}};
@@ -130,13 +130,13 @@ Merger merge_shards(std::span<const std::filesystem::path> folders) {
         throw BadInput(
             fmt::format("{}: is foreign: its {} differs from {}", name, file, known->second.string()));
     }
-    std::map<Labels, std::vector<Audition>> own;
-    for (const Audition& audition : results.auditions) own[audition.labels].push_back(audition);
-    auditions.merge(own);
+    std::map<Labels, std::vector<TuningScore>> own;
+    for (const TuningScore& score : results.tuning_scores) own[score.labels].push_back(score);
+    tuning_scores.merge(own);
   }
   for (std::size_t c = 0; c < whole.cells.size(); ++c) {
     merge_cell(shards, c, whole);
-    std::ranges::move(auditions[whole.cells[c].labels], std::back_inserter(whole.auditions));
+    std::ranges::move(tuning_scores[whole.cells[c].labels], std::back_inserter(whole.tuning_scores));
   }
   whole.conclude();
   return merger;

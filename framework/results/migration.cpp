@@ -73,7 +73,7 @@ void rename_format_1_measures(Results& results) {
   if (const int m = results.objective_measure(); m >= 0) {
     if (results.cells[0].measures[m].cumulative)
       results.resolved["objective"]["over"] = results.objective.over = "final";
-    for (Audition& tried : results.auditions) {
+    for (TuningScore& tried : results.tuning_scores) {
       const auto cell = std::ranges::find(results.cells, tried.labels, &CellInfo::labels);
       if (cell == results.cells.end()) continue;
       tried.mean *= cell->measures[m].stored_factor;

@@ -2,7 +2,7 @@
 // most of the spread cancels.
 #pragma once
 
-#include "study/cell.hpp"
+#include "plan/cell.hpp"
 
 namespace filterbench::host {
 

@@ -7,20 +7,20 @@
 namespace filterbench::host {
 namespace {
 
-/// One league's scores on the objective. Failing must not pay, so an episode that a cell fails, and that the
+/// One ranking's scores on the objective. Failing must not pay, so an episode that a cell fails, and that the
 /// safest cell does not, counts as the worst score of any.
-class Field {
+class ObjectiveScores {
  public:
-  Field(const Results& results, League& league)
+  ObjectiveScores(const Results& results, Ranking& ranking)
       : results_(results), m_(results.objective_measure()), measure_(results.cells[0].measures[m_]) {
     const auto failed = [&](const Standing& of) { return results.objective_row(of.cell).failed; };
-    const Standing safest = std::ranges::min(league.standings, {}, failed);
+    const Standing safest = std::ranges::min(ranking.standings, {}, failed);
     double worst = not_a_number;
-    for (Standing& standing : league.standings) {
+    for (Standing& standing : ranking.standings) {
       if (failed(standing) == failed(safest)) continue;
-      standing.fails_more = paired(raw(standing), raw(safest)).first_fails_more(league.risk());
+      standing.fails_more = paired(raw(standing), raw(safest)).first_fails_more(ranking.risk());
       if (standing.fails_more || raw(standing).size() != raw(safest).size()) continue;
-      if (std::isnan(worst)) worst = worst_score(league);
+      if (std::isnan(worst)) worst = worst_score(ranking);
       auto& scores = completed_[standing.cell] = raw(standing);
       for (std::size_t e = 0; e < scores.size(); ++e) {
         if (std::isnan(scores[e]) && !std::isnan(raw(safest)[e])) scores[e] = worst;
@@ -56,10 +56,10 @@ class Field {
     return completed_.contains(of.cell) ? completed_.at(of.cell) : raw(of);
   }
 
-  [[nodiscard]] double worst_score(const League& league) const {
+  [[nodiscard]] double worst_score(const Ranking& ranking) const {
     const double direction = measure_.meaning == Meaning::log_reward ? -1 : 1;
     double worst = -infinity;
-    for (const Standing& standing : league.standings) {
+    for (const Standing& standing : ranking.standings) {
       for (const double score : raw(standing)) worst = std::max(worst, direction * score);
     }
     return direction * worst;
@@ -73,28 +73,28 @@ class Field {
 
 /// The order is that of the means alone. A cell then joins the group above it only if its distance from that
 /// group's best is within the noise, in which its own outliers have no part.
-void rank_league(const Results& results, League& league) {
-  const Field field(results, league);
-  const double risk = league.risk();
-  auto& standings = league.standings;
-  std::ranges::stable_sort(standings, {}, [&](const Standing& of) { return field.order(of); });
+void assign_ranks(const Results& results, Ranking& ranking) {
+  const ObjectiveScores scores(results, ranking);
+  const double risk = ranking.risk();
+  auto& standings = ranking.standings;
+  std::ranges::stable_sort(standings, {}, [&](const Standing& of) { return scores.order(of); });
 
   for (std::size_t i = 0, best = 0; i < standings.size(); ++i) {
     Standing &own = standings[i], &above = standings[best];
     if (const SummaryRow& row = results.objective_row(own.cell); row.count == 0 || !row.doubt.empty()) break;
-    own.behind = field.difference(own, standings[0]);
+    own.behind = scores.difference(own, standings[0]);
     own.rank = static_cast<int>(i) + 1;
     if (i == 0) continue;
     const auto is_beaten_by = [&](const Standing& other, const Difference& gap) {
       return own.fails_more != other.fails_more || gap.pairs == 0 || gap.first_fails_more(risk) ||
              gap.sign(risk) > 0;
     };
-    const Difference gap = field.worsening(own, above);
-    own.is_beaten = is_beaten_by(standings[0], best == 0 ? gap : field.worsening(own, standings[0]));
+    const Difference gap = scores.worsening(own, above);
+    own.is_beaten = is_beaten_by(standings[0], best == 0 ? gap : scores.worsening(own, standings[0]));
     const bool follows = is_beaten_by(above, gap), joins = !follows && gap.is_within_noise(risk);
     if (!follows)
       own.place =
-          joins && gap.is_negligible(risk, field.scale(above)) ? Standing::tie : Standing::undetermined;
+          joins && gap.is_negligible(risk, scores.scale(above)) ? Standing::tie : Standing::undetermined;
     if (!joins) {
       best = i;
       continue;
@@ -106,19 +106,19 @@ void rank_league(const Results& results, League& league) {
 
 }  // namespace
 
-std::vector<League> rank_cells(const Results& results) {
+std::vector<Ranking> rank_cells(const Results& results) {
   if (results.objective_measure() < 0) return {};
-  std::vector<League> leagues;
+  std::vector<Ranking> rankings;
   std::map<std::string, std::size_t> places;
   for (std::size_t cell = 0; cell < results.cells.size(); ++cell) {
     const Labels& labels = results.cells[cell].labels;
     const std::string name =
         results.of_filters() ? labels[0] : fmt::format("{} with {} particles", labels[0], labels[2]);
-    if (places.emplace(name, leagues.size()).second) leagues.push_back({name, {}});
-    leagues[places[name]].standings.push_back({cell});
+    if (places.emplace(name, rankings.size()).second) rankings.push_back({name, {}});
+    rankings[places[name]].standings.push_back({cell});
   }
-  for (League& league : leagues) rank_league(results, league);
-  return leagues;
+  for (Ranking& ranking : rankings) assign_ranks(results, ranking);
+  return rankings;
 }
 
 std::string contender_name(const Results& results, std::size_t cell) {

@@ -22,7 +22,7 @@ struct Standing {
 };
 
 /// The cells that face one task: a system, or a problem at one particle count.
-struct League {
+struct Ranking {
   std::string name;
   std::vector<Standing> standings;  ///< best first, and those without a rank last
 
@@ -34,9 +34,9 @@ struct League {
 };
 
 /// Empty for a study without measures.
-std::vector<League> rank_cells(const Results& results);
+std::vector<Ranking> rank_cells(const Results& results);
 
-/// What tells a cell from the others in its league.
+/// What tells a cell from the others in its ranking.
 std::string contender_name(const Results& results, std::size_t cell);
 
 }  // namespace filterbench::host

@@ -34,11 +34,11 @@ Json provenance_of(const Plan& plan, const Execution& execution) {
                        {"library", entry->library.filename().string()},
                        {"fingerprint", entry->fingerprint}});
   }
-  for (const Lesson* lesson : execution.lessons) {
-    if (!lesson->error.empty()) continue;
-    policies.push_back({{"file", lesson->file()},
-                        {"reused", lesson->source == Lesson::Source::reused},
-                        {"training_wall_seconds", lesson->wall_seconds}});
+  for (const TrainingJob* job : execution.training_jobs) {
+    if (!job->error.empty()) continue;
+    policies.push_back({{"file", job->file()},
+                        {"reused", job->source == TrainingJob::Source::reused},
+                        {"training_wall_seconds", job->wall_seconds}});
   }
   return {{"plugins", plugins},
           {"build",
@@ -70,23 +70,23 @@ void Results::conclude() {
                    summary, columns, none);
 }
 
-Results run_plan(Plan& plan, const Venue& venue) {
+Results run_plan(Plan& plan, const RunOptions& options) {
   const auto started = std::chrono::system_clock::now();
-  Execution execution = execute(plan, venue);
+  Execution execution = execute(plan, options);
   Results results;
-  results.Frame::operator=(plan);
+  results.StudyInfo::operator=(plan);
   results.cells = plan.infos();
   for (std::size_t c = 0; c < plan.cells.size(); ++c) {
-    if (const auto& lesson = plan.cells[c]->lesson) results.cells[c].training_seconds = lesson->cpu_seconds;
+    if (const auto& job = plan.cells[c]->training) results.cells[c].training_seconds = job->cpu_seconds;
   }
   results.provenance = provenance_of(plan, execution);
   results.provenance.update(
-      {{"threads", venue.resources.threads},
+      {{"threads", options.resources.threads},
        {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(started))},
        {"wall_seconds", std::chrono::duration<double>(std::chrono::system_clock::now() - started).count()}});
   results.outcomes = std::move(execution.outcomes);
   results.journals = std::move(execution.journals);
-  results.auditions = std::move(execution.auditions);
+  results.tuning_scores = std::move(execution.tuning_scores);
   results.conclude();
   return results;
 }

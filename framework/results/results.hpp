@@ -1,20 +1,20 @@
 // A finished study, whether it has just run or has been read from its folder.
 #pragma once
 
-#include "execution/execution.hpp"
+#include "execute/execution.hpp"
 #include "verdicts.hpp"
 
 namespace filterbench::host {
 
 inline constexpr int results_version = 2;
 
-struct Results : Frame {
+struct Results : StudyInfo {
   int version = results_version;  ///< of the files that it was read from
   std::string scores_checksum;
   std::vector<CellInfo> cells;
   std::vector<Outcome> outcomes;
   std::vector<Identity> journals;
-  std::vector<Audition> auditions;
+  std::vector<TuningScore> tuning_scores;
   Summary summary;
   std::vector<Verdict> verdicts;
   Json provenance;  ///< plugins, build, machine, times and policies, as run.json has them
@@ -39,6 +39,6 @@ struct Results : Frame {
 };
 
 /// Executes a plan and notes what did it, where and when.
-Results run_plan(Plan& plan, const Venue& venue);
+Results run_plan(Plan& plan, const RunOptions& options);
 
 }  // namespace filterbench::host

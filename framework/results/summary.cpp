@@ -45,12 +45,13 @@ SummaryRow summarise(const Labels& labels, const Reported& measure, const std::s
   return row;
 }
 
-Summary summarise(const Frame& frame, std::span<const CellInfo> cells, std::span<const Outcome> outcomes) {
+Summary summarise(const StudyInfo& study, std::span<const CellInfo> cells,
+                  std::span<const Outcome> outcomes) {
   Summary rows;
   const Outcome blank{.measures = std::vector<Scores>(cells.empty() ? 0 : cells[0].measures.size())};
   for (std::size_t c = 0; c < cells.size(); ++c) {
     const Outcome& outcome = outcomes.empty() ? blank : outcomes[c];
-    frame.for_each_row(cells[c], [&](std::size_t m, const std::string& over) {
+    study.for_each_row(cells[c], [&](std::size_t m, const std::string& over) {
       rows.push_back(summarise(cells[c].labels, cells[c].measures[m], over, outcome.measures.at(m)));
       rows.back().diverged = outcome.diverged;
     });

@@ -1,7 +1,7 @@
 // A study's scores, reduced to one row per cell, measure and way of reducing an episode.
 #pragma once
 
-#include "study/plan.hpp"
+#include "plan/plan.hpp"
 
 namespace filterbench::host {
 
@@ -27,7 +27,7 @@ SummaryRow summarise(const Labels& labels, const Reported& measure, const std::s
                      const Scores& scores);
 
 /// Without outcomes, the rows have no numbers.
-Summary summarise(const Frame& frame, std::span<const CellInfo> cells,
+Summary summarise(const StudyInfo& study, std::span<const CellInfo> cells,
                   std::span<const Outcome> outcomes = {});
 
 }  // namespace filterbench::host

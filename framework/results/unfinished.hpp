@@ -1,8 +1,8 @@
 // A mark on results that a later run was meant to replace, so that they cannot pass for that run's.
 #pragma once
 
-#include "process/draft.hpp"
-#include "process/ledger.hpp"
+#include "platform/atomic_file.hpp"
+#include "platform/ledger.hpp"
 
 namespace filterbench::host {
 

@@ -6,7 +6,7 @@
 #include "choices.hpp"
 #include "expectation.hpp"
 #include "filterbench/parameters.hpp"
-#include "recording.hpp"
+#include "logs/recording.hpp"
 
 namespace filterbench::host {
 

@@ -3,13 +3,13 @@
 #include "filterbench/belief/mixture_fit.hpp"
 #include "filterbench/learner.hpp"
 #include "filterbench/noise.hpp"
-#include "proving_ground.hpp"
+#include "fixture.hpp"
 
 namespace filterbench::host {
 namespace {
 
 /// Beliefs about one state, near a point that depends on the episode's number.
-class Tableau {
+class SyntheticScene {
  public:
   struct Options {
     Form form = Form::mixture;
@@ -18,7 +18,7 @@ class Tableau {
     int poisoned = -1;  ///< an episode that is all NaN
   };
 
-  Tableau(const Options& options, Periods periods)
+  SyntheticScene(const Options& options, Periods periods)
       : truth(1, options.episodes),
         controls(1, options.episodes),
         first_episode(options.first_episode),
@@ -80,28 +80,27 @@ class Tableau {
   DensityEstimate density_;
 };
 
-ProvingGround angle_stage(bool steered = true) {
-  Ground ground = Ground::scalar();
-  ground.q *= 0.01, ground.r *= 0.1, ground.covariance *= 0.1;
-  ground.bend = 0.3;
-  ground.steered = steered;
-  ground.first_is_angle = true;
-  return ProvingGround(ground);
+Fixture angle_fixture(bool steered = true) {
+  FixtureModel model = FixtureModel::scalar();
+  model.q *= 0.01, model.r *= 0.1, model.covariance *= 0.1;
+  model.bend = 0.3;
+  model.steered = steered;
+  model.first_is_angle = true;
+  return Fixture(model);
 }
 
-/// One instance of the plugin, from a tableau to its outputs.
-using Reader = std::function<void(Tableau& tableau, Block out)>;
+/// One instance of the plugin, from a synthetic to its outputs.
+using Reader = std::function<void(SyntheticScene& synthetic, Block out)>;
 using ReaderFactory = std::function<Reader(const Setting&)>;
 
-std::vector<Check> reader_checks(const ReaderFactory& make,
-                                 const std::function<ProvingGround()>& make_stage) {
-  const auto read = [=](const Tableau::Options& options, int episode, int rounds = 1) {
-    const ProvingGround stage = make_stage();
-    const Reader reader = make(stage.setting);
+std::vector<Check> reader_checks(const ReaderFactory& make, const std::function<Fixture()>& make_fixture) {
+  const auto read = [=](const SyntheticScene::Options& options, int episode, int rounds = 1) {
+    const Fixture fixture = make_fixture();
+    const Reader reader = make(fixture.setting);
     Buffer out(1, options.episodes);
     for (int round = 0; round < rounds; ++round) {
-      Tableau tableau(options, stage.system->description().states.periods);
-      reader(tableau, out.block());
+      SyntheticScene synthetic(options, fixture.system->description().states.periods);
+      reader(synthetic, out.block());
     }
     return numbers_of(out.block(), episode);
   };
@@ -134,17 +133,17 @@ std::vector<Check> reader_checks(const ReaderFactory& make,
   return checks;
 }
 
-/// `pull_back` is called after `forward`, with adjoints attached to the tableau's belief and to `out`.
+/// `pull_back` is called after `forward`, with adjoints attached to the synthetic's belief and to `out`.
 void demand_reader_gradient(const Setting& setting, const Reader& forward_pass, const Reader& pull_back) {
-  Tableau tableau({.episodes = 1}, setting.system->description().states.periods);
+  SyntheticScene synthetic({.episodes = 1}, setting.system->description().states.periods);
   Buffer out(1, 1);
-  const auto cost = [&] { return forward_pass(tableau, out.block()), weighted_sum(out.block()); };
+  const auto cost = [&] { return forward_pass(synthetic, out.block()), weighted_sum(out.block()); };
   cost();
-  tableau.belief.mixture.data = tableau.mixture.tracked();
+  synthetic.belief.mixture.data = synthetic.mixture.tracked();
   const Block result = out.tracked();
   seed_adjoints(result);
-  pull_back(tableau, result);
-  demand_gradient("the belief", tableau.belief.mixture.data, max_lanes, cost);
+  pull_back(synthetic, result);
+  demand_gradient("the belief", synthetic.belief.mixture.data, max_lanes, cost);
 }
 
 /// A learner gets random weights.
@@ -152,65 +151,65 @@ struct ReadyController {
   std::unique_ptr<Controller> controller;
   Buffer weights;
 
-  ReadyController(const Recipe& recipe, const Setting& setting)
-      : controller(build_or_skip<Controller>(recipe, setting)) {}
+  ReadyController(const PluginSpec& spec, const Setting& setting)
+      : controller(build_or_skip<Controller>(spec, setting)) {}
 
-  void decide(Tableau& tableau, Block out) {
+  void decide(SyntheticScene& synthetic, Block out) {
     if (Learner* learner = controller->learner(); learner != nullptr && weights.block().empty()) {
-      const std::size_t count = learner->prepare(1, tableau.belief).weights;
+      const std::size_t count = learner->prepare(1, synthetic.belief).weights;
       Random(1).of_episode(0).uniform(weights.shape(1, static_cast<int>(count)));
       as_matrix(weights.block()).array() -= 0.5;
       const Block tracked = weights.tracked();
       learner->use({tracked.data, count}, {tracked.adjoint, count});
     }
-    controller->decide(tableau.step(), tableau.belief, Random(1).at(tableau.first_episode, 0), out);
+    controller->decide(synthetic.step(), synthetic.belief, Random(1).at(synthetic.first_episode, 0), out);
   }
 };
 
 }  // namespace
 
-std::vector<Check> measure_checks(const Recipe& recipe) {
+std::vector<Check> measure_checks(const PluginSpec& spec) {
   const auto scoring = [](const std::shared_ptr<Measure>& measure) -> Reader {
-    return [=](Tableau& tableau, Block out) { measure->score(tableau.scene(), out); };
+    return [=](SyntheticScene& synthetic, Block out) { measure->score(synthetic.scene(), out); };
   };
-  const auto make_stage = [&] {
+  const auto make_fixture = [&] {
     Faults ignored;
-    const ProvingGround steered = angle_stage();
-    return angle_stage(recipe.try_build<Measure>(steered.setting, ignored) != nullptr);
+    const Fixture steered = angle_fixture();
+    return angle_fixture(spec.try_build<Measure>(steered.setting, ignored) != nullptr);
   };
   auto checks = reader_checks(
-      [=, &recipe](const Setting& setting) { return scoring(build_or_skip<Measure>(recipe, setting)); },
-      make_stage);
+      [=, &spec](const Setting& setting) { return scoring(build_or_skip<Measure>(spec, setting)); },
+      make_fixture);
   checks.push_back(
-      {"derivatives", "pull_back does not match score", [=, &recipe] {
-         const ProvingGround stage = make_stage();
-         const std::shared_ptr measure = build_or_skip<Measure>(recipe, stage.setting);
+      {"derivatives", "pull_back does not match score", [=, &spec] {
+         const Fixture fixture = make_fixture();
+         const std::shared_ptr measure = build_or_skip<Measure>(spec, fixture.setting);
          if (!measure->traits().differentiable) throw Inapplicable{"it is not differentiable"};
-         demand_reader_gradient(stage.setting, scoring(measure), [&](Tableau& tableau, Block out) {
-           Scene scene = tableau.scene();
-           scene.truth = tableau.truth.tracked(), scene.controls = tableau.controls.tracked();
+         demand_reader_gradient(fixture.setting, scoring(measure), [&](SyntheticScene& synthetic, Block out) {
+           Scene scene = synthetic.scene();
+           scene.truth = synthetic.truth.tracked(), scene.controls = synthetic.controls.tracked();
            measure->pull_back(scene, out);
          });
        }});
   return checks;
 }
 
-std::vector<Check> controller_checks(const Recipe& recipe) {
+std::vector<Check> controller_checks(const PluginSpec& spec) {
   auto checks = reader_checks(
       [&](const Setting& setting) -> Reader {
-        return [ready = std::make_shared<ReadyController>(recipe, setting)](Tableau& tableau, Block out) {
-          ready->decide(tableau, out);
-        };
+        return [ready = std::make_shared<ReadyController>(spec, setting)](
+                   SyntheticScene& synthetic, Block out) { ready->decide(synthetic, out); };
       },
-      [] { return angle_stage(); });
+      [] { return angle_fixture(); });
   checks.push_back({"derivatives", "pull_back does not match decide", [&] {
-                      const ProvingGround stage = angle_stage();
-                      ReadyController ready(recipe, stage.setting);
+                      const Fixture fixture = angle_fixture();
+                      ReadyController ready(spec, fixture.setting);
                       if (ready.controller->learner() == nullptr) throw Inapplicable{"it does not learn"};
                       demand_reader_gradient(
-                          stage.setting, [&](Tableau& tableau, Block out) { ready.decide(tableau, out); },
-                          [&](Tableau& tableau, Block out) {
-                            ready.controller->pull_back(tableau.step(), tableau.belief.mixture, out);
+                          fixture.setting,
+                          [&](SyntheticScene& synthetic, Block out) { ready.decide(synthetic, out); },
+                          [&](SyntheticScene& synthetic, Block out) {
+                            ready.controller->pull_back(synthetic.step(), synthetic.belief.mixture, out);
                           });
                     }});
   return checks;

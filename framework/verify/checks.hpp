@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "registry/recipe.hpp"
+#include "registry/plugin_spec.hpp"
 
 namespace filterbench::host {
 
@@ -18,14 +18,14 @@ struct Inapplicable {
   std::string reason;
 };
 
-/// They refer to the recipe.
-std::vector<Check> filter_checks(const Recipe& recipe);
-std::vector<Check> system_checks(const Recipe& recipe);
-std::vector<Check> gain_checks(const Recipe& recipe);
-std::vector<Check> gain_measure_checks(const Recipe& recipe);
-std::vector<Check> problem_checks(const Recipe& recipe);
-std::vector<Check> measure_checks(const Recipe& recipe);
-std::vector<Check> controller_checks(const Recipe& recipe);
+/// They refer to the spec.
+std::vector<Check> filter_checks(const PluginSpec& spec);
+std::vector<Check> system_checks(const PluginSpec& spec);
+std::vector<Check> gain_checks(const PluginSpec& spec);
+std::vector<Check> gain_measure_checks(const PluginSpec& spec);
+std::vector<Check> problem_checks(const PluginSpec& spec);
+std::vector<Check> measure_checks(const PluginSpec& spec);
+std::vector<Check> controller_checks(const PluginSpec& spec);
 
 template <class... Values>
 void demand(bool holds, fmt::format_string<Values...> complaint, Values&&... values) {
@@ -33,9 +33,9 @@ void demand(bool holds, fmt::format_string<Values...> complaint, Values&&... val
 }
 
 template <class Interface>
-std::unique_ptr<Interface> build_or_skip(const Recipe& recipe, const Setting& setting) {
+std::unique_ptr<Interface> build_or_skip(const PluginSpec& spec, const Setting& setting) {
   try {
-    return recipe.build<Interface>(setting);
+    return spec.build<Interface>(setting);
   } catch (const BadInput& refusal) {
     const std::string reason = refusal.what();
     throw Inapplicable{

@@ -1,5 +1,5 @@
-#include "study/outcome.hpp"
-#include "study/stopwatch.hpp"
+#include "score/outcome.hpp"
+#include "simulate/stopwatch.hpp"
 #include "trial.hpp"
 
 namespace filterbench::host {
@@ -8,33 +8,33 @@ namespace {
 constexpr double gap = not_a_number;
 constexpr int replicas = 16;
 
-Course planar_course() {
+Script planar_script() {
   return {{{0.9, -0.6}}, {{1.4, 0.7}, 1, 0.5}, {{0.1, -0.9}, 1, -0.8}, {{-0.7, 0.2}}, {{0.8, 1.5}, 1, 1}};
 }
 
 /// The observation and its prediction fall on opposite sides of the cut, in both directions.
-Course angle_course() {
+Script angle_course() {
   return {{{pi}}, {{pi + 0.2}, 1, -0.1}, {{pi - 0.15}, 1, 0.2},
           {{pi}}, {{pi + 0.5}, 1, 0.4},  {{pi + 0.7}, 1, 0.3}};
 }
 
-Ground angle_ground() {
-  Ground ground = Ground::scalar();
-  ground.q *= 0.02, ground.r *= 0.06, ground.covariance *= 0.05;
-  ground.mean[0] = pi - 0.1;
-  ground.first_is_angle = true;
-  return ground;
+FixtureModel angle_model() {
+  FixtureModel model = FixtureModel::scalar();
+  model.q *= 0.02, model.r *= 0.06, model.covariance *= 0.05;
+  model.mean[0] = pi - 0.1;
+  model.first_is_angle = true;
+  return model;
 }
 
 /// Replicas with the same observations show whether a filter is random. If so, their mean must be near the
 /// answer; if not, a mixture must have it to round-off.
-void demand_kalman(const Recipe& recipe, const Ground& ground, const Course& course) {
-  const ProvingGround stage(ground);
-  const auto answers = kalman_answers(ground, course);
-  Trial trial(recipe, stage);
+void demand_kalman(const PluginSpec& spec, const FixtureModel& model, const Script& script) {
+  const Fixture fixture(model);
+  const auto answers = kalman_answers(model, script);
+  Trial trial(spec, fixture);
   trial.start(0, replicas);
-  for (std::size_t k = 0; k < course.size(); ++k) {
-    trial.take(course[k]);
+  for (std::size_t k = 0; k < script.size(); ++k) {
+    trial.take(script[k]);
     std::vector<Estimate> found;
     for (int e = 0; e < replicas; ++e) found.push_back(trial.estimate(e));
     const bool is_random = !same_bits(trial.record(0), trial.record(1));
@@ -51,7 +51,7 @@ void demand_kalman(const Recipe& recipe, const Ground& ground, const Course& cou
     };
     const Eigen::VectorXd sd = answers[k].covariance.diagonal().cwiseSqrt();
     for (int i = 0; i < sd.size(); ++i) {
-      compare(fmt::format("mean of x{}", i + 1), sd[i], stage.system->description().states.periods[i],
+      compare(fmt::format("mean of x{}", i + 1), sd[i], fixture.system->description().states.periods[i],
               [&](const Estimate& of) { return of.mean[i]; });
       for (int j = 0; j <= i; ++j) {
         compare(i == j ? fmt::format("variance of x{}", i + 1) : "covariance", sd[i] * sd[j], 0,
@@ -63,18 +63,18 @@ void demand_kalman(const Recipe& recipe, const Ground& ground, const Course& cou
   }
 }
 
-void demand_survival(const Recipe& recipe, const Ground& ground, const Course& course) {
-  const ProvingGround stage(ground);
-  Trial trial(recipe, stage);
+void demand_survival(const PluginSpec& spec, const FixtureModel& model, const Script& script) {
+  const Fixture fixture(model);
+  Trial trial(spec, fixture);
   trial.start(0, 2);
-  for (const Leg& leg : course) trial.take(leg);
+  for (const ScriptedStep& scripted : script) trial.take(scripted);
 }
 
-void demand_endurance(const Recipe& recipe) {
-  Ground ground = Ground::planar();
-  ground.q = Eigen::MatrixXd{{0.25, 0.5}, {0.5, 1}};
-  const ProvingGround stage(ground);
-  Trial trial(recipe, stage);
+void demand_endurance(const PluginSpec& spec) {
+  FixtureModel model = FixtureModel::planar();
+  model.q = Eigen::MatrixXd{{0.25, 0.5}, {0.5, 1}};
+  const Fixture fixture(model);
+  Trial trial(spec, fixture);
   trial.start(0, 1);
   const double deadline = thread_cpu_seconds() + 1;
   for (int k = 0; k < 1000000 && (k % 16 != 0 || thread_cpu_seconds() < deadline); ++k)
@@ -84,24 +84,24 @@ void demand_endurance(const Recipe& recipe) {
 /// The checks that compare runs with each other, on a nonlinear system.
 class Repeats {
  public:
-  explicit Repeats(const Recipe& recipe) : recipe_(recipe) {
+  explicit Repeats(const PluginSpec& spec) : spec_(spec) {
     try {
-      Trial(recipe_, stage_).start(0, 1);
+      Trial(spec_, fixture_).start(0, 1);
     } catch (const Inapplicable&) {  // it may take only one state
-      Ground ground = Ground::scalar();
-      ground.bend = 0.3;
-      stage_ = ProvingGround(ground);
+      FixtureModel model = FixtureModel::scalar();
+      model.bend = 0.3;
+      fixture_ = Fixture(model);
     }
   }
 
   void demand_determinism() {
-    Trial trial(recipe_, stage_), other(recipe_, stage_);
+    Trial trial(spec_, fixture_), other(spec_, fixture_);
     const Numbers first = run(trial, 0, batch, 3);
     demand(same_bits(first, run(other, 0, batch, 3)), "two instances give different results");
     std::vector<std::vector<char>> clutter;
     for (int round = 1; round <= 3; ++round) {
       for (int size = 16; size < 1 << 16; size += size / 4) clutter.emplace_back(size + 16 * round);
-      Trial moved(recipe_, stage_);
+      Trial moved(spec_, fixture_);
       demand(same_bits(first, run(moved, 0, batch, 3)), "the result depends on where its memory lies");
     }
     run(trial, 7, 2, 0);
@@ -110,26 +110,27 @@ class Repeats {
   }
 
   void demand_independence() {
-    Trial trial(recipe_, stage_);
+    Trial trial(spec_, fixture_);
     demand(same_bits(run(trial, 0, batch, 3), run(trial, 3, 1, 0)),
            "an episode gives another result alone than among others");
   }
 
   void demand_separate_instances() {
     const auto alone = [&] {
-      Trial trial(recipe_, stage_);
+      Trial trial(spec_, fixture_);
       return run(trial, 0, batch, 3);
     };
-    Trial trial(recipe_, stage_), other(recipe_, stage_);
+    Trial trial(spec_, fixture_), other(spec_, fixture_);
     trial.start(0, batch, spread);
     other.start(9, 2, spread);
-    for (const Leg& leg : planar_course()) trial.take(fitted(leg)), other.take(fitted(leg));
+    for (const ScriptedStep& scripted : planar_script())
+      trial.take(fitted(scripted)), other.take(fitted(scripted));
     demand(same_bits(trial.record(3), alone()), "two instances that take turns disturb each other");
     demand_thread_safety(alone);
   }
 
   void demand_containment() {
-    Trial trial(recipe_, stage_);
+    Trial trial(spec_, fixture_);
     const Numbers usual = run(trial, 0, batch, 3);
     demand(same_bits(usual, run(trial, 0, batch, 3, 1)), "a NaN in one episode changes another");
     demand(!are_finite(trial.record(1)),
@@ -137,12 +138,12 @@ class Repeats {
   }
 
   void demand_derivatives() {
-    Trial trial(recipe_, stage_);
+    Trial trial(spec_, fixture_);
     Filter& filter = trial.filter();
     if (!filter.traits().differentiable) throw Inapplicable{"it is not differentiable"};
     run(trial, 0, 1, 0);
     Mixture before = filter.belief().mixture;
-    Buffer stored, result, controls(1, 1), known(1, 1), y(stage_.system->description().channels.size(), 1),
+    Buffer stored, result, controls(1, 1), known(1, 1), y(fixture_.system->description().channels.size(), 1),
         unused(1, 1);
     stored.assign(before.data);
     const std::vector<int> present = indices(y.block().rows);
@@ -172,34 +173,35 @@ class Repeats {
   static constexpr int batch = 5;
   static constexpr double spread = 0.2;
 
-  [[nodiscard]] Leg fitted(Leg leg) const {
-    return leg.y.resize(stage_.system->description().channels.size()), leg;
+  [[nodiscard]] ScriptedStep fitted(ScriptedStep scripted) const {
+    return scripted.y.resize(fixture_.system->description().channels.size()), scripted;
   }
 
   Numbers run(Trial& trial, int first_episode, int episodes, int watched, int poisoned = -1) const {
     trial.start(first_episode, episodes, spread, poisoned);
-    for (const Leg& leg : planar_course()) trial.take(fitted(leg));
+    for (const ScriptedStep& scripted : planar_script()) trial.take(fitted(scripted));
     return trial.record(watched);
   }
 
-  const Recipe& recipe_;
-  ProvingGround stage_{Ground::planar(0.3)};
+  const PluginSpec& spec_;
+  Fixture fixture_{FixtureModel::planar(0.3)};
 };
 
 }  // namespace
 
-std::vector<Check> filter_checks(const Recipe& recipe) {
-  const auto kalman = [&](const Ground& ground, const Course& course) {
-    return [=, &recipe] { demand_kalman(recipe, ground, course); };
+std::vector<Check> filter_checks(const PluginSpec& spec) {
+  const auto kalman = [&](const FixtureModel& model, const Script& script) {
+    return [=, &spec] { demand_kalman(spec, model, script); };
   };
-  const auto survives = [&](const Ground& ground, const Course& course) {
-    return [=, &recipe] { demand_survival(recipe, ground, course); };
+  const auto survives = [&](const FixtureModel& model, const Script& script) {
+    return [=, &spec] { demand_survival(spec, model, script); };
   };
-  const auto repeats = [&](void (Repeats::*check)()) { return [=, &recipe] { (Repeats(recipe).*check)(); }; };
-  Ground still = Ground::planar(), singular = still, sharp = Ground::scalar(), sharp_pair = still;
+  const auto repeats = [&](void (Repeats::*check)()) { return [=, &spec] { (Repeats(spec).*check)(); }; };
+  FixtureModel still = FixtureModel::planar(), singular = still, sharp = FixtureModel::scalar(),
+               sharp_pair = still;
   still.q *= 0;
   singular.q = Eigen::MatrixXd{{0.1, 0.2}, {0.2, 0.4}};
-  for (Ground* ground : {&sharp, &sharp_pair}) ground->r *= 1e-16, ground->covariance *= 1e12;
+  for (FixtureModel* model : {&sharp, &sharp_pair}) model->r *= 1e-16, model->covariance *= 1e12;
   const char* shared_state =
       "state shared between episodes or instances: a static or global variable, something that start() does "
       "not reset, or random numbers from another source than the one passed in";
@@ -209,27 +211,28 @@ std::vector<Check> filter_checks(const Recipe& recipe) {
   return {
       {"one step with process noise",
        "the process noise is left out of the prediction, or the update is wrong",
-       kalman(Ground::scalar(), {{{gap}}, {{1}}})},
+       kalman(FixtureModel::scalar(), {{{gap}}, {{1}}})},
       {"the Kalman filter in two dimensions",
        "the process noise, a correlation or the control is left out, or a matrix is transposed",
-       kalman(Ground::planar(), planar_course())},
+       kalman(FixtureModel::planar(), planar_script())},
       {"missing channels", "it uses channels that are not present, or the wrong rows of R",
-       kalman(Ground::planar(), {{{gap, gap}}, {{gap, 0.7}}, {{1.2, gap}}, {{gap, gap}}, {{0.3, 0.4}}})},
+       kalman(FixtureModel::planar(),
+              {{{gap, gap}}, {{gap, 0.7}}, {{1.2, gap}}, {{gap, gap}}, {{0.3, 0.4}}})},
       {"uneven intervals", "the process noise is left out, or is not taken for each step's own dt",
-       kalman(Ground::scalar(), {{{0.5}}, {{0.9}, 0.1}, {{0.2}, 0}, {{2}, 4.9}})},
-      {"no process noise", definiteness, kalman(still, planar_course())},
-      {"singular process noise", definiteness, kalman(singular, planar_course())},
+       kalman(FixtureModel::scalar(), {{{0.5}}, {{0.9}, 0.1}, {{0.2}, 0}, {{2}, 4.9}})},
+      {"no process noise", definiteness, kalman(still, planar_script())},
+      {"singular process noise", definiteness, kalman(singular, planar_script())},
       {"an angle that crosses ±π", "a residual, difference or mean of an angle is not wrapped",
-       kalman(angle_ground(), angle_course())},
+       kalman(angle_model(), angle_course())},
       {"R = 1e-16 under a prior of 1e12", definiteness,
-       [=, &recipe] {
-         demand_survival(recipe, sharp, {{{3}}, {{4}}, {{3.5}}});
-         demand_survival(recipe, sharp_pair, planar_course());
+       [=, &spec] {
+         demand_survival(spec, sharp, {{{3}}, {{4}}, {{3.5}}});
+         demand_survival(spec, sharp_pair, planar_script());
        }},
       {"an observation 1,000 deviations away",
        "weights underflow; keep their logarithms, and subtract the largest",
-       survives(Ground::scalar(), {{{0}}, {{1500}}, {{1500}}})},
-      {"a million steps, or a second of them", definiteness, [&] { demand_endurance(recipe); }},
+       survives(FixtureModel::scalar(), {{{0}}, {{1500}}, {{1500}}})},
+      {"a million steps, or a second of them", definiteness, [&] { demand_endurance(spec); }},
       {"the same result twice", shared_state, repeats(&Repeats::demand_determinism)},
       {"episodes are independent", shared_state, repeats(&Repeats::demand_independence)},
       {"instances and threads are independent", shared_state, repeats(&Repeats::demand_separate_instances)},

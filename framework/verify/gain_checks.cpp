@@ -1,7 +1,7 @@
 // For gains, their problems and their measures.
 #include "checks.hpp"
 #include "filterbench/eigen.hpp"
-#include "study/outcome.hpp"
+#include "score/outcome.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -51,9 +51,9 @@ struct Sample {
 
 Numbers all_of(const Buffer& buffer) { return numbers_of(buffer.block(), 0, 1); }
 
-void demand_kalman_gain(const Recipe& recipe, int dimension) {
+void demand_kalman_gain(const PluginSpec& spec, int dimension) {
   const NormalProblem problem(dimension);
-  const auto solver = build_or_skip<Gain>(recipe, problem.setting());
+  const auto solver = build_or_skip<Gain>(spec, problem.setting());
   const Sample sample(problem, 1000, 1);
   const Buffer gain = sample.gain(*sample.solved_by(*solver));
   for (int axis = 0; axis < dimension; ++axis) {
@@ -64,9 +64,9 @@ void demand_kalman_gain(const Recipe& recipe, int dimension) {
   }
 }
 
-void demand_lasting_function(const Recipe& recipe) {
+void demand_lasting_function(const PluginSpec& spec) {
   const NormalProblem problem(1);
-  const auto solver = build_or_skip<Gain>(recipe, problem.setting());
+  const auto solver = build_or_skip<Gain>(spec, problem.setting());
   Sample sample(problem, 200, 1), elsewhere(problem, 50, 2);
   elsewhere.x.block()(0, 0) = 30;
   const auto function = sample.solved_by(*solver);
@@ -80,9 +80,9 @@ void demand_lasting_function(const Recipe& recipe) {
          "the same particles give another gain");
 }
 
-void demand_no_gain_without_news(const Recipe& recipe) {
+void demand_no_gain_without_news(const PluginSpec& spec) {
   const NormalProblem problem(1);
-  const auto solver = build_or_skip<Gain>(recipe, problem.setting());
+  const auto solver = build_or_skip<Gain>(spec, problem.setting());
   if (solver->traits().knows_density) throw Inapplicable{"it takes its forcing from the problem"};
   Sample sample(problem, 200, 1);
   fill(sample.forcing.block(), 4);
@@ -92,8 +92,8 @@ void demand_no_gain_without_news(const Recipe& recipe) {
 }
 
 /// With the test function x_i, Poisson's equation says that E K_i = cov(c, x_i).
-void demand_weak_form(const Recipe& recipe) {
-  const auto problem = build_or_skip<Problem>(recipe, {});
+void demand_weak_form(const PluginSpec& spec) {
+  const auto problem = build_or_skip<Problem>(spec, {});
   if (problem->exact() == nullptr) throw Inapplicable{"it has no exact gain"};
   const Sample sample(*problem, 100000, 1);
   const Buffer gain = sample.gain(*problem->exact());
@@ -111,30 +111,30 @@ void demand_weak_form(const Recipe& recipe) {
 
 }  // namespace
 
-std::vector<Check> gain_checks(const Recipe& recipe) {
+std::vector<Check> gain_checks(const PluginSpec& spec) {
   const char* wrong = "a sign or a factor is wrong, or the forcing is not centred";
-  return {{"the Kalman gain in one dimension", wrong, [&] { demand_kalman_gain(recipe, 1); }},
-          {"the Kalman gain in two dimensions", wrong, [&] { demand_kalman_gain(recipe, 2); }},
+  return {{"the Kalman gain in one dimension", wrong, [&] { demand_kalman_gain(spec, 1); }},
+          {"the Kalman gain in two dimensions", wrong, [&] { demand_kalman_gain(spec, 2); }},
           {"a constant forcing", "the mean of the forcing is not subtracted",
-           [&] { demand_no_gain_without_news(recipe); }},
+           [&] { demand_no_gain_without_news(spec); }},
           {"a solution lasts, and holds everywhere",
            "the function refers to the particles or to the solver's storage; let it own a copy",
-           [&] { demand_lasting_function(recipe); }},
+           [&] { demand_lasting_function(spec); }},
           {"threads", "a static or global variable", [&] {
              demand_thread_safety([&] {
                const NormalProblem problem(1);
                const Sample sample(problem, 500, 1);
-               return all_of(sample.gain(*sample.solved_by(*build_or_skip<Gain>(recipe, problem.setting()))));
+               return all_of(sample.gain(*sample.solved_by(*build_or_skip<Gain>(spec, problem.setting()))));
              });
            }}};
 }
 
-std::vector<Check> gain_measure_checks(const Recipe& recipe) {
+std::vector<Check> gain_measure_checks(const PluginSpec& spec) {
   return {
       {"a finite score, the same on any thread", "a static or global variable, or a division by zero", [&] {
          demand_thread_safety([&] {
            const NormalProblem problem(2);
-           Numbers score{build_or_skip<GainMeasure>(recipe, problem.setting())
+           Numbers score{build_or_skip<GainMeasure>(spec, problem.setting())
                              ->score(Sample(problem, 99, 1).x.block(), Sample(problem, 99, 2).x.block())};
            demand(are_finite(score), "the score is not finite");
            return score;
@@ -142,11 +142,11 @@ std::vector<Check> gain_measure_checks(const Recipe& recipe) {
        }}};
 }
 
-std::vector<Check> problem_checks(const Recipe& recipe) {
+std::vector<Check> problem_checks(const PluginSpec& spec) {
   return {
       {"finite samples, the same on any thread", "random numbers from another source than the one passed in",
        [&] {
-         const auto problem = build_or_skip<Problem>(recipe, {});
+         const auto problem = build_or_skip<Problem>(spec, {});
          demand_thread_safety([&] {
            const Sample sample(*problem, problem->fixed_particles() > 0 ? problem->fixed_particles() : 500,
                                1);
@@ -156,7 +156,7 @@ std::vector<Check> problem_checks(const Recipe& recipe) {
          });
        }},
       {"the exact gain solves Poisson's equation", "the gain is for another density or forcing",
-       [&] { demand_weak_form(recipe); }}};
+       [&] { demand_weak_form(spec); }}};
 }
 
 }  // namespace filterbench::host

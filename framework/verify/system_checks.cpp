@@ -159,15 +159,15 @@ class Probe {
 
 }  // namespace
 
-std::vector<Check> system_checks(const Recipe& recipe) {
+std::vector<Check> system_checks(const PluginSpec& spec) {
   const auto both = [&](void (Probe::*check)()) {
-    return [=, &recipe] {
-      const auto system = build_or_skip<System>(recipe, {});
+    return [=, &spec] {
+      const auto system = build_or_skip<System>(spec, {});
       for (const bool observing : {false, true}) (Probe(*system, observing).*check)();
     };
   };
   const auto threads = [&] {
-    const auto system = build_or_skip<System>(recipe, {});
+    const auto system = build_or_skip<System>(spec, {});
     demand_thread_safety([&] {
       Numbers all;
       for (int round = 0; round < 200; ++round)
@@ -178,7 +178,7 @@ std::vector<Check> system_checks(const Recipe& recipe) {
   };
   return {
       {"the description", "sizes or distributions do not match the states and channels",
-       [&] { demand_description(*build_or_skip<System>(recipe, {})); }},
+       [&] { demand_description(*build_or_skip<System>(spec, {})); }},
       {"finite values", "a division by zero, or the log or root of a negative number",
        both(&Probe::demand_finite)},
       {"Jacobians", "a value passes through plain(), which drops its derivative",

@@ -8,9 +8,9 @@
 namespace filterbench::host {
 namespace {
 
-std::vector<int> channels_present(const Leg& leg) {
-  std::vector<int> present = indices(static_cast<int>(leg.y.size()));
-  std::erase_if(present, [&](int channel) { return std::isnan(leg.y[channel]); });
+std::vector<int> channels_present(const ScriptedStep& scripted) {
+  std::vector<int> present = indices(static_cast<int>(scripted.y.size()));
+  std::erase_if(present, [&](int channel) { return std::isnan(scripted.y[channel]); });
   return present;
 }
 
@@ -42,8 +42,8 @@ std::string flaw_of(const Belief& belief, int episode, int states) {
 
 }  // namespace
 
-Trial::Trial(const Recipe& filter, const ProvingGround& ground)
-    : system_(ground.system->description()), filter_(build_or_skip<Filter>(filter, ground.setting)) {}
+Trial::Trial(const PluginSpec& filter, const Fixture& fixture)
+    : system_(fixture.system->description()), filter_(build_or_skip<Filter>(filter, fixture.setting)) {}
 
 void Trial::start(int first_episode, int episodes, double spread, int poisoned) {
   first_episode_ = first_episode, episodes_ = episodes, spread_ = spread, poisoned_ = poisoned;
@@ -54,22 +54,22 @@ void Trial::start(int first_episode, int episodes, double spread, int poisoned) 
   demand_valid_belief("the start");
 }
 
-void Trial::take(const Leg& leg) {
+void Trial::take(const ScriptedStep& scripted) {
   if (index_ > 0) {
-    fill(controls_.shape(1, episodes_), leg.control);
-    filter_->predict({index_ - 1, time_, leg.dt, controls_.block(), known_.block()},
+    fill(controls_.shape(1, episodes_), scripted.control);
+    filter_->predict({index_ - 1, time_, scripted.dt, controls_.block(), known_.block()},
                      Random(1).at(first_episode_, 2 * index_));
-    time_ += leg.dt;
+    time_ += scripted.dt;
     demand_valid_belief("the prediction");
   }
   fill(log_likelihood_.shape(1, episodes_), 0);
   const Block y = y_.shape(system_.channels.size(), episodes_);
   for (int c = 0; c < y.rows; ++c) {
     for (int e = 0; e < padded(episodes_); ++e)
-      y(c, e) = wrap(leg.y[c] + spread_ * (first_episode_ + e), system_.channels.periods[c]);
+      y(c, e) = wrap(scripted.y[c] + spread_ * (first_episode_ + e), system_.channels.periods[c]);
   }
-  if (const std::vector<int> present = channels_present(leg); !present.empty()) {
-    filter_->update({index_, time_, leg.dt, {}, known_.block()}, {y, present},
+  if (const std::vector<int> present = channels_present(scripted); !present.empty()) {
+    filter_->update({index_, time_, scripted.dt, {}, known_.block()}, {y, present},
                     Random(1).at(first_episode_, 2 * index_ + 1), log_likelihood_.block());
     demand_valid_belief("the update");
   }
@@ -107,24 +107,25 @@ Numbers Trial::record(int episode) const {
   return numbers;
 }
 
-std::vector<Estimate> kalman_answers(const Ground& ground, const Course& course) {
+std::vector<Estimate> kalman_answers(const FixtureModel& model, const Script& script) {
   using Eigen::MatrixXd;
   std::vector<Estimate> answers;
-  MatrixXd mean = ground.mean, covariance = ground.covariance;
-  for (const Leg& leg : course) {
+  MatrixXd mean = model.mean, covariance = model.covariance;
+  for (const ScriptedStep& scripted : script) {
     if (!answers.empty()) {
-      mean = ground.f.lazyProduct(mean).eval();
-      mean(0, 0) += leg.control;
+      mean = model.f.lazyProduct(mean).eval();
+      mean(0, 0) += scripted.control;
       covariance =
-          ground.f.lazyProduct(covariance.lazyProduct(ground.f.transpose()).eval()) + leg.dt * ground.q;
+          model.f.lazyProduct(covariance.lazyProduct(model.f.transpose()).eval()) + scripted.dt * model.q;
     }
     double log_likelihood = 0;
-    if (const std::vector<int> present = channels_present(leg); !present.empty()) {
-      const MatrixXd h = ground.h(present, Eigen::all), cross = covariance.lazyProduct(h.transpose());
-      const MatrixXd spread = h.lazyProduct(cross) + ground.r(present, present), inverse = spread.inverse(),
+    if (const std::vector<int> present = channels_present(scripted); !present.empty()) {
+      const MatrixXd h = model.h(present, Eigen::all), cross = covariance.lazyProduct(h.transpose());
+      const MatrixXd spread = h.lazyProduct(cross) + model.r(present, present), inverse = spread.inverse(),
                      gain = cross.lazyProduct(inverse);
       const MatrixXd residual =
-          Eigen::Map<const Eigen::VectorXd>(leg.y.data(), std::ssize(leg.y))(present) - h.lazyProduct(mean);
+          Eigen::Map<const Eigen::VectorXd>(scripted.y.data(), std::ssize(scripted.y))(present) -
+          h.lazyProduct(mean);
       mean += gain.lazyProduct(residual);
       covariance -= gain.lazyProduct(cross.transpose());
       log_likelihood = -0.5 * (residual.cwiseProduct(inverse.lazyProduct(residual)).sum() +

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "checks.hpp"
-#include "proving_ground.hpp"
+#include "fixture.hpp"
 
 namespace filterbench::host {
 
 /// One step: a prediction over `dt` with `control`, unless it is the first, and then the observation.
-struct Leg {
+struct ScriptedStep {
   Numbers y;  ///< NaN for a missing channel
   double dt = 1, control = 0;
 };
 
-using Course = std::vector<Leg>;
+using Script = std::vector<ScriptedStep>;
 
 struct Estimate {
   Eigen::VectorXd mean;
@@ -22,11 +22,11 @@ struct Estimate {
 
 class Trial {
  public:
-  Trial(const Recipe& filter, const ProvingGround& ground);
+  Trial(const PluginSpec& filter, const Fixture& fixture);
 
   /// Episode e sees every observation shifted by `spread` times e. The model gives NaN in episode `poisoned`.
   void start(int first_episode, int episodes, double spread = 0, int poisoned = -1);
-  void take(const Leg& leg);
+  void take(const ScriptedStep& scripted);
 
   [[nodiscard]] Estimate estimate(int episode) const;
   /// Everything that the latest step gave for an episode.
@@ -43,7 +43,7 @@ class Trial {
   Buffer y_, controls_, known_, log_likelihood_;
 };
 
-/// What the Kalman filter gives after each leg, with angles unwrapped.
-std::vector<Estimate> kalman_answers(const Ground& ground, const Course& course);
+/// What the Kalman filter gives after each step, with angles unwrapped.
+std::vector<Estimate> kalman_answers(const FixtureModel& model, const Script& script);
 
 }  // namespace filterbench::host

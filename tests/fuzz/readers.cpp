@@ -4,12 +4,12 @@
 #include <fstream>
 
 #include "gate/gate.hpp"
+#include "plan/policy_file.hpp"
 #include "report/answer.hpp"
 #include "report/figures.hpp"
 #include "report/findings.hpp"
 #include "report/tables.hpp"
 #include "results/scores_file.hpp"
-#include "study/policy_file.hpp"
 #include "support/rig.hpp"
 
 namespace filterbench::testing {
@@ -77,15 +77,15 @@ void read_results(const std::string& bytes) {
   }
   scratch.write("scores.npy", {std::istreambuf_iterator<char>(in), {}});
   const host::Results results = host::read_results(scratch.path(""));
-  const auto leagues = rank_cells(results);
-  for (const host::League& league : leagues) answer_for(results, league);
-  if (!leagues.empty()) as_html(ranking_table(results, leagues));
+  const auto rankings = rank_cells(results);
+  for (const host::Ranking& ranking : rankings) answer_for(results, ranking);
+  if (!rankings.empty()) as_html(ranking_table(results, rankings));
   for (const auto& table : {summary_table(results, "final"), tuning_table(results), timing_table(results),
                             failure_table(results)})
     as_latex(table);
   findings_as_junit(std::array{host::Findings{"accuracy", check_accuracy(results, results, 0.01)},
                                host::Findings{"speed", check_speed(results, results, 0.1)}});
-  compose_figures(results, leagues, scratch.path(""));
+  compose_figures(results, rankings, scratch.path(""));
 }
 
 }  // namespace

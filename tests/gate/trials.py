@@ -24,7 +24,7 @@ def run(out, seed, options=(), busy=False):
     load = subprocess.Popen(["sha512sum", "/dev/zero"]) if busy else None
     try:
         subprocess.run([build / "bin/filterbench", "run", folder / "s.json", "--out", out, "--no-report",
-                        "--plugins", build / "lib/troublemakers", f"--set=/seed={seed}", *options],
+                        "--plugins", build / "lib/faulty_plugins", f"--set=/seed={seed}", *options],
                        check=True, stdout=subprocess.DEVNULL)
     finally:
         if load:

@@ -127,7 +127,7 @@ TEST_CASE("list shows parameters with their defaults, and every default is valid
           parameter["required"] == true ? "x" : parameter["default"];
     const auto kind = static_cast<host::Kind>(
         std::ranges::find(host::kind_names, plugin["kind"].get<std::string>()) - host::kind_names.begin());
-    CHECK_NOTHROW(recipe(kind, choice));
+    CHECK_NOTHROW(plugin_spec(kind, choice));
   }
 }
 

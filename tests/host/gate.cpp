@@ -198,7 +198,7 @@ TEST_CASE("the speed gate blames a slower filter, but not a slower machine or an
 TEST_CASE("check exits with 1, names the cell, and writes Markdown and JUnit") {
   const Scratch scratch;
   scratch.write("s.json", gated_study({{"label", "a|<b>"}}).dump());
-  const std::string run = "run s.json --no-report" + with_library("troublemakers");
+  const std::string run = "run s.json --no-report" + with_library("faulty_plugins");
   execute(scratch, run + "--out old");
   execute(scratch, run + "--out new --set /filters/1/bias=0.5");
   CHECK(execute(scratch, "check old old --only accuracy").status == 0);

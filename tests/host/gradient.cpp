@@ -1,6 +1,6 @@
-#include "study/gradient.hpp"
+#include "train/gradient.hpp"
 
-#include "study/lesson.hpp"
+#include "plan/training_job.hpp"
 #include "support/checks.hpp"
 
 namespace filterbench::testing {

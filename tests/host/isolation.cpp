@@ -34,7 +34,7 @@ TEST_CASE("however a plugin fails, its own cell fails with the cause and the oth
     const Scratch scratch;
     scratch.write("s.json", sabotaged(one.fault, one.step));
     const Execution run =
-        execute(scratch, "run s.json --out out --no-report " + one.options + with_library("troublemakers"));
+        execute(scratch, "run s.json --out out --no-report " + one.options + with_library("faulty_plugins"));
     CHECK(run.status == 1);
     CHECK_CONTAINS(run.errors, "saboteur / zero failed: ");
     CHECK_CONTAINS(bytes_of(scratch.path("out/run.json")), one.cause);
@@ -49,7 +49,7 @@ TEST_CASE("the time limit is of CPU time, which waiting does not use") {
   const Scratch scratch;
   scratch.write("s.json", sabotaged("dawdle", 0));  // it sleeps for 0.18 s in each batch
   CHECK(execute(scratch, "run s.json --out out --no-report --set /episodes=1 --time-limit 0.1" +
-                             with_library("troublemakers"))
+                             with_library("faulty_plugins"))
             .status == 0);
 }
 
@@ -77,7 +77,7 @@ TEST_CASE("a crash in training fails only the cells that need the policy") {
 TEST_CASE("a failure is not stored, and what a plugin prints stays out of the tables") {
   const Scratch scratch;
   scratch.write("s.json", sabotaged("segfault"));
-  const std::string command = "run s.json --out out --no-report" + with_library("troublemakers");
+  const std::string command = "run s.json --out out --no-report" + with_library("faulty_plugins");
   CHECK(execute(scratch, command).status == 1);
   scratch.write("truce", "");
   const Execution again = execute(scratch, command);
@@ -94,7 +94,7 @@ TEST_CASE("a failure is not stored, and what a plugin prints stays out of the ta
 TEST_CASE("workers die with the run, and a second run into its folder is refused meanwhile") {
   const Scratch scratch;
   scratch.write("s.json", sabotaged("hang"));
-  const std::string run = program + " run s.json --out out --threads 2" + with_library("troublemakers");
+  const std::string run = program + " run s.json --out out --threads 2" + with_library("faulty_plugins");
   const Execution session = shell(scratch, run + R"sh( & run=$!
       until [ "$(ls out/blocks 2>/dev/null | wc -l)" -ge 2 ]; do sleep 0.05; done; sleep 0.3
       workers=$(grep -l "^PPid:.$run$" /proc/[0-9]*/status)

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "scenario/csv.hpp"
+#include "logs/csv.hpp"
 #include "support/checks.hpp"
 
 namespace filterbench::testing {

@@ -1,8 +1,8 @@
-#include "study/checkpoints.hpp"
-#include "study/policy_file.hpp"
-#include "study/training_times.hpp"
+#include "plan/policy_file.hpp"
+#include "plan/training_times.hpp"
 #include "support/checks.hpp"
 #include "support/program.hpp"
+#include "train/checkpoints.hpp"
 
 namespace filterbench::testing {
 namespace {
@@ -72,7 +72,7 @@ struct Apprenticeship : Scratch {
   }
 
   [[nodiscard]] static std::string command(const std::string& options) {
-    return program + " run s.json --no-report --threads 1 " + options + with_library("troublemakers");
+    return program + " run s.json --no-report --threads 1 " + options + with_library("faulty_plugins");
   }
   /// How many gradients the run computes.
   [[nodiscard]] long gradients(const std::string& options) const {
@@ -123,8 +123,8 @@ TEST_CASE("controllers that assume different models do not share a policy") {
   const Run run(R"({"episodes": 1, "steps": 2, "systems": ["circle-localization"],
       "filters": ["ekf", {"type": "ukf", "model": {"radius": 0.5}}, "ckf"],
       "controllers": [{"type": "neural", "episodes": 64, "restarts": 1, "train_filter": "ekf"}]})"_j);
-  CHECK(run.plan.cells[0]->lesson != run.plan.cells[1]->lesson);
-  CHECK(run.plan.cells[0]->lesson == run.plan.cells[2]->lesson);
+  CHECK(run.plan.cells[0]->training != run.plan.cells[1]->training);
+  CHECK(run.plan.cells[0]->training == run.plan.cells[2]->training);
 }
 
 TEST_CASE("merge keeps the policy that it replaces, and the time of a training goes with its policy") {
@@ -141,7 +141,7 @@ TEST_CASE("merge keeps the policy that it replaces, and the time of a training g
 
   Json scenario = Json::parse(bytes_of(study.path("s.json")));
   scenario["controllers"][0]["policy"] = study.path("whole" + study.file);
-  CHECK(Run(scenario).plan.cells[0]->lesson->cpu_seconds == study.seconds("s0"));
+  CHECK(Run(scenario).plan.cells[0]->training->cpu_seconds == study.seconds("s0"));
 }
 
 TEST_CASE("any learner continues an interrupted training, to the same bytes, and is charged for both parts") {
@@ -159,9 +159,9 @@ TEST_CASE("any learner continues an interrupted training, to the same bytes, and
 TEST_CASE("the neural controller continues from any batch of any round") {
   const Run run(R"({"episodes": 1, "steps": 3, "systems": ["circle-localization"], "filters": ["ekf"],
                     "controllers": [{"type": "neural", "episodes": 2000, "restarts": 2, "hidden": 3}]})"_j);
-  const host::Lesson& lesson = *run.plan.lessons.at(0);
+  const host::TrainingJob& job = *run.plan.training_jobs.at(0);
   const Scratch scratch;
-  host::Lesson resumed = lesson;
+  host::TrainingJob resumed = job;
   resumed.policy = {};
   double reached = 0;
   int interruptions = 0;
@@ -173,7 +173,7 @@ TEST_CASE("the neural controller continues from any batch of any round") {
       if (fraction > stop) throw std::runtime_error("interrupted");
     };
     try {
-      resumed.policy = train(lesson, 1, checkpoints, interrupt);
+      resumed.policy = train(job, 1, checkpoints, interrupt);
     } catch (const std::runtime_error&) {
       CHECK(checkpoints.earlier_seconds() >= (interruptions > 1 ? 1e-4 : 0));
     }
@@ -181,7 +181,7 @@ TEST_CASE("the neural controller continues from any batch of any round") {
   host::Stopwatch::is_off = false;
   CHECK(interruptions > 5);
   std::ostringstream plain, continued;
-  write_policy(lesson, plain);
+  write_policy(job, plain);
   write_policy(resumed, continued);
   CHECK(plain.str() == continued.str());
 }

@@ -58,7 +58,7 @@ TEST_CASE("only the cells whose settings, code or data have changed run again") 
   scratch.write(
       "s.json",
       R"({"systems": ["linear-gaussian"], "filters": ["ekf", "handicapped"], "data": {"file": "log.csv", "observations": ["y"]}})");
-  shell(scratch, "cp -r '" BINARY_DIR "/lib/troublemakers' mine");
+  shell(scratch, "cp -r '" BINARY_DIR "/lib/faulty_plugins' mine");
   const auto reused = [&](const std::string& options) {
     REQUIRE(execute(scratch, "run s.json --out out --no-report --plugins mine " + options).status == 0);
     const Json manifest = Json::parse(bytes_of(scratch.path("out/run.json")));
@@ -69,7 +69,7 @@ TEST_CASE("only the cells whose settings, code or data have changed run again") 
   CHECK(reused("") == "00");
   CHECK(reused("--set /filters/-=grid") == "110");
   CHECK(reused("--set /filters/1/bias=1") == "10");
-  shell(scratch, "echo rebuilt >> mine/troublemakers.so");
+  shell(scratch, "echo rebuilt >> mine/faulty_plugins.so");
   CHECK(reused("") == "10");
   CHECK(reused("--fresh") == "00");
   CHECK(reused("--set /seed=2") == "00");
@@ -77,10 +77,10 @@ TEST_CASE("only the cells whose settings, code or data have changed run again") 
   CHECK(reused("") == "00");
 }
 
-/// Whether a run of s.json with the troublemakers found its first cell stored.
+/// Whether a run of s.json with the faulty_plugins found its first cell stored.
 bool finds_stored_work(const Scratch& scratch, const std::string& environment = "") {
   REQUIRE(shell(scratch,
-                environment + program + " run s.json --out out --no-report" + with_library("troublemakers"))
+                environment + program + " run s.json --out out --no-report" + with_library("faulty_plugins"))
               .status == 0);
   return Json::parse(bytes_of(scratch.path("out/run.json")))["cells"][0]["reused_episodes"] > 0;
 }
@@ -131,13 +131,13 @@ TEST_CASE("stored work follows the files in a folder that a parameter names, but
   CHECK_FALSE(finds_stored_work(scratch));
 }
 
-TEST_CASE("a recipe's files are known by their contents alone, through nested plugins") {
+TEST_CASE("a plugin's files are known by their contents alone, through nested plugins") {
   const Scratch scratch;
   for (const char* name : {"a/map", "b/map"}) scratch.write(name, "1");
   scratch.write("c/map", "2");
   const auto files = [&](const std::string& name) {
     const Json inner{{"type", "saboteur"}, {"reads", scratch.path(name)}};
-    return recipe(host::Kind::filter, {{"type", "handicapped"}, {"filter", inner}}).files;
+    return plugin_spec(host::Kind::filter, {{"type", "handicapped"}, {"filter", inner}}).files;
   };
   CHECK(files("nothing").empty());
   CHECK(files("a") == files("b"));
@@ -152,7 +152,7 @@ TEST_CASE("results are copied before a change of tuning, objective, expectation 
                 R"({"episodes": 20, "tuning_episodes": 20, "steps": 3, "systems": ["linear-gaussian"],
       "filters": [{"type": "handicapped", "bias": {"tune": [0, 3]}}], "measures": ["mse", "nll"], "objective": "mse",
       "expect": [{"measure": "mse", "value": 1, "tolerance": 100}]})");
-  const std::string command = "run s.json --out out --no-report" + with_library("troublemakers");
+  const std::string command = "run s.json --out out --no-report" + with_library("faulty_plugins");
   for (const char* change :
        {"'/filters/0/bias/tune=[0,3,4]'", "/objective=nll", "/tuning_episodes=21", "/expect/0/value=2"}) {
     CAPTURE(change);
@@ -269,7 +269,7 @@ TEST_CASE("reusing a folder loses neither earlier results nor a user's files") {
 TEST_CASE("a rerun that fails keeps the results that it would have wiped") {
   const Scratch scratch;
   scratch.write("s.json", R"({"episodes": 50, "systems": ["linear-gaussian"], "filters": ["saboteur"]})");
-  const std::string command = "run s.json --out out --fresh --no-report" + with_library("troublemakers");
+  const std::string command = "run s.json --out out --fresh --no-report" + with_library("faulty_plugins");
   scratch.write("truce", "");
   REQUIRE(execute(scratch, command).status == 0);
   const std::string summary = bytes_of(scratch.path("out/summary.csv"));

@@ -31,8 +31,8 @@ TEST_CASE("95% intervals cover a known mean and a known paired difference 93 to 
 
 std::vector<std::pair<std::string, int>> ranks_of(const Run& run) {
   std::vector<std::pair<std::string, int>> ranks;
-  const auto leagues = host::rank_cells(run);
-  for (const host::Standing& standing : leagues[0].standings)
+  const auto rankings = host::rank_cells(run);
+  for (const host::Standing& standing : rankings[0].standings)
     ranks.emplace_back(run.cells[standing.cell].labels[1], standing.rank);
   std::ranges::sort(ranks);
   return ranks;
@@ -87,10 +87,10 @@ TEST_CASE("tuning finds the true noise on episodes of its own, for each system")
   CHECK(run.cells[0].tuned == "model.Q=0.1");
   CHECK(run.cells[2].tuned == "model.Q=10");
   CHECK(run.outcomes[0].measures[0].time == run.outcomes[1].measures[0].time);
-  REQUIRE(run.auditions.size() == 10);
-  CHECK(run.auditions[1].chosen);
-  CHECK(run.auditions[1].mean != run.summary[1].mean);
-  CHECK_NEAR(run.auditions[1].mean, run.summary[1].mean, 6 * run.summary[1].standard_error);
+  REQUIRE(run.tuning_scores.size() == 10);
+  CHECK(run.tuning_scores[1].chosen);
+  CHECK(run.tuning_scores[1].mean != run.summary[1].mean);
+  CHECK_NEAR(run.tuning_scores[1].mean, run.summary[1].mean, 6 * run.summary[1].standard_error);
   CHECK(Run(run.resolved).cells[2].tuned == "model.Q=10");
 
   const Run gains(

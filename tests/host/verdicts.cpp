@@ -7,10 +7,10 @@ namespace filterbench::testing {
 namespace {
 
 /// By the filter's label.
-std::map<std::string, host::Standing> standings_in(const Run& run, std::size_t league = 0) {
+std::map<std::string, host::Standing> standings_in(const Run& run, std::size_t ranking = 0) {
   std::map<std::string, host::Standing> all;
-  const auto leagues = host::rank_cells(run);
-  for (const host::Standing& standing : leagues.at(league).standings)
+  const auto rankings = host::rank_cells(run);
+  for (const host::Standing& standing : rankings.at(ranking).standings)
     all.emplace(run.cells[standing.cell].labels[1], standing);
   return all;
 }

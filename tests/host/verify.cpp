@@ -21,7 +21,7 @@ TEST_CASE("verify passes sound one-episode filters, and says what is wrong with 
   CHECK_CONTAINS(complaints("unwrapped"), "is not wrapped");
   CHECK_CONTAINS(complaints("shared"), "likely cause: state shared between episodes");
   CHECK_CONTAINS(complaints("nan"), "after the prediction of step 3, the belief is not finite");
-  CHECK_CONTAINS(execute(scratch, "verify --with saboteur '" BINARY_DIR "/lib/troublemakers'").out,
+  CHECK_CONTAINS(execute(scratch, "verify --with saboteur '" BINARY_DIR "/lib/faulty_plugins'").out,
                  "Segmentation fault");
 }
 
@@ -29,8 +29,8 @@ TEST_CASE("a library for another SDK, and a name that is taken, are refused") {
   const Scratch scratch;
   CHECK_CONTAINS(execute(scratch, "list" + with_library("other_sdk")).errors,
                  "other_sdk.so: was built for SDK version 999");
-  shell(scratch, "cp -r '" BINARY_DIR "/lib/troublemakers' copy");
-  CHECK_CONTAINS(execute(scratch, "list --plugins copy" + with_library("troublemakers")).errors,
+  shell(scratch, "cp -r '" BINARY_DIR "/lib/faulty_plugins' copy");
+  CHECK_CONTAINS(execute(scratch, "list --plugins copy" + with_library("faulty_plugins")).errors,
                  "'saboteur' has the same name as one in");
   scratch.write("copy/s.json",
                 R"({"systems": ["linear-gaussian"], "filters": ["handicapped"], "plugins": "."})");

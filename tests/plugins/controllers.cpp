@@ -18,7 +18,7 @@ TEST_CASE("the network learns on a stranger's system, and its policy steers part
   const Run run(
       R"({"episodes": 300, "systems": ["compass"], "filters": ["ekf", "grid", "bootstrap"], "measures": ["renyi2"],
       "controllers": ["zero", {"type": "neural", "train_filter": "ekf", "episodes": 30000, "restarts": 2}]})"_j);
-  CHECK(run.plan.lessons.size() == 1);
+  CHECK(run.plan.training_jobs.size() == 1);
   const auto entropy = [&](std::size_t cell) { return run.summary[6 * cell].mean; };
   for (std::size_t filter = 0; filter < 3; ++filter) {
     CHECK(entropy(2 * filter + 1) < entropy(2 * filter) - 0.3);

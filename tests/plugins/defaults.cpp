@@ -29,8 +29,8 @@ TEST_CASE(
       CHECK(run.outcomes[c].why_failed() ==
             "");  // NOLINT(readability-container-size-empty): it prints the cause
     }
-    const auto leagues = host::rank_cells(run);
-    for (const host::Standing& standing : leagues[0].standings) {
+    const auto rankings = host::rank_cells(run);
+    for (const host::Standing& standing : rankings[0].standings) {
       const std::string& filter = run.cells[standing.cell].labels[1];
       if (filter == "grid" || (filter == "ekf" && system == "linear-gaussian")) CHECK(standing.rank == 1);
     }

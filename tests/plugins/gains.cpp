@@ -13,7 +13,7 @@ Buffer block_of(const Json& rows) {
 
 Buffer gain_at_particles(const Json& gain, ConstBlock x, ConstBlock forcing) {
   Buffer result(x.rows * forcing.rows, x.columns);
-  const auto solver = recipe(host::Kind::gain, gain).build<Gain>({.dimension = x.rows});
+  const auto solver = plugin_spec(host::Kind::gain, gain).build<Gain>({.dimension = x.rows});
   solver->solve(x, forcing)->evaluate(x, result.block());
   return result;
 }
@@ -33,7 +33,7 @@ TEST_CASE("kernel and RKHS gains match the dense NumPy solvers") {
 }
 
 TEST_CASE("the bimodal problem's exact gain has its known values") {
-  const auto problem = recipe(host::Kind::problem, "mixture").build<Problem>({});
+  const auto problem = plugin_spec(host::Kind::problem, "mixture").build<Problem>({});
   constexpr int nodes = 2001;
   Buffer x(1, nodes), gain(1, nodes);
   as_matrix(x.block()) = Eigen::RowVectorXd::LinSpaced(nodes, -5, 5);
@@ -55,7 +55,7 @@ TEST_CASE("every problem's exact gain satisfies the weak form of Poisson's equat
       {"type": "mixture", "means": [-2, 1], "variances": [1, 0.3], "forcing": "indicators"}])"_j;
   for (const Json& choice : problems) {
     CAPTURE(choice.dump());
-    const auto problem = recipe(host::Kind::problem, choice).build<Problem>({});
+    const auto problem = plugin_spec(host::Kind::problem, choice).build<Problem>({});
     constexpr int count = 200000;
     const int d = problem->dimension();
     Buffer x(d, count), forcing(1, count), gain(d, count), score(d, count);
@@ -81,7 +81,7 @@ TEST_CASE(
     "particles") {
   for (const int d : {1, 2, 3}) {
     const auto problem =
-        recipe(host::Kind::problem, d == 2 ? Json("ring") : Json{{"type", "mixture"}, {"dimension", d}})
+        plugin_spec(host::Kind::problem, d == 2 ? Json("ring") : Json{{"type", "mixture"}, {"dimension", d}})
             .build<Problem>({});
     Buffer x(d, 300), forcing(1, 300), moved(d, 300), nudged(d, 300), beside(d, 300);
     problem->sample(Random(2).of_episode(0), x.block(), forcing.block());
@@ -95,7 +95,7 @@ TEST_CASE(
                    scaled = gain_at_particles(gain, moved.block(), forcing.block());
       const double size = as_matrix(plain.block()).norm();
       CHECK((as_matrix(scaled.block()) / 1000 - as_matrix(plain.block())).norm() < 1e-4 * size);
-      const auto solver = recipe(host::Kind::gain, gain).build<Gain>({.dimension = d});
+      const auto solver = plugin_spec(host::Kind::gain, gain).build<Gain>({.dimension = d});
       solver->solve(x.block(), forcing.block())->evaluate(nudged.block(), beside.block());
       CHECK((as_matrix(beside.block()) - as_matrix(plain.block())).norm() < 1e-4 * size);
     }

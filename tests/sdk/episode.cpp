@@ -32,9 +32,9 @@ TEST_CASE("a fork is not an episode's stream") {
 }
 
 TEST_CASE("a gain draws from the stream that it is given") {
-  const auto problem = recipe(host::Kind::problem, "mixture").build<Problem>({});
-  const auto gain =
-      recipe(host::Kind::gain, "differential-td").build<Gain>({.dimension = 1, .problem = problem.get()});
+  const auto problem = plugin_spec(host::Kind::problem, "mixture").build<Problem>({});
+  const auto gain = plugin_spec(host::Kind::gain, "differential-td")
+                        .build<Gain>({.dimension = 1, .problem = problem.get()});
   Buffer x(1, 32), forcing(1, 32), out(1, 32);
   problem->sample(Random(1).of_episode(0), x.block(), forcing.block());
   const auto solved = [&](int seed) {

@@ -53,9 +53,9 @@ namespace {
 template <class Built>
 Built built_for(const Rig& rig) {
   const host::Entry entry{{Built::declare(), {}}, host::Kind::filter, "", "", true};
-  const host::Recipe recipe{&entry, "", {{"inflation", 1}}, {}};
+  const host::PluginSpec spec{&entry, "", {{"inflation", 1}}, {}};
   host::Faults faults;
-  return Built(host::RecipeArguments(recipe, rig.setting, faults));
+  return Built(host::SpecArguments(spec, rig.setting, faults));
 }
 
 void plain_filter_bare(benchmark::State& state) {

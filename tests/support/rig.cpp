@@ -8,11 +8,11 @@ namespace filterbench::testing {
 
 const host::Registry& registry() {
   static const auto loaded = host::Registry::with_installed(
-      {BINARY_DIR "/lib/test_plugins", BINARY_DIR "/lib/plain_filters", BINARY_DIR "/lib/troublemakers"});
+      {BINARY_DIR "/lib/test_plugins", BINARY_DIR "/lib/plain_filters", BINARY_DIR "/lib/faulty_plugins"});
   return loaded;
 }
 
-host::Recipe recipe(host::Kind kind, const Json& choice) {
+host::PluginSpec plugin_spec(host::Kind kind, const Json& choice) {
   host::Faults faults;
   const auto read = read_choice(choice, {}, faults);
   const auto found = read ? resolve(registry(), kind, *read, faults) : std::nullopt;
@@ -20,7 +20,7 @@ host::Recipe recipe(host::Kind kind, const Json& choice) {
   return *found;
 }
 
-Rig::Rig(const Json& choice) : system(recipe(host::Kind::system, choice).build<System>({})) {
+Rig::Rig(const Json& choice) : system(plugin_spec(host::Kind::system, choice).build<System>({})) {
   const int n = system->description().states.size();
   setting = {system.get(), "test", n, indices(n)};
 }

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "process/program.hpp"
+#include "platform/program.hpp"
 #include "results/results.hpp"
 
 namespace filterbench::testing {
@@ -15,7 +15,7 @@ using host::Json;
 const host::Registry& registry();
 
 /// Throws `BadInput` if the plugin is refused.
-host::Recipe recipe(host::Kind kind, const Json& choice);
+host::PluginSpec plugin_spec(host::Kind kind, const Json& choice);
 
 /// A system, and plugins built for it.
 struct Rig {
@@ -23,7 +23,7 @@ struct Rig {
 
   template <class Interface>
   [[nodiscard]] std::unique_ptr<Interface> build(host::Kind kind, const Json& choice) const {
-    return recipe(kind, choice).build<Interface>(setting);
+    return plugin_spec(kind, choice).build<Interface>(setting);
   }
 
   std::unique_ptr<System> system;

@@ -1,0 +1,87 @@
+#include "execution.hpp"
+
+#include <set>
+
+#include "platform/atomic_file.hpp"
+#include "platform/ledger.hpp"
+#include "platform/lock.hpp"
+#include "policies.hpp"
+
+namespace filterbench::host {
+namespace {
+
+/// Each cell's blocks in this shard. Every shard comes to the same division without asking the others.
+std::vector<Share> divide(const Plan& plan, bool preparation_is_shared) {
+  const auto [index, count] = plan.shard.value_or(Shard{0, 1});
+  std::vector<Share> shares;
+  for (int cell = 0; cell < std::ssize(plan.cells); ++cell) shares.push_back({(index + cell) % count, count});
+  if (preparation_is_shared) return shares;
+  const auto give_whole = [&, own = index, all = count](std::size_t cell, std::size_t turn) {
+    shares[cell] = static_cast<int>(turn % all) == own ? Share() : Share::none();
+  };
+  for (std::size_t i = 0; i < plan.tuning_groups.size(); ++i) give_whole(plan.tuning_groups[i].cell, i);
+  std::map<const TrainingJob*, std::size_t> turns;
+  for (const auto& job : plan.training_jobs) turns.emplace(job.get(), turns.size());
+  for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
+    if (const auto turn = turns.find(plan.cells[cell]->training.get()); turn != turns.end())
+      give_whole(cell, turn->second);
+  }
+  return shares;
+}
+
+void prepare_cells(Plan& plan, const std::vector<Share>& shares, const RunOptions& options,
+                   Execution& execution) {
+  const auto is_here = [&](std::size_t cell) { return shares[cell].first != Share::none().first; };
+  std::set<const TrainingJob*> needed;
+  for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
+    if (is_here(cell)) needed.insert(plan.cells[cell]->training.get());
+  }
+  std::vector<const TuningGroup*> tuning_groups;
+  for (const TuningGroup& group : plan.tuning_groups) {
+    if (!is_here(group.cell)) continue;
+    tuning_groups.push_back(&group);
+    for (const auto& candidate : group.candidates) needed.insert(candidate->training.get());
+  }
+  for (const auto& job : plan.training_jobs) {
+    if (needed.contains(job.get())) execution.training_jobs.push_back(job.get());
+  }
+  if (tuning_groups.empty() && execution.training_jobs.empty()) return;
+
+  const bool elsewhere =
+      !options.shared.empty() && weakly_canonical(options.shared) != weakly_canonical(options.out);
+  const auto& folder = elsewhere ? options.shared : options.out;
+  if (elsewhere) create_directories(folder);
+  const auto lock = elsewhere ? lock_folder(folder, true) : std::nullopt;
+  std::vector<std::filesystem::path> policy_folders;
+  if (elsewhere) {
+    discard_draft_of(folder / training_times_name);
+    for (const char* name : {"earlier", "policies"}) discard_drafts_under(folder / name);
+    policy_folders.push_back(folder);
+  }
+  if (!options.out.empty()) policy_folders.push_back(options.out);
+  provide_policies(execution.training_jobs, policy_folders, options.resources, options.listener);
+  auto store =
+      folder.empty() ? std::nullopt : std::optional(Store(folder, elsewhere ? Store::resume : options.reuse));
+  const Listener listener = [&](double fraction, const std::string& activity) {
+    if (options.listener) options.listener(fraction, "tuning " + activity);
+  };
+  execution.tuning_scores = tune(plan, tuning_groups, options.resources, store ? &*store : nullptr, listener);
+}
+
+}  // namespace
+
+Execution execute(Plan& plan, const RunOptions& options) {
+  Execution execution;
+  const std::vector<Share> shares = divide(plan, !options.shared.empty());
+  prepare_cells(plan, shares, options, execution);
+  std::vector<Task> tasks;
+  for (const auto& cell : plan.cells) {
+    tasks.push_back({cell.get(), Phase::evaluation, cell->episodes, shares[tasks.size()]});
+    execution.journals.push_back(tasks.back().identity());
+  }
+  auto store = options.out.empty() ? std::nullopt : std::optional(Store(options.out, options.reuse));
+  execution.outcomes = run_tasks(plan, tasks, options.resources, store ? &*store : nullptr, options.listener);
+  return execution;
+}
+
+}  // namespace filterbench::host

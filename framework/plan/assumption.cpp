@@ -1,0 +1,57 @@
+#include "assumption.hpp"
+
+#include <fmt/format.h>
+
+namespace filterbench::host {
+namespace {
+
+/// A model without a "type" lists changes to the true system's parameters.
+Json whole_model(const Json& model, const PluginSpec& truth) {
+  if (!model.is_object() || model.contains("type")) return model;
+  Json whole = truth.resolved();
+  const auto& declared = truth.entry->plugin.declaration.parameters;
+  for (const auto& [name, value] : model.items()) {
+    const auto parameter = std::ranges::find(declared, name, &Parameter::name);
+    const bool is_table = parameter != declared.end() && parameter->type != Type::mixture &&
+                          value.is_object() && whole[name].is_object() && !value.contains("mean") &&
+                          !value.contains("means");
+    is_table ? whole[name].update(value) : void(whole[name] = value);
+  }
+  return whole;
+}
+
+std::array<int, 4> sizes_of(const System& system) {
+  const Description& described = system.description();
+  return {described.states.size(), described.channels.size(), described.controls.size(),
+          static_cast<int>(described.known.size())};
+}
+
+}  // namespace
+
+std::optional<PluginSpec> with_assumed_model(PluginSpec filter, const Testbed& testbed, Planner& planner) {
+  if (filter.model.is_null()) return filter;
+  Faults& faults = planner.pairing_faults;
+  const Place place = filter.place / "model";
+  const auto choice = read_choice(whole_model(filter.model, testbed.spec), place, faults);
+  const auto model = choice
+                         ? resolve(planner.registry, Kind::system, *choice, faults, planner.scenario.folder)
+                         : std::nullopt;
+  if (model) planner.insist(*model, [&] { filter.assumed = model->try_build<System>({}, faults); });
+  if (!filter.assumed) return std::nullopt;
+  if (sizes_of(*filter.assumed) != sizes_of(*testbed.system)) {
+    faults.add(place, fmt::format("has {} states, channels, controls and known inputs, but {} has {}",
+                                  fmt::join(sizes_of(*filter.assumed), ", "), testbed.setting.label,
+                                  fmt::join(sizes_of(*testbed.system), ", ")));
+    return std::nullopt;
+  }
+  if (filter.assumed->description().dt != testbed.system->description().dt) {
+    faults.add(place,
+               fmt::format("must have the time step of {}, which sets the clock", testbed.setting.label));
+    return std::nullopt;
+  }
+  filter.identity.add(model->identity);
+  filter.files += model->files;
+  return filter;
+}
+
+}  // namespace filterbench::host

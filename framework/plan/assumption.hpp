@@ -1,0 +1,11 @@
+// A filter's "model": the system that it assumes, where that differs from the truth.
+#pragma once
+
+#include "planner.hpp"
+
+namespace filterbench::host {
+
+/// The filter as it is built on this testbed. Gives nothing after a fault.
+std::optional<PluginSpec> with_assumed_model(PluginSpec filter, const Testbed& testbed, Planner& planner);
+
+}  // namespace filterbench::host

@@ -1,0 +1,131 @@
+// One combination in the matrix. Its unit of work is a block of episodes, whose outcome depends on nothing
+// else.
+#pragma once
+
+#include <memory>
+
+#include "filterbench/measure.hpp"
+#include "registry/fingerprint.hpp"
+#include "scenario/expectation.hpp"
+#include "score/outcome.hpp"
+#include "simulate/streams.hpp"
+
+namespace filterbench::host {
+
+struct TrainingJob;
+
+/// A cell's plugins, built for one process.
+class Worker {
+ public:
+  virtual ~Worker() = default;
+  virtual Outcome run(int first_episode, int episodes) = 0;
+};
+
+struct Estimate {
+  double mean, standard_error;
+};
+
+struct Reported {
+  std::string name, unit;
+  Meaning meaning = Meaning::loss;
+  bool cumulative = false;
+  bool root = false;  ///< an episode's score is a root, and it is the squares that are averaged
+  bool proper = false;
+  std::string doubt{};  ///< as in `MeasureTraits`
+  /// How the files of an earlier format spell it, if otherwise, and what their numbers are multiplied by.
+  std::string stored_name{};
+  double stored_factor = 1;
+
+  static Reported of(const std::string& name, const MeasureTraits& traits) {
+    return {name, traits.unit, traits.meaning, traits.cumulative, traits.root, traits.proper, traits.doubt};
+  }
+
+  /// A sum up to the step has no mean over the steps.
+  [[nodiscard]] bool has(const std::string& over) const { return !cumulative || over == "final"; }
+
+  [[nodiscard]] bool is_logarithmic() const {
+    return meaning == Meaning::log_loss || meaning == Meaning::log_reward || unit == "bits" || unit == "nats";
+  }
+  /// What a change is measured against: the mean, or one unit of a logarithm or a ratio.
+  [[nodiscard]] double scale(double mean) const {
+    return is_logarithmic() || meaning == Meaning::ratio ? 1 : std::abs(mean);
+  }
+
+  /// The numbers that are averaged.
+  [[nodiscard]] std::vector<double> terms(std::span<const double> scores) const {
+    std::vector<double> all(scores.begin(), scores.end());
+    if (root) std::ranges::transform(all, all.begin(), [](double score) { return score * score; });
+    return all;
+  }
+  /// From the tally of those; for a root, by the delta method.
+  [[nodiscard]] Estimate estimate(const Tally& terms) const {
+    if (!root) return {terms.mean, terms.standard_error()};
+    const double mean = std::sqrt(terms.mean);
+    return {mean, terms.standard_error() * (mean > 0 ? 0.5 / mean : 0)};
+  }
+
+  /// Lower is better.
+  [[nodiscard]] double badness(double mean) const {
+    return meaning == Meaning::ratio        ? std::abs(std::log(mean))
+           : meaning == Meaning::log_reward ? -mean
+                                            : mean;
+  }
+  [[nodiscard]] std::string title() const { return unit.empty() ? name : name + " (" + unit + ")"; }
+};
+
+/// What the results record of a cell.
+struct CellInfo {
+  Labels labels;
+  std::vector<Reported> measures;
+  Space states;
+  std::string advantage;  ///< what it knows that other cells do not
+  std::string tuned;      ///< the values that tuning chose
+  Identity identity;
+  int episodes = 0, steps = 0;
+  int batch = 1;                ///< a block is a whole number of batches
+  bool plain = false;           ///< as in `FilterTraits`
+  double training_seconds = 0;  ///< of CPU time; NaN if its policy was trained elsewhere
+  /// What sets its task and is not in the scenario: the system's own choice of states to score, and a
+  /// fingerprint of the log and of the files that the system reads.
+  std::vector<std::string> scored_states{};
+  std::string inputs{};
+
+  /// The place of a measure, or -1.
+  [[nodiscard]] int find(const std::string& measure) const {
+    const auto found = std::ranges::find(measures, measure, &Reported::name);
+    return found == measures.end() ? -1 : static_cast<int>(found - measures.begin());
+  }
+};
+
+class Cell : public CellInfo {
+ public:
+  /// A pilot ends after this many steps.
+  static constexpr int pilot_steps = 8;
+
+  virtual ~Cell() = default;
+  [[nodiscard]] virtual std::unique_ptr<Worker> worker(Phase phase) const = 0;
+
+  std::shared_ptr<const TrainingJob> training;  ///< of a controller that learns
+};
+
+/// A cell one of whose plugins crashed while it was being built.
+class BrokenCell final : public Cell {
+ public:
+  BrokenCell(const CellInfo& info, std::string cause) : cause_(std::move(cause)) {
+    CellInfo::operator=(info);
+  }
+
+  [[nodiscard]] std::unique_ptr<Worker> worker(Phase /*phase*/) const override {
+    throw std::runtime_error(cause_);
+  }
+
+ private:
+  std::string cause_;
+};
+
+/// "system / filter / controller".
+inline std::string cell_name(const Labels& labels) {
+  return labels[0] + " / " + labels[1] + " / " + labels[2];
+}
+
+}  // namespace filterbench::host

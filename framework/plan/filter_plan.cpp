@@ -1,0 +1,342 @@
+// Crosses systems with filters and controllers, and sets aside the pairings that cannot work.
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "assumption.hpp"
+#include "filter_cell.hpp"
+#include "logs/log_match.hpp"
+#include "simulate/replication.hpp"
+#include "training_planner.hpp"
+
+namespace filterbench::host {
+namespace {
+
+class FilterPlanner {
+ public:
+  explicit FilterPlanner(Planner& planner)
+      : planner_(planner),
+        scenario_(planner.scenario),
+        faults_(planner.faults),
+        training_planner_(scenario_.folder, planner.plan.training_jobs, planner.pairing_faults),
+        systems_(planner.enlist("systems", Kind::system, scenario_.systems)),
+        filters_(planner.enlist_tunable("filters", Kind::filter, scenario_.filters)),
+        controllers_(planner.enlist_tunable("controllers", Kind::controller, scenario_.controllers)),
+        measures_(planner.enlist("measures", Kind::measure, scenario_.measures)) {
+    if (!scenario_.referee) return;
+    for (PluginSpec& spec : planner.enlist("referee", Kind::filter, {*scenario_.referee})) {
+      planner.plan.resolved["referee"] = spec.resolved();
+      referee_ = std::move(spec);
+    }
+  }
+
+  void add_cells() {
+    std::vector<std::shared_ptr<Testbed>> testbeds(systems_.size());
+    std::vector<std::string> crashes;
+    for (std::size_t s = 0; s < systems_.size(); ++s)
+      crashes.push_back(planner_.attempt(systems_[s], [&] { testbeds[s] = make_testbed(systems_[s]); }));
+    add_implied_measures(testbeds);
+
+    CellInfo blank;  // for the cells of a system that crashed
+    blank.episodes = scenario_.episodes;
+    for (const PluginSpec& measure : measures_) blank.measures.push_back({measure.label, ""});
+    std::vector<CellInfo> commons(systems_.size(), blank);
+    std::vector<std::string> refusals(systems_.size());
+    for (std::size_t s = 0; s < systems_.size(); ++s) {
+      if (!testbeds[s]) continue;
+      refusals[s] = furnish(*testbeds[s], commons[s]);
+      if (refusals[s].empty()) blank.measures = commons[s].measures;
+    }
+    for (std::size_t s = 0; s < systems_.size(); ++s) {
+      blank.labels[0] = commons[s].labels[0] = systems_[s].label;
+      if (testbeds[s]) add_cells(testbeds[s], commons[s], refusals[s]);
+      if (!crashes[s].empty()) add_broken_cells(blank, crashes[s]);
+    }
+  }
+
+ private:
+  static constexpr int most_states = 1000;
+
+  /// A filter or a controller that has been tried on one testbed.
+  struct Tried {
+    std::optional<PluginSpec> spec;  ///< none for the controls of a log
+    std::string crash{}, refusal{};
+    FilterTraits traits{};
+    bool learns = false, is_random = false;
+  };
+
+  /// Adds the measures that others ask to have beside them, on the same states, and to the default ones those
+  /// that the systems' fields score by; unless the scenario lists them already.
+  void add_implied_measures(const std::vector<std::shared_ptr<Testbed>>& testbeds) {
+    std::vector<Choice> choices = scenario_.measures;
+    const auto add = [&](const std::string& name, const Json& states, const Place& place) {
+      const std::string label =
+          states.is_null()
+              ? name
+              : fmt::format("{}[{}]", name, fmt::join(states.get<std::vector<std::string>>(), ","));
+      const auto is_it = [&](const Choice& choice) {
+        return choice.label == label ||
+               (boost::iequals(choice.type, name) && choice.parameters.value("states", Json()) == states);
+      };
+      if (std::ranges::none_of(choices, is_it))
+        choices.push_back({name, label, states.is_null() ? Json::object() : Json{{"states", states}}, place});
+    };
+    const auto lacks_truth = [](const auto& testbed) {
+      return testbed && std::ssize(testbed->setting.states_with_truth) < testbed->setting.dimension;
+    };
+    for (const auto& testbed : testbeds) {
+      if (!testbed || scenario_.lists_measures || testbed->setting.states_with_truth.empty()) continue;
+      if (const std::string& name = testbed->system->description().error_measure; !name.empty())
+        add(name, Json(), testbed->spec.place);
+    }
+    for (const PluginSpec& spec :
+         std::ranges::none_of(testbeds, lacks_truth) ? measures_ : std::vector<PluginSpec>()) {
+      std::optional<MeasureTraits> traits;
+      Faults ignored;
+      for (std::size_t s = 0; s < testbeds.size() && !traits; ++s) {
+        if (testbeds[s]) traits = traits_of(spec, testbeds[s]->setting, ignored);
+      }
+      Json states = spec.parameters.value("states", Json());
+      if (!states.is_array() || !states[0].is_string()) states = nullptr;
+      for (const std::string& name : traits.value_or(MeasureTraits()).companions)
+        add(name, states, spec.place);
+    }
+    measures_ = planner_.enlist("measures", Kind::measure, choices);
+  }
+
+  std::optional<MeasureTraits> traits_of(const PluginSpec& spec, const Setting& setting, Faults& faults) {
+    std::optional<MeasureTraits> traits;
+    planner_.insist(spec, [&] {
+      if (const auto measure = spec.try_build<Measure>(setting, faults)) traits = measure->traits();
+    });
+    return traits;
+  }
+
+  std::shared_ptr<Testbed> make_testbed(const PluginSpec& spec) {
+    auto testbed = Testbed::of(spec, scenario_.seed, faults_);
+    if (!testbed) return nullptr;
+    const Description& system = testbed->system->description();
+    if (std::max(system.states.size(), system.channels.size()) > most_states) {
+      faults_.add(spec.place, fmt::format("has {} states and {} channels, and the limit is {} of each",
+                                          system.states.size(), system.channels.size(), most_states));
+      return nullptr;
+    }
+    testbed->steps = scenario_.steps.value_or(testbed->steps);
+    testbed->burn_in = scenario_.burn_in.value_or(testbed->burn_in);
+    if (scenario_.recording) {
+      testbed->recording = &*scenario_.recording;
+      testbed->steps = testbed->recording->rows - 1;
+      testbed->setting.states_with_truth =
+          match_recording(*testbed->recording, *testbed->system, spec.label, faults_);
+    }
+    // The system's own burn-in suits its own horizon.
+    if (testbed->burn_in > testbed->steps && !scenario_.burn_in) {
+      testbed->burn_in = 0;
+      faults_.notes.push_back(
+          fmt::format("{} ends before its usual burn-in, so no step is left out", spec.label));
+    }
+    if (testbed->burn_in > testbed->steps) {
+      faults_.add(Place() / "burn_in", fmt::format("of {} leaves none of the {} steps of {}; lower it",
+                                                   testbed->burn_in, testbed->steps, spec.label));
+    }
+    return testbed;
+  }
+
+  /// The measures as they will be reported. Notes in `needs_likelihood_` one that needs a filter's
+  /// likelihood.
+  std::vector<Reported> check_measures(const Setting& setting) {
+    std::vector<Reported> own, referees;
+    needs_likelihood_.clear();
+    for (const PluginSpec& spec : measures_) {
+      const auto traits = traits_of(spec, setting, planner_.pairing_faults);
+      if (!traits) continue;
+      for (const int state : traits->truth) {
+        if (std::ranges::count(setting.states_with_truth, state) > 0) continue;
+        faults_.add(spec.place, fmt::format("{} needs the truth of state {}; name its column in /data/truth",
+                                            spec.label, setting.system->description().states.names[state]));
+      }
+      if (traits->needs_referee && !scenario_.referee)
+        faults_.add(spec.place,
+                    spec.label + R"( is a distance to the referee; add one, as in "referee": "grid")");
+      if (traits->needs_likelihood) needs_likelihood_ = spec.label;
+      own.push_back(Reported::of(spec.label, *traits));
+      if (referee_ && traits->of_belief) referees.emplace_back(own.back()).name.insert(0, "referee-");
+      if (referee_ && spec.label.starts_with("referee-"))
+        faults_.add(spec.place / "label", "must not start with 'referee-'");
+    }
+    own.insert(own.end(), referees.begin(), referees.end());
+    return own;
+  }
+
+  Tried try_filter(const PluginSpec& spec, const Testbed& testbed) {
+    if (scenario_.recorded && !spec.tuned.empty())
+      faults_.add(spec.place,
+                  R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
+    const auto assuming = with_assumed_model(spec, testbed, planner_);
+    Tried tried{assuming.value_or(spec)};
+    Faults& faults = planner_.pairing_faults;
+    if (assuming) {
+      tried.crash = planner_.attempt(spec, [&] {
+        const auto filter = assuming->try_build<Filter>(testbed.setting, faults);
+        if (!filter) return;
+        tried.traits = filter->traits();
+        if (!needs_likelihood_.empty() && !tried.traits.gives_likelihood) {
+          faults.add(spec.place, fmt::format("{} computes no likelihood, which the measure {} needs",
+                                             spec.label, needs_likelihood_));
+        }
+      });
+    }
+    tried.refusal = planner_.take_refusal(spec);
+    // The log is known to fit the system only while there is no fault.
+    if (testbed.recording != nullptr && faults_.count() == 0 && tried.crash.empty() && tried.refusal.empty())
+      tried.is_random =
+          tried.traits.form == Form::particles || draws_random_numbers(*assuming, testbed, planner_.limits);
+    return tried;
+  }
+
+  Tried try_controller(const PluginSpec& spec, const Testbed& testbed) {
+    Tried tried{spec};
+    tried.crash = planner_.attempt(spec, [&] {
+      const auto controller = spec.try_build<Controller>(testbed.setting, planner_.pairing_faults);
+      tried.learns = controller && controller->learner() != nullptr;
+    });
+    tried.refusal = planner_.take_refusal(spec);
+    return tried;
+  }
+
+  std::vector<std::vector<Tried>> try_all(const std::vector<Candidates>& plugins, const Testbed& testbed,
+                                          auto method) {
+    std::vector<std::vector<Tried>> all;
+    for (const Candidates& candidates : plugins) {
+      all.emplace_back();
+      for (const PluginSpec& spec : candidates) all.back().push_back((this->*method)(spec, testbed));
+    }
+    return all;
+  }
+
+  /// Completes the testbed, and what its cells have in common. Returns why a measure or the referee cannot
+  /// work on it, if one cannot.
+  std::string furnish(Testbed& testbed, CellInfo& common) {
+    common.measures = check_measures(testbed.setting);
+    common.states = testbed.system->description().states;
+    common.steps = testbed.steps;
+    common.scored_states = testbed.system->description().scored_states;
+    common.inputs = testbed.spec.files + data_;
+    common.batch =
+        std::max(max_lanes, padded((1 << 20) / (testbed.steps + 1)));  // it keeps every step's scores
+    common.identity.add(testbed.spec.identity)
+        .add(fmt::format("{} {}", testbed.steps, testbed.burn_in))
+        .add(data_);
+    testbed.measures = measures_;
+    for (const PluginSpec& measure : measures_) common.identity.add(measure.identity).add(measure.label);
+    std::string refusal = planner_.take_refusal(testbed.spec);
+    if (refusal.empty()) planner_.note_that_it_works(testbed.spec);
+    if (!referee_) return refusal;
+    const Tried referee = try_filter(*referee_, testbed);
+    if (!referee.crash.empty()) faults_.add(referee_->place, referee.crash);
+    testbed.referee = referee.spec;
+    common.identity.add(referee.spec->identity);
+    common.batch = std::min(common.batch, std::max(max_lanes, referee.traits.batch));  // they share the cache
+    if (referee.is_random) common.episodes = scenario_.replicates;
+    if (referee.refusal.empty()) planner_.note_that_it_works(*referee_);
+    return referee.refusal.empty() ? refusal : "as the referee, " + referee.refusal;
+  }
+
+  void add_cells(const std::shared_ptr<Testbed>& testbed, CellInfo common,
+                 const std::string& testbed_refusal) {
+    auto controllers = try_all(controllers_, *testbed, &FilterPlanner::try_controller);
+    if (scenario_.recorded) controllers = {{Tried()}};
+    for (const auto& filters : try_all(filters_, *testbed, &FilterPlanner::try_filter)) {
+      for (const auto& rivals : controllers) {
+        common.labels[1] = filters[0].spec->label;
+        common.labels[2] = rivals[0].spec ? rivals[0].spec->label : "recorded";
+        std::vector<std::shared_ptr<Cell>> candidates;
+        std::string reason;
+        for (const Tried& filter : filters) {
+          for (const Tried& controller : rivals) {
+            reason = !testbed_refusal.empty()  ? testbed_refusal
+                     : !filter.refusal.empty() ? filter.refusal
+                                               : controller.refusal;
+            if (auto cell = reason.empty() ? make_cell(testbed, common, filter, controller, reason) : nullptr)
+              candidates.push_back(std::move(cell));
+          }
+        }
+        if (candidates.empty()) planner_.plan.inapplicable.push_back({common.labels, reason});
+        planner_.add_cell(std::move(candidates));
+      }
+    }
+  }
+
+  /// Null, with the reason in `refusal`, if the controller cannot learn from the filter.
+  std::shared_ptr<Cell> make_cell(const std::shared_ptr<const Testbed>& testbed, CellInfo info,
+                                  const Tried& filter, Tried controller, std::string& refusal) {
+    info.tuned = filter.spec->tuned;
+    info.identity.add(filter.spec->identity);
+    info.plain = filter.traits.plain;
+    info.batch = scenario_.recorded ? 1 : std::clamp(filter.traits.batch, 1, info.batch);
+    if (filter.is_random) info.episodes = scenario_.replicates;
+    if (controller.spec) {
+      controller.spec->assumed = filter.spec->assumed;  // it knows no more than its filter does
+      info.identity.add(controller.spec->identity);
+      info.tuned +=
+          (info.tuned.empty() || controller.spec->tuned.empty() ? "" : ",") + controller.spec->tuned;
+    }
+    std::string crash = filter.crash.empty() ? controller.crash : filter.crash;
+    std::shared_ptr<const TrainingJob> job;
+    if (crash.empty() && controller.learns) {
+      crash = planner_.attempt(filter.spec->is_installed() ? *controller.spec : *filter.spec, [&] {
+        job = training_planner_.job_for(testbed, *filter.spec, *controller.spec);
+      });
+      refusal = planner_.take_refusal(*controller.spec);
+      if (!refusal.empty()) return nullptr;
+    }
+    planner_.note_that_it_works(*filter.spec);
+    if (controller.spec) planner_.note_that_it_works(*controller.spec);
+    if (!crash.empty()) return std::make_shared<BrokenCell>(info, crash);
+    auto cell = std::make_shared<FilterCell>(info, testbed, *filter.spec, controller.spec);
+    cell->training = job;
+    return cell;
+  }
+
+  void add_broken_cells(CellInfo info, const std::string& crash) {
+    for (const Candidates& filter : filters_) {
+      for (std::size_t c = 0; c < std::max<std::size_t>(controllers_.size(), 1); ++c) {
+        info.labels = {info.labels[0], filter[0].label,
+                       controllers_.empty() ? "recorded" : controllers_[c][0].label};
+        planner_.add_cell({std::make_shared<BrokenCell>(info, crash)});
+      }
+    }
+  }
+
+  /// By the numbers that were read, however the file spells them.
+  [[nodiscard]] std::string identify_data() const {
+    if (!scenario_.recording) return "";
+    const Recording& log = *scenario_.recording;
+    std::string all;
+    const auto add = [&](const std::string& role, const Recording::Column& column) {
+      all = fingerprint(all + role + fingerprint(bytes_in(column)));
+    };
+    add("time", log.times);
+    for (const auto& column : log.observations) add("observation", column);
+    for (const auto& column : log.controls) add("control", column);
+    for (const auto& column : log.known) add("known", column);
+    for (const auto& [state, column] : log.truth) add("truth " + state, column);
+    return all;
+  }
+
+  Planner& planner_;
+  const Scenario& scenario_;
+  Faults& faults_;
+  TrainingPlanner training_planner_;
+  std::vector<PluginSpec> systems_;
+  std::vector<Candidates> filters_, controllers_;
+  std::vector<PluginSpec> measures_;
+  std::optional<PluginSpec> referee_;
+  std::string needs_likelihood_, data_ = identify_data();
+};
+
+}  // namespace
+
+void plan_filter_study(Planner& planner) { FilterPlanner(planner).add_cells(); }
+
+}  // namespace filterbench::host

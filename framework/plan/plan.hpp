@@ -1,0 +1,75 @@
+// A scenario's cells. Planning builds every plugin once, so that whatever cannot run is known before any
+// work.
+#pragma once
+
+#include "cell.hpp"
+#include "platform/limits.hpp"
+#include "scenario/scenario.hpp"
+#include "training_job.hpp"
+
+namespace filterbench::host {
+
+inline constexpr int most_shards = 10000;
+
+struct Shard {
+  int index, count;
+  bool operator==(const Shard&) const = default;
+};
+
+/// A pairing that cannot work.
+struct InapplicableCell {
+  Labels labels;
+  std::string reason;
+};
+
+/// What all cells of a study have in common.
+struct StudyInfo {
+  Labels columns;
+  std::vector<std::string> overs;  ///< how a measure is reduced over an episode
+  std::vector<std::string> parts;  ///< among which the time is divided
+  bool recorded = false;
+  Json resolved;  ///< the scenario with every default written out
+  Objective objective;
+  std::string fingerprint{};  ///< of every cell and candidate, and their code
+  std::optional<Shard> shard{};
+  std::vector<InapplicableCell> inapplicable{};
+
+  static StudyInfo of(Study study);
+  /// Calls `visit(measure, over)` for each of a cell's rows in the summary.
+  void for_each_row(const CellInfo& cell, auto visit) const {
+    for (std::size_t m = 0; m < cell.measures.size(); ++m) {
+      for (const std::string& over : overs) {
+        if (cell.measures[m].has(over)) visit(m, over);
+      }
+    }
+  }
+
+  [[nodiscard]] bool of_filters() const { return overs.size() > 1; }
+  [[nodiscard]] std::string episodes_word() const { return of_filters() ? "episodes" : "trials"; }
+};
+
+/// The candidates for one cell. The best on episodes of their own takes its place.
+struct TuningGroup {
+  std::size_t cell;
+  std::vector<std::shared_ptr<Cell>> candidates;
+};
+
+/// It refers to its scenario and registry, which must outlive it.
+struct Plan : StudyInfo {
+  std::vector<std::shared_ptr<Cell>> cells;
+  std::vector<TuningGroup> tuning_groups;
+  int tuning_episodes = 0;
+  std::vector<std::shared_ptr<TrainingJob>> training_jobs;  ///< policies to train before the cells run
+  std::vector<const Entry*> plugins;
+
+  [[nodiscard]] std::vector<CellInfo> infos() const {
+    std::vector<CellInfo> all;
+    for (const auto& cell : cells) all.push_back(*cell);
+    return all;
+  }
+};
+
+Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults,
+                const Limits& limits = {});
+
+}  // namespace filterbench::host

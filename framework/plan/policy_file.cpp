@@ -1,0 +1,87 @@
+#include "policy_file.hpp"
+
+#include <fmt/format.h>
+
+#include "platform/atomic_file.hpp"
+
+namespace filterbench::host {
+namespace {
+
+constexpr const char* policy_format = "filterbench-policy";
+constexpr int policy_version = 2;
+
+double cost_in(const Json& value) { return value.is_null() ? not_a_number : value.get<double>(); }
+
+Json contents_of(const Json& setup, const PolicyShape& shape, const Policy& policy) {
+  Json curve = Json::array();
+  for (const CurvePoint& point : policy.curve) {
+    curve.push_back({{"restart", point.restart},
+                     {"episodes", point.episodes},
+                     {"training_cost", point.training_cost},
+                     {"validation_cost", point.validation_cost}});
+  }
+  return {{"setup", setup}, {"shape", shape.properties}, {"curve", curve}, {"weights", policy.weights}};
+}
+
+PolicyFile policy_in(const Json& json) {
+  PolicyFile saved{json.at("setup"), {json.at("shape"), json.at("weights").size()}, {json.at("weights"), {}}};
+  for (const Json& point : json.at("curve")) {
+    saved.policy.curve.push_back({point.at("restart"), point.at("episodes"),
+                                  cost_in(point.at("training_cost")), cost_in(point.at("validation_cost"))});
+  }
+  if (json["version"] == 1 && !json.contains("checksum")) return saved;
+  // It is of the values, so the layout may change.
+  if (json.at("checksum") != fingerprint(contents_of(saved.setup, saved.shape, saved.policy).dump()))
+    throw std::invalid_argument("its contents do not match its checksum");
+  return saved;
+}
+
+}  // namespace
+
+PolicyFile read_policy(const std::filesystem::path& file) {
+  Faults faults;
+  const Json json = read_document(file, faults);
+  faults.raise(file.string());
+  if (json.value("format", Json()) != policy_format)
+    throw BadInput(file.string() +
+                   ": is not a policy; a run saves those in the folder policies/ of its --out");
+  if (const Json version = json.value("version", Json()); version != 1 && version != policy_version) {
+    throw BadInput(
+        fmt::format("{}: has format version {}, and this program reads up to version {}; upgrade filterbench",
+                    file.string(), excerpt(version), policy_version));
+  }
+  try {
+    return policy_in(json);
+  } catch (const std::exception& error) {
+    throw BadInput(fmt::format("{}: is damaged ({}); it must be trained again", file.string(), error.what()));
+  }
+}
+
+bool begins_as_policy(const std::filesystem::path& file) {
+  const std::string opening = opening_of(file), usual = fmt::format("{{\n \"format\": \"{}", policy_format);
+  return is_regular_file(file) &&
+         (usual.starts_with(opening) || opening.find(policy_format) != std::string::npos);
+}
+
+void write_policy(const TrainingJob& job, std::ostream& out) {
+  const Json contents = contents_of(job.setup, job.shape, job.policy);
+  Json json{
+      {"format", policy_format}, {"version", policy_version}, {"checksum", fingerprint(contents.dump())}};
+  json.update(contents);
+  out << json.dump(1) << '\n';
+}
+
+std::string misfit(const PolicyShape& made_for, const PolicyShape& needed) {
+  std::vector<std::string> reasons;
+  for (const auto& [name, value] : needed.properties) {
+    const auto found = made_for.properties.find(name);
+    const std::string had = found == made_for.properties.end() ? "none" : found->second;
+    if (had != value)
+      reasons.push_back(fmt::format("it has {} = {}, but here {} = {}", name, had, name, value));
+  }
+  if (reasons.empty() && made_for.weights != needed.weights)
+    return fmt::format("it has {} weights, but needs {}", made_for.weights, needed.weights);
+  return fmt::to_string(fmt::join(reasons, "; "));
+}
+
+}  // namespace filterbench::host

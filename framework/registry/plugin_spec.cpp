@@ -1,0 +1,105 @@
+#include "plugin_spec.hpp"
+
+#include <fmt/format.h>
+
+#include "arguments.hpp"
+#include "named_files.hpp"
+#include "scenario/fields.hpp"
+
+namespace filterbench::host {
+
+template <class Interface>
+std::unique_ptr<Interface> PluginSpec::try_build(const Setting& setting, Faults& faults) const {
+  Setting own = setting;
+  if (assumed) own.system = assumed.get();
+  const SpecArguments arguments(*this, own, faults);
+  try {
+    const auto* factory = std::get_if<Factory<Interface>>(&entry->plugin.factory);
+    arguments.require(factory != nullptr, "", "belongs to the other kind of study");
+    auto built = (*factory)(arguments);
+    arguments.stop_at_faults();
+    return built;
+  } catch (const Refusal&) {
+    return nullptr;
+  } catch (const std::exception& error) {
+    faults.has_exception = true;
+    arguments.check(false, "", fmt::format("could not be built: {}", error.what()));
+    return nullptr;
+  }
+}
+
+template std::unique_ptr<System> PluginSpec::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Filter> PluginSpec::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Gain> PluginSpec::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Measure> PluginSpec::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<GainMeasure> PluginSpec::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Controller> PluginSpec::try_build(const Setting&, Faults&) const;
+template std::unique_ptr<Problem> PluginSpec::try_build(const Setting&, Faults&) const;
+
+Json PluginSpec::resolved() const {
+  Json full{{"type", entry->plugin.declaration.name}, {"label", label}};
+  for (const auto& [name, value] : parameters.items()) {
+    if (!value.is_null()) full[name] = nested.contains(name) ? nested.at(name).resolved() : value;
+  }
+  if (!model.is_null()) full["model"] = model;
+  return full;
+}
+
+bool PluginSpec::is_installed() const {
+  return entry->installed &&
+         std::ranges::all_of(nested, [](const auto& inner) { return inner.second.is_installed(); });
+}
+
+std::optional<Kind> kind_of(const Parameter& parameter) {
+  static const std::map<Type, Kind> kinds{{Type::gain, Kind::gain},
+                                          {Type::measure, Kind::measure},
+                                          {Type::filter, Kind::filter},
+                                          {Type::controller, Kind::controller},
+                                          {Type::system, Kind::system}};
+  return kinds.contains(parameter.type) ? std::optional(kinds.at(parameter.type)) : std::nullopt;
+}
+
+std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults,
+                                  const std::filesystem::path& folder) {
+  const Entry* entry = registry.find(kind, choice.type);
+  if (entry == nullptr) {
+    faults.add(choice.place, fmt::format("there is no {} '{}'; {}", name_of(kind), choice.type,
+                                         suggest(choice.type, registry.names(kind))));
+    return std::nullopt;
+  }
+  const int before = faults.count();
+  const auto& declared = entry->plugin.declaration.parameters;
+  std::vector<std::string> host_keys{"type", "label"};
+  const bool may_assume =
+      kind == Kind::filter && std::ranges::count(declared, "model", &Parameter::name) == 0;
+  if (may_assume) host_keys.emplace_back("model");
+  PluginSpec spec{entry, choice.label,
+                  check_fields(choice.parameters, choice.place, declared, host_keys, faults), choice.place};
+  spec.tuned = choice.tuned;
+  if (may_assume) spec.model = choice.parameters.value("model", Json());
+  spec.identity.add({choice.type, entry->fingerprint});
+  for (const Parameter& parameter : declared) {
+    const Json& value = spec.parameters[parameter.name];
+    if (!kind_of(parameter) || value.is_null()) {
+      spec.identity.add(value.dump());
+      if (!parameter.range.choices.empty()) continue;
+      for (const Identity& named :
+           identify_named_files(value, folder, choice.place / parameter.name, faults)) {
+        spec.identity.add(named);
+        spec.files = fingerprint(spec.files + named.settings);
+      }
+      continue;
+    }
+    const auto inner = read_choice(value, choice.place / parameter.name, faults);
+    auto built = inner ? resolve(registry, *kind_of(parameter), *inner, faults, folder) : std::nullopt;
+    if (!built) continue;
+    if (!built->model.is_null())
+      faults.add(built->place / "model", "belongs to a cell's own filter or the referee");
+    spec.identity.add(built->identity);
+    if (!built->files.empty()) spec.files = fingerprint(spec.files + built->files);
+    spec.nested.emplace(parameter.name, std::move(*built));
+  }
+  return faults.count() == before ? std::optional(std::move(spec)) : std::nullopt;
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,66 @@
+// A plugin with checked parameters, from which each thread builds its own instance.
+#pragma once
+
+#include <optional>
+
+#include "filterbench/controller.hpp"
+#include "filterbench/filter.hpp"
+#include "filterbench/gain.hpp"
+#include "filterbench/measure.hpp"
+#include "fingerprint.hpp"
+#include "registry.hpp"
+#include "scenario/choices.hpp"
+
+namespace filterbench::host {
+
+/// What a plugin is built for.
+struct Setting {
+  const System* system = nullptr;
+  std::string label{};  ///< of the system or problem, for messages
+  int dimension = 0;
+  std::vector<int> states_with_truth{};
+  const Problem* problem = nullptr;
+  std::filesystem::path folder{};  ///< relative paths start here
+};
+
+struct PluginSpec {
+  const Entry* entry = nullptr;
+  std::string label;
+  Json parameters;  ///< every one, defaults included
+  Place place;
+  std::map<std::string, PluginSpec> nested{};
+  std::string tuned{};  ///< as in `Choice`
+  Identity identity{};  ///< which leaves out the label
+
+  /// A filter's "model" as written, and the system that it is then built for in place of the truth's.
+  Json model{};
+  std::shared_ptr<const System> assumed{};
+  std::string files{};  ///< of the contents of what its parameters name, nested ones too; or empty
+
+  /// Null if the plugin refuses its parameters or setting.
+  template <class Interface>
+  std::unique_ptr<Interface> try_build(const Setting& setting, Faults& faults) const;
+
+  /// For a spec that has been tried already.
+  template <class Interface>
+  [[nodiscard]] std::unique_ptr<Interface> build(const Setting& setting) const {
+    Faults faults;
+    auto built = try_build<Interface>(setting, faults);
+    faults.raise(label);
+    return built;
+  }
+
+  /// As a scenario would state it in full.
+  [[nodiscard]] Json resolved() const;
+  [[nodiscard]] bool is_installed() const;
+};
+
+/// A parameter that names a file or folder, from `folder` or from the working folder, brings its contents
+/// into the identity.
+std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults,
+                                  const std::filesystem::path& folder = {});
+
+/// The kind of plugin that a parameter holds, if it holds one.
+std::optional<Kind> kind_of(const Parameter& parameter);
+
+}  // namespace filterbench::host

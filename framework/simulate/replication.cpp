@@ -1,0 +1,33 @@
+#include "replication.hpp"
+
+#include "filterbench/belief/moments.hpp"
+#include "platform/child.hpp"
+
+namespace filterbench::host {
+namespace {
+
+bool two_runs_differ(const PluginSpec& filter, const Testbed& testbed) {
+  constexpr int most_steps = 32;
+  ClosedLoop loop = testbed.loop(Phase::pilot, filter.build<Filter>(testbed.setting), nullptr);
+  Buffer storage(testbed.setting.dimension, 2);
+  const Block mean = storage.block();
+  loop.start(0, 2);
+  for (int k = 0; k <= std::min(testbed.steps, most_steps); ++k) {
+    if (k > 0) loop.act();
+    loop.observe();
+    means(loop.filter().belief(), testbed.system->description().states.periods, mean);
+    for (int i = 0; i < mean.rows; ++i) {
+      if (std::islessgreater(mean(i, 0), mean(i, 1))) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool draws_random_numbers(const PluginSpec& filter, const Testbed& testbed, const Limits& limits) {
+  const Reply reply = in_child(limits, [&] { return two_runs_differ(filter, testbed) ? "differ" : ""; });
+  return !reply.failed() && !reply.text.empty();
+}
+
+}  // namespace filterbench::host

@@ -1,0 +1,83 @@
+// The truth behind a batch of episodes, simulated or recorded. Only the host and the measures see it.
+#pragma once
+
+#include "filterbench/filter.hpp"
+#include "filterbench/noise.hpp"
+#include "logs/recording.hpp"
+#include "streams.hpp"
+
+namespace filterbench::host {
+
+class World {
+ public:
+  virtual ~World() = default;
+
+  virtual void start(int first_episode, int episodes) = 0;
+  /// No channel is present at a step that is not observed.
+  virtual Observation observe() = 0;
+  virtual void advance(ConstBlock controls) = 0;
+  /// The controls of the current step, for a world that no controller steers.
+  virtual void recall(Block controls) const { fill(controls, 0); }
+
+  /// The current step as an observation sees it.
+  [[nodiscard]] Step arrival() const {
+    return {index_, time(index_), interval(std::max(index_ - 1, 0)), {}, known_.block()};
+  }
+  /// The current step as a transition sees it.
+  [[nodiscard]] Step departure(ConstBlock controls) const {
+    return {index_, time(index_), interval(index_), controls, known_.block()};
+  }
+  [[nodiscard]] ConstBlock truth() const { return truth_.block(); }
+
+ protected:
+  explicit World(const System& system) : system_(system), description_(system.description()) {}
+
+  [[nodiscard]] virtual double time(int step) const { return step * description_.dt; }
+  [[nodiscard]] virtual double interval(int /*step*/) const { return description_.dt; }
+  [[nodiscard]] bool is_observed() const { return index_ > 0 || description_.observed_at_start; }
+  void reset(int episodes);
+
+  const System& system_;
+  const Description& description_;
+  int index_ = 0;
+  Buffer truth_, known_, observed_;
+};
+
+class Simulation final : public World {
+ public:
+  Simulation(const System& system, const Streams& streams);
+
+  void start(int first_episode, int episodes) override;
+  Observation observe() override;
+  void advance(ConstBlock controls) override;
+
+ private:
+  void draw_known_inputs();
+
+  Streams streams_;
+  Noises noises_;
+  Sampler sampler_;
+  std::vector<int> channels_;
+  int first_episode_ = 0;
+  Buffer next_;
+};
+
+class Replay final : public World {
+ public:
+  Replay(const System& system, const Recording& recording);
+
+  void start(int first_episode, int episodes) override;
+  Observation observe() override;
+  void advance(ConstBlock controls) override;
+  void recall(Block controls) const override;
+
+ private:
+  [[nodiscard]] double time(int step) const override;
+  [[nodiscard]] double interval(int step) const override;
+  void read_row();
+
+  const Recording& recording_;
+  std::vector<int> present_, truth_rows_;
+};
+
+}  // namespace filterbench::host
