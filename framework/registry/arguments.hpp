@@ -46,7 +46,7 @@ class SpecArguments final : public Arguments {
   }
   [[nodiscard]] std::unique_ptr<Measure> measure(const std::string& name,
                                                  const std::vector<std::string>& states) const override {
-    auto inner = recipe_.nested.at(name);
+    auto inner = spec_.nested.at(name);
     if (!states.empty() && inner.parameters.value("states", Json(false)).is_null())
       inner.parameters["states"] = states;
     auto built = inner.try_build<Measure>(setting_, faults_);
