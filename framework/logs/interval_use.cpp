@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "filterbench/noise.hpp"
+#include "filterbench/sampler.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -32,14 +32,32 @@ Buffer trial_inputs(const std::vector<Recording::Column>& columns, int count, Ra
 
 /// By more than rounding. A state that is not a number differs from none.
 bool states_differ(const Buffer& first, const Buffer& second, const Space& states) {
-  const ConstBlock a = first.block(), b = second.block();
+  Buffer gaps = first;
+  const ConstBlock a = first.block();
+  states.minus(a, second.block(), gaps.block());
   for (int i = 0; i < a.rows; ++i) {
     for (int point = 0; point < a.columns; ++point) {
-      if (std::abs(wrap(a(i, point) - b(i, point), states.periods[i])) > 1e-14 * (1 + std::abs(a(i, point))))
-        return true;
+      if (std::abs(gaps.block()(i, point)) > 1e-14 * (1 + std::abs(a(i, point)))) return true;
     }
   }
   return false;
+}
+
+/// The values of the parts of a system's noises that vary, at each point.
+std::vector<double> varying_noises(const System& system, const Step& step, ConstBlock x) {
+  std::vector<double> all;
+  const auto add = [&](CovarianceMap part, const Space& space) {
+    if (part.map == nullptr) return;
+    Buffer values(count_of(part.entries, space.size()), x.columns);
+    part.map->evaluate(step, x, values.block(), {});
+    for (int row = 0; row < values.block().rows; ++row)
+      std::copy_if(values.block().row(row), values.block().row(row) + x.columns, std::back_inserter(all),
+                   [](double value) { return !std::isnan(value); });
+  };
+  add(system.process_covariance(), system.description().states);
+  add(system.observation_covariance(), system.description().channels);
+  if (system.disturbance() != nullptr) add(system.disturbance()->covariance(), system.description().states);
+  return all;
 }
 
 bool noises_differ(const Gaussians& first, const Gaussians& second) {
@@ -63,12 +81,16 @@ IntervalUse try_intervals(const System& system, const Recording& log, int row) {
   disturb(x.block(), random);
   Buffer controls = trial_inputs(log.controls, described.controls.size(), random);
   Buffer known = trial_inputs(log.known, static_cast<int>(described.known.size()), random);
+  const auto step_of = [&](double dt) {
+    return Step{row - 1, log.times[row - 1], dt, controls.block(), known.block()};
+  };
   const auto next_after = [&](double dt) {
     Buffer next(described.states.size(), trial_points);
-    system.transition().evaluate({row - 1, log.times[row - 1], dt, controls.block(), known.block()},
-                                 x.block(), next.block(), {});
+    system.transition().evaluate(step_of(dt), x.block(), next.block(), {});
     return next;
   };
+  if (varying_noises(system, step_of(usual), x.block()) != varying_noises(system, step_of(other), x.block()))
+    return IntervalUse::follows;
   const Buffer driven = next_after(usual);
   if (states_differ(driven, next_after(other), described.states)) return IntervalUse::follows;
 
@@ -76,9 +98,14 @@ IntervalUse try_intervals(const System& system, const Recording& log, int row) {
   fill(known.block(), 0);
   if (states_differ(x, next_after(usual), described.states)) return IntervalUse::ignores;
   if (states_differ(x, driven, described.states)) return IntervalUse::odometry;
-  const Gaussians none = zero_mean(Matrix(described.states.size(), described.states.size()));
-  return noises_differ(system.process_noise(usual), none) ? IntervalUse::ignores
-                                                          : IntervalUse::constant_state;
+  const auto is_still = [](const Gaussian& term) {
+    const auto is_zero = [](double value) { return value == 0; };
+    return std::ranges::all_of(term.mean, is_zero) && std::ranges::all_of(term.covariance.values, is_zero);
+  };
+  if (!std::ranges::all_of(system.process_noise(usual), is_still)) return IntervalUse::ignores;
+  return system.process_covariance().map != nullptr || system.disturbance() != nullptr
+             ? IntervalUse::odometry
+             : IntervalUse::constant_state;
 }
 
 }  // namespace

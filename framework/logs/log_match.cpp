@@ -51,6 +51,29 @@ void match_intervals(const Recording& log, const System& system, const std::stri
   }
 }
 
+bool is_in_rotation(const Space& states, int state) {
+  return std::ranges::any_of(states.rotations,
+                             [&](int first) { return first <= state && state < first + 3; });
+}
+
+void match_quaternion(const Recording& log, const std::vector<Recording::Column>& columns, std::size_t states,
+                      const Place& place, Faults& faults) {
+  if (states != 3 || columns.size() != 4)
+    return faults.add(place, "is a rotation, which needs the four columns of its quaternion: w, x, y and z");
+  for (int row = 0; row < log.rows; ++row) {
+    double squares = 0;
+    for (const Recording::Column& column : columns) squares += square(column[row]);
+    if (std::abs(squares - 1) > 0.1) {
+      return faults.add(
+          place,
+          log.at_row(
+              row,
+              fmt::format("the quaternion has length {:.3g} in place of 1; correct it, or empty its cells",
+                          std::sqrt(squares))));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<int> match_recording(const Recording& log, const System& system, const std::string& label,
@@ -77,15 +100,23 @@ std::vector<int> match_recording(const Recording& log, const System& system, con
         fmt::format("{} has no observation at step 0, so that of the first row is not used", label));
   }
   std::vector<int> states;
-  for (const auto& [state, column] : log.truth) {
-    const auto& names = described.states.names;
-    const auto found = std::ranges::find(names, state);
-    if (found == names.end())
-      faults.add(data / "truth" / state,
-                 fmt::format("{} has no such state; {}", label, suggest(state, names)));
-    if (found != names.end()) states.push_back(static_cast<int>(found - names.begin()));
+  for (const auto& [state, columns] : log.truth) {
+    const Place place = data / "truth" / state;
+    const std::vector<int> found = described.states.find(state);
+    if (found.empty()) {
+      faults.add(place,
+                 fmt::format("{} has no such state; {}", label, suggest(state, described.states.names)));
+    } else if (is_in_rotation(described.states, found[0])) {
+      match_quaternion(log, columns, found.size(), place, faults);
+    } else if (columns.size() != found.size()) {
+      faults.add(place,
+                 fmt::format("names {} columns, but {} needs {}", columns.size(), label, found.size()));
+    }
+    states.insert(states.end(), found.begin(), found.end());
   }
   std::ranges::sort(states);
+  if (const auto twice = std::ranges::adjacent_find(states); twice != states.end())
+    faults.add(data / "truth", fmt::format("gives {} twice; remove one", described.states.names[*twice]));
   return states;
 }
 

@@ -151,7 +151,9 @@ Recording read_log(const Json& fields, const Json& truth, bool has_time_unit,
   for (const std::string_view key : {"time", "observations", "controls", "known"}) {
     for (const Json& name : fields[key]) wanted.push_back({name, key == "observations", key == "time"});
   }
-  for (const Json& name : truth) wanted.push_back({name});
+  for (const Json& names : truth) {
+    for (const Json& name : names) wanted.push_back({name});
+  }
 
   Recording log;
   log.file = (folder / fields["file"].get<std::string>()).string();
@@ -181,11 +183,13 @@ Recording read_log(const Json& fields, const Json& truth, bool has_time_unit,
   };
   if (std::ranges::all_of(log.observations, is_empty))
     throw BadInput(log.at_row(0, "from here to the end no row holds an observation"));
-  for (const auto& [state, name] : truth.items()) {
-    log.truth.emplace_back(state, columns.take(0));
-    if (is_empty(log.truth.back().second))
-      throw BadInput(
-          log.at_row(0, fmt::format("the truth in column {} is empty from here to the end", name.dump())));
+  for (const auto& [state, names] : truth.items()) {
+    auto& own = log.truth.emplace_back(state, std::vector<Recording::Column>()).second;
+    for (const Json& name : names) {
+      if (is_empty(own.emplace_back(columns.take(0))))
+        throw BadInput(
+            log.at_row(0, fmt::format("the truth in column {} is empty from here to the end", name.dump())));
+    }
   }
   notes.push_back(synopsis_of(log, fields, table.remarks));
   notes.insert(notes.end(), table.notes.begin(), table.notes.end());
@@ -220,8 +224,13 @@ std::optional<Recording> read_recording(const Json& data, const Place& place,
       check_fields(data, place, recording_parameters(), std::vector<std::string>{"truth"}, faults);
   if (faults.count() == before) check_stamps(fields, place / "stamps", faults);
   const Json truth = data.contains("truth") ? data["truth"] : Json::object();
-  if (!truth.is_object() || !std::all_of(truth.begin(), truth.end(), std::mem_fn(&Json::is_string))) {
-    faults.add(place / "truth", R"(must map states to columns, as in {"x1": "level"})");
+  const auto are_names = [](const Json& names) {
+    return !names.empty() && !names.is_object() &&
+           std::all_of(names.begin(), names.end(), std::mem_fn(&Json::is_string));
+  };
+  if (!truth.is_object() || !std::all_of(truth.begin(), truth.end(), are_names)) {
+    faults.add(place / "truth",
+               R"(must map states to columns, as in {"x1": "level", "q": ["qw", "qx", "qy", "qz"]})");
   }
   if (faults.count() > before) return std::nullopt;
   try {

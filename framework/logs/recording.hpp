@@ -14,7 +14,8 @@ struct Recording {
   int rows = 0;
   Column times;  ///< empty if the log has none
   std::vector<Column> observations, controls, known;
-  std::vector<std::pair<std::string, Column>> truth;  ///< by the name of the state
+  /// By the name of a state or of a group. A rotation has the four columns of a quaternion.
+  std::vector<std::pair<std::string, std::vector<Column>>> truth;
 
   std::string file;
   std::vector<int> lines;  ///< each row's line in the file

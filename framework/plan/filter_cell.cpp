@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "filterbench/belief/chart.hpp"
 #include "score/divergence.hpp"
 #include "score/scorer.hpp"
 #include "score/tracer.hpp"
@@ -17,6 +18,7 @@ class FilterWorker final : public Worker {
         phase_(phase),
         steps_(phase == Phase::pilot ? std::min(cell.steps, Cell::pilot_steps) : cell.steps),
         periods_(testbed.system->description().states.periods),
+        chart_(testbed.system->description().states),
         loop_(std::move(loop)),
         tracer_(*testbed.system, steps_, testbed.recording == nullptr ? 3 : 1) {
     for (const std::string subject : {"filter", "referee"}) {
@@ -57,13 +59,14 @@ class FilterWorker final : public Worker {
     for (int k = 0; k <= steps_; ++k) {
       if (k > 0) loop_.act();
       loop_.observe();
-      tracer_.record(loop_);
-      const Scene scene = loop_.scene(ClosedLoop::subject);
-      scorers_[0].score(k, scene);
-      divergence_.check(scene);
+      const Scene scene = loop_.scene(ClosedLoop::subject), charted = chart_.of(scene);
+      tracer_.record(loop_, charted.belief);
+      scorers_[0].score(k, scene, charted);
+      divergence_.check(charted);
       loop_.stopwatch.lap(measures_part);
       if (scorers_.size() == 1) continue;
-      scorers_[1].score(k, loop_.scene(ClosedLoop::referee));
+      const Scene of_referee = loop_.scene(ClosedLoop::referee);
+      scorers_[1].score(k, of_referee, chart_.of(of_referee));
       loop_.stopwatch.lap(referee_part);
     }
     std::span scores(outcome.measures);
@@ -80,6 +83,7 @@ class FilterWorker final : public Worker {
   Phase phase_;
   int steps_;
   Periods periods_;
+  BeliefChart chart_;
   ClosedLoop loop_;
   Tracer tracer_;
   std::vector<Scorer> scorers_;

@@ -12,6 +12,17 @@
 namespace filterbench::host {
 namespace {
 
+/// What a filter of this model meets beyond x' = f(x, u) + w(dt) on lines and circles; or nothing.
+std::string unusual_feature(const System& model, const Testbed& testbed) {
+  if (model.description().states.is_curved()) return "rotations";
+  if (model.disturbance() != nullptr) return "noise that enters inside f";
+  if (model.process_covariance().map != nullptr || model.observation_covariance().map != nullptr)
+    return "noise that depends on more than dt";
+  return testbed.recording == nullptr && testbed.system->has_gaps()
+             ? "observations that only some episodes get"
+             : "";
+}
+
 class FilterPlanner {
  public:
   explicit FilterPlanner(Planner& planner)
@@ -180,6 +191,12 @@ class FilterPlanner {
         const auto filter = assuming->try_build<Filter>(testbed.setting, faults);
         if (!filter) return;
         tried.traits = filter->traits();
+        const std::string unusual =
+            unusual_feature(assuming->assumed ? *assuming->assumed : *testbed.system, testbed);
+        if (!tried.traits.any_model && !unusual.empty()) {
+          faults.add(spec.place, fmt::format("{} is not written for {} (on {}); see FilterTraits::any_model",
+                                             spec.label, unusual, testbed.setting.label));
+        }
         if (!needs_likelihood_.empty() && !tried.traits.gives_likelihood) {
           faults.add(spec.place, fmt::format("{} computes no likelihood, which the measure {} needs",
                                              spec.label, needs_likelihood_));
@@ -320,7 +337,9 @@ class FilterPlanner {
     for (const auto& column : log.observations) add("observation", column);
     for (const auto& column : log.controls) add("control", column);
     for (const auto& column : log.known) add("known", column);
-    for (const auto& [state, column] : log.truth) add("truth " + state, column);
+    for (const auto& [state, columns] : log.truth) {
+      for (const auto& column : columns) add("truth " + state, column);
+    }
     return all;
   }
 

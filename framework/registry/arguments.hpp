@@ -57,6 +57,9 @@ class SpecArguments final : public Arguments {
   [[nodiscard]] std::unique_ptr<Filter> filter(const std::string& name) const override {
     return nested<Filter>(name);
   }
+  [[nodiscard]] std::vector<std::unique_ptr<Filter>> filters(const std::string& name) const override {
+    throw std::logic_error("the list of filters " + name + " cannot be read");
+  }
   [[nodiscard]] std::unique_ptr<Controller> controller(const std::string& name) const override {
     return nested<Controller>(name);
   }

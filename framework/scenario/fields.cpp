@@ -42,6 +42,7 @@ bool fits(const Json& value, const Parameter& parameter) {
     case Type::numbers:
       return is_list_of([&](const Json& entry) { return is_in(entry, range); });
     case Type::text:
+    case Type::file:
       return is_word(value);
     case Type::texts:
       return is_list_of(is_word);
@@ -90,6 +91,8 @@ std::string describe(const Parameter& parameter) {
     case Type::text:
       return range.choices.empty() ? "a string"
                                    : fmt::format("one of \"{}\"", fmt::join(range.choices, "\", \""));
+    case Type::file:
+      return "a path";
     case Type::texts:
       return "a list of names";
     case Type::matrix:
@@ -108,6 +111,8 @@ std::string describe(const Parameter& parameter) {
       return "a measure";
     case Type::filter:
       return "a filter";
+    case Type::filters:
+      return "a list of filters";
     case Type::controller:
       return "a controller";
     case Type::system:

@@ -1,5 +1,7 @@
 #include "scorer.hpp"
 
+#include "filterbench/belief/chart.hpp"
+
 namespace filterbench::host {
 namespace {
 
@@ -70,21 +72,23 @@ void Scorer::start(int episodes) {
   }
 }
 
-void Scorer::score(int step, Scene scene) {
+void Scorer::score(int step, const Scene& scene, Scene charted) {
   if (plan_.simulated) truth_.check(step, scene.truth, padded(episodes_));
   belief_.check(step, scene.belief);
   note_unresolved(scene.belief, unresolved_);
   note_unresolved(scene.referee, referee_unresolved_);
   const bool fits = needs_density_ && scene.belief.form == Form::particles;
-  if (fits) scene.belief = density_.attach(scene.belief, plan_.periods);
+  if (fits) charted.belief = density_.attach(charted.belief, plan_.periods);
   for (Slot& slot : slots_) {
     const auto is_missing = [&](int state) { return std::isnan(scene.truth(state, 0)); };
     if (!plan_.simulated && std::ranges::any_of(slot.traits.truth, is_missing)) continue;
-    scene.doubts = doubts_.shape(slot.traits.doubt.empty() ? 0 : 1, episodes_);
-    fill(scene.doubts, 0);
-    if (fits && slot.traits.needs_density) density_.note_doubts(scene.doubts);
-    slot.measure->score(scene, scores_.shape(1, episodes_));
-    keep(step, scores_.block(), scene.doubts, slot);
+    Scene own = charted;
+    if (!BeliefChart::is_for(slot.traits)) own.truth = scene.truth;
+    own.doubts = doubts_.shape(slot.traits.doubt.empty() ? 0 : 1, episodes_);
+    fill(own.doubts, 0);
+    if (fits && slot.traits.needs_density) density_.note_doubts(own.doubts);
+    slot.measure->score(own, scores_.shape(1, episodes_));
+    keep(step, scores_.block(), own.doubts, slot);
   }
 }
 

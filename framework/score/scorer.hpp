@@ -22,7 +22,8 @@ class Scorer {
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
 
   void start(int episodes);
-  void score(int step, Scene scene);
+  /// `charted` is the same scene in the chart about its belief (belief/chart.hpp).
+  void score(int step, const Scene& scene, Scene charted);
   /// Adds the batch to `scores`, one for each measure. An episode that failed at any step is left out of all
   /// steps.
   void finish(int first_episode, std::span<Scores> scores, Outcome& outcome);

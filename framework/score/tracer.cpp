@@ -72,11 +72,10 @@ void Tracer::start(int first_episode, int episodes) {
   }
 }
 
-void Tracer::record(const ClosedLoop& loop) {
+void Tracer::record(const ClosedLoop& loop, const Belief& belief) {
   if (traces_.empty()) return;
   const Step step = loop.world().arrival();
   const Scene scene = loop.scene(ClosedLoop::subject);
-  const Belief& belief = scene.belief;
   const auto& periods = system_.description().states.periods;
   const Block mean = mean_.shape(scene.truth.rows, belief.episodes),
               variances = variances_.shape(mean.rows, belief.episodes);

@@ -13,7 +13,8 @@ class Tracer {
 
   void start(int first_episode, int episodes);
   /// Call it once the step has been observed.
-  void record(const ClosedLoop& loop);
+  /// `belief` is the filter's, in the chart about its mean.
+  void record(const ClosedLoop& loop, const Belief& belief);
   void finish(std::vector<Trace>& all);
 
  private:

@@ -57,7 +57,7 @@ class ClosedLoop {
   void act();
 
   [[nodiscard]] Scene scene(Role role) const;
-  [[nodiscard]] const World& world() const { return *world_; }
+  [[nodiscard]] World& world() const { return *world_; }
   [[nodiscard]] const Observation& observation() const { return observation_; }
   /// The latest controls as the controller asked for them, before the bound.
   [[nodiscard]] ConstBlock wanted_controls() const { return wanted_.block(); }

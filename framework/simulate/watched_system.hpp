@@ -1,5 +1,5 @@
-// A system that notes where its f or h first has no value or slope. An episode that has failed is run again
-// on it, so the check costs a sound run nothing.
+// A system that notes where one of its formulas first has no value or slope. An episode that has failed is
+// run again on it, so the check costs a sound run nothing.
 #pragma once
 
 #include <string>
@@ -19,6 +19,14 @@ class WatchedSystem final : public System {
   [[nodiscard]] Gaussians observation_noise(double dt) const override {
     return system_.observation_noise(dt);
   }
+  [[nodiscard]] CovarianceMap process_covariance() const override { return process_covariance_.watched(); }
+  [[nodiscard]] CovarianceMap observation_covariance() const override {
+    return observation_covariance_.watched();
+  }
+  [[nodiscard]] const Disturbance* disturbance() const override {
+    return system_.disturbance() != nullptr ? &disturbance_ : nullptr;
+  }
+  [[nodiscard]] Availability availability() const override { return system_.availability(); }
   [[nodiscard]] const Sensor* sensor() const override { return system_.sensor(); }
   void known_inputs(int step, Random& random, Block out) const override {
     system_.known_inputs(step, random, out);
@@ -27,27 +35,63 @@ class WatchedSystem final : public System {
  private:
   class WatchedMap final : public Map {
    public:
-    WatchedMap(const WatchedSystem& owner, const Map& map, const char* letter, const Space& outputs)
+    /// `outputs` names them, unless it is null.
+    WatchedMap(const WatchedSystem& owner, const Map* map, const char* letter, const Space* outputs)
         : owner_(owner), map_(map), letter_(letter), outputs_(outputs) {}
 
     void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
     void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const override {
-      map_.pull_back(step, x, value, jacobian);
+      map_->pull_back(step, x, value, jacobian);
     }
+
+    void inspect(ConstBlock x, ConstBlock value, ConstBlock jacobian) const;
 
    private:
     [[nodiscard]] std::string describe(int output, int along, ConstBlock x, int column) const;
 
     const WatchedSystem& owner_;
-    const Map& map_;
+    const Map* map_;
     const char* letter_;
-    const Space& outputs_;
+    const Space* outputs_;
+  };
+
+  struct WatchedCovariance {
+    CovarianceMap original;
+    WatchedMap map;
+
+    WatchedCovariance(const WatchedSystem& owner, CovarianceMap given, const char* letter, const Space& space)
+        : original(given),
+          map(owner, given.map, letter, given.entries == Entries::variances ? &space : nullptr) {}
+    [[nodiscard]] CovarianceMap watched() const {
+      return {original.map != nullptr ? &map : nullptr, original.entries, original.depends_on_state};
+    }
+  };
+
+  class WatchedDisturbance final : public Disturbance {
+   public:
+    explicit WatchedDisturbance(const WatchedSystem& owner) : owner_(owner) {}
+
+    void draw(const Step& step, ConstBlock x, Random& random, Block next) const override {
+      owner_.system_.disturbance()->draw(step, x, random, next);
+      owner_.transition_.inspect(x, next, {});
+    }
+    void pull_back(const Step& step, ConstBlock x, Random& random, Block next) const override {
+      owner_.system_.disturbance()->pull_back(step, x, random, next);
+    }
+    [[nodiscard]] CovarianceMap covariance() const override {
+      return owner_.disturbance_covariance_.watched();
+    }
+
+   private:
+    const WatchedSystem& owner_;
   };
 
   const System& system_;
   int stride_;
   std::string& finding_;
   WatchedMap transition_, observation_;
+  WatchedCovariance process_covariance_, observation_covariance_, disturbance_covariance_;
+  WatchedDisturbance disturbance_{*this};
 };
 
 }  // namespace filterbench::host

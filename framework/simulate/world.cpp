@@ -1,7 +1,5 @@
 #include "world.hpp"
 
-#include "filterbench/sensor.hpp"
-
 namespace filterbench::host {
 
 void World::reset(int episodes) {
@@ -9,10 +7,11 @@ void World::reset(int episodes) {
   truth_.shape(description_.states.size(), episodes);
   known_.shape(static_cast<int>(description_.known.size()), episodes);
   observed_.shape(description_.channels.size(), episodes);
+  fill(controls_.shape(description_.controls.size(), episodes), 0);
 }
 
 Simulation::Simulation(const System& system, const Streams& streams)
-    : World(system), streams_(streams), noises_(system), channels_(indices(description_.channels.size())) {}
+    : World(system), streams_(streams), transition_(system), observation_(system) {}
 
 void Simulation::start(int first_episode, int episodes) {
   reset(episodes);
@@ -24,24 +23,25 @@ void Simulation::start(int first_episode, int episodes) {
 
 Observation Simulation::observe() {
   if (!is_observed()) return {observed_.block(), {}};
-  const Step step = arrival();
   Random random = streams_.observation.at(first_episode_, index_);
-  if (const Sensor* sensor = system_.sensor()) {
-    sensor->draw(step, truth(), random, observed_.block());
-  } else {
-    system_.observation().evaluate(step, truth(), observed_.block(), {});
-    sampler_.add(noises_.observation(step.dt, channels_), random, observed_.block());
-  }
-  return {observed_.block(), channels_};
+  return observation_.simulate(arrival(), truth(), random, observed_.block());
 }
 
 void Simulation::advance(ConstBlock controls) {
-  const Step step = departure(controls);
-  system_.transition().evaluate(step, truth(), next_.shape(truth().rows, truth().columns), {});
+  Random random = streams_.process.at(first_episode_, index_);
+  transition_.draw(departure(controls_.assign(controls)), truth(), random,
+                   next_.shape(truth().rows, truth().columns));
   std::swap(truth_, next_);
-  Random random = streams_.process.at(first_episode_, index_++);
-  sampler_.add(noises_.process(step.dt), random, truth_.block());
+  ++index_;
   draw_known_inputs();
+}
+
+void Simulation::pull_back_advance(const Step& step, ConstBlock x, Block next) {
+  transition_.pull_back_draw(step, x, streams_.process.at(first_episode_, step.index), next);
+}
+
+void Simulation::pull_back_observe(const Step& step, ConstBlock x, Block y) {
+  observation_.pull_back_draw(step, x, streams_.observation.at(first_episode_, step.index), y);
 }
 
 void Simulation::draw_known_inputs() {
@@ -50,9 +50,8 @@ void Simulation::draw_known_inputs() {
 }
 
 Replay::Replay(const System& system, const Recording& recording) : World(system), recording_(recording) {
-  const auto& names = description_.states.names;
-  for (const auto& [state, column] : recording.truth)
-    truth_rows_.push_back(static_cast<int>(std::ranges::find(names, state) - names.begin()));
+  for (const auto& [state, columns] : recording.truth)
+    truth_states_.push_back(description_.states.find(state));
 }
 
 double Replay::time(int step) const {
@@ -85,14 +84,23 @@ void Replay::recall(Block controls) const {
     fill(controls.row_range(i, 1), recording_.controls[i][index_]);
 }
 
-void Replay::advance(ConstBlock /*controls*/) {
+void Replay::advance(ConstBlock controls) {
+  controls_.assign(controls);
   ++index_;
   read_row();
 }
 
 void Replay::read_row() {
-  for (int i = 0; i < std::ssize(truth_rows_); ++i)
-    fill(truth_.block().row_range(truth_rows_[i], 1), recording_.truth[i].second[index_]);
+  for (std::size_t t = 0; t < truth_states_.size(); ++t) {
+    const auto value = [&](std::size_t i) { return recording_.truth[t].second[i][index_]; };
+    const std::vector<int>& states = truth_states_[t];
+    const bool is_quaternion = recording_.truth[t].second.size() > states.size();
+    const Vector3<double> rotation = is_quaternion
+                                         ? rotation_vector<double>({value(0), {value(1), value(2), value(3)}})
+                                         : Vector3<double>();
+    for (std::size_t i = 0; i < states.size(); ++i)
+      fill(truth_.block().row_range(states[i], 1), is_quaternion ? rotation[i] : value(i));
+  }
   for (int i = 0; i < std::ssize(recording_.known); ++i)
     fill(known_.block().row_range(i, 1), recording_.known[i][index_]);
 }

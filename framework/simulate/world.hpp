@@ -1,8 +1,8 @@
 // The truth behind a batch of episodes, simulated or recorded. Only the host and the measures see it.
 #pragma once
 
-#include "filterbench/filter.hpp"
-#include "filterbench/noise.hpp"
+#include "filterbench/observation_model.hpp"
+#include "filterbench/transition.hpp"
 #include "logs/recording.hpp"
 #include "streams.hpp"
 
@@ -19,9 +19,18 @@ class World {
   /// The controls of the current step, for a world that no controller steers.
   virtual void recall(Block controls) const { fill(controls, 0); }
 
+  /// For a step of this batch that is past: each reads the adjoints of what was drawn from the true state
+  /// `x`, and adds to those of `x` and of the controls.
+  virtual void pull_back_advance(const Step& /*step*/, ConstBlock /*x*/, Block /*next*/) {
+    throw std::logic_error("a recording is not differentiable");
+  }
+  virtual void pull_back_observe(const Step& /*step*/, ConstBlock /*x*/, Block /*y*/) {
+    throw std::logic_error("a recording is not differentiable");
+  }
+
   /// The current step as an observation sees it.
   [[nodiscard]] Step arrival() const {
-    return {index_, time(index_), interval(std::max(index_ - 1, 0)), {}, known_.block()};
+    return {index_, time(index_), interval(std::max(index_ - 1, 0)), controls_.block(), known_.block()};
   }
   /// The current step as a transition sees it.
   [[nodiscard]] Step departure(ConstBlock controls) const {
@@ -41,6 +50,7 @@ class World {
   const Description& description_;
   int index_ = 0;
   Buffer truth_, known_, observed_;
+  Buffer controls_;  ///< those that led here
 };
 
 class Simulation final : public World {
@@ -50,14 +60,16 @@ class Simulation final : public World {
   void start(int first_episode, int episodes) override;
   Observation observe() override;
   void advance(ConstBlock controls) override;
+  void pull_back_advance(const Step& step, ConstBlock x, Block next) override;
+  void pull_back_observe(const Step& step, ConstBlock x, Block y) override;
 
  private:
   void draw_known_inputs();
 
   Streams streams_;
-  Noises noises_;
+  Transition transition_;
+  ObservationModel observation_;
   Sampler sampler_;
-  std::vector<int> channels_;
   int first_episode_ = 0;
   Buffer next_;
 };
@@ -77,7 +89,8 @@ class Replay final : public World {
   void read_row();
 
   const Recording& recording_;
-  std::vector<int> present_, truth_rows_;
+  std::vector<int> present_;
+  std::vector<std::vector<int>> truth_states_;  ///< of each of the recording's truths
 };
 
 }  // namespace filterbench::host

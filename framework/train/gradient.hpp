@@ -6,6 +6,8 @@
 // stage.
 #pragma once
 
+#include "filterbench/belief/chart.hpp"
+#include "filterbench/history.hpp"
 #include "filterbench/learner.hpp"
 #include "simulate/closed_loop.hpp"
 
@@ -26,26 +28,25 @@ class BackwardPass {
   [[nodiscard]] Controller& controller() const { return loop_.controller(); }
 
  private:
-  /// One step, from its arrival to the choice of its control.
-  struct Record {
-    Step arrival, departure;
-    std::span<const int> present;
-    Buffer truth, known, observed, predicted, updated, wanted;
-    Buffer controls;  ///< those that led here
+  /// What a step holds beyond the filter's history.
+  struct Hidden {
+    Buffer truth, wanted_controls;
   };
 
+  [[nodiscard]] bool needs_chart(const CostTerm& term) const {
+    return system_.description().states.is_curved() && BeliefChart::is_for(term.measure->traits());
+  }
   [[nodiscard]] bool counts(const CostTerm& term, int step) const {
     return step == steps_ ? term.at_end : term.on_the_way;
-  }
-  [[nodiscard]] Mixture as_mixture(Block data) const {
-    return {data, system_.description().states.size(), padded(episodes_)};
   }
 
   const System& system_;
   ClosedLoop loop_;
   int steps_, episodes_ = 0;
   std::vector<CostTerm> terms_;
-  std::vector<Record> records_;
+  History history_;
+  std::vector<Hidden> hidden_;
+  BeliefChart chart_;
   Buffer costs_, score_;
 };
 

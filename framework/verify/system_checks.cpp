@@ -8,11 +8,11 @@ void demand_distribution(const Gaussians& mixture, int size, const char* name) {
   demand(!mixture.empty(), "the {} is missing", name);
   double total = 0;
   for (const Gaussian& term : mixture) {
-    demand(std::ssize(term.mean) == size && term.covariance.rows == size && term.covariance.columns == size,
-           "the {} must have {} coordinates", name, size);
+    demand(std::ssize(term.mean) == size && term.covariance.rows == size, "the {} must have {} coordinates",
+           name, size);
     demand(are_finite(term.mean) && are_finite(term.covariance.values), "the {} is not finite", name);
     for (int i = 0; i < size; ++i) {
-      for (int j = 0; j <= i; ++j) {
+      for (int j = term.covariance.is_diagonal() ? i : 0; j <= i; ++j) {
         const auto& c = term.covariance;
         const double most = std::sqrt(c(i, i) * c(j, j));
         demand(c(i, i) >= 0 && abs(c(i, j) - c(j, i)) <= 1e-9 * most && abs(c(i, j)) <= (1 + 1e-9) * most,
@@ -33,7 +33,9 @@ void demand_description(const System& system) {
   demand_distribution(system.process_noise(described.dt), described.states.size(), "process noise");
   if (system.sensor() != nullptr) return;
   demand_distribution(system.observation_noise(described.dt), described.channels.size(), "observation noise");
-  demand(is_definite(system.observation_noise(described.dt)), "the observation noise is singular");
+  demand(
+      system.observation_covariance().map != nullptr || is_definite(system.observation_noise(described.dt)),
+      "the observation noise is singular");
 }
 
 /// f or h at points drawn from the prior.
@@ -50,7 +52,7 @@ class Probe {
     Random random(1);
     Sampler().draw_prior(system_, random, x.shape(system_.states.size(), points));
     system.known_inputs(1, random, known_.shape(static_cast<int>(system_.known.size()), points));
-    random.uniform(controls_.shape(observing ? 0 : system_.controls.size(), points));
+    random.uniform(controls_.shape(system_.controls.size(), points));
     const Block u = controls_.block();
     for (int i = 0; i < u.rows; ++i) {
       const double limit = std::min(system_.bound.limits[i], 1.0) / u.rows;

@@ -1,10 +1,12 @@
 #include "candidate_search.hpp"
 #include "controllers.hpp"
+#include "filterbench/belief/chart.hpp"
 #include "filterbench/belief/mixture_fit.hpp"
 #include "filterbench/belief/selection.hpp"
 #include "filterbench/filter.hpp"
 #include "filterbench/measure.hpp"
-#include "filterbench/noise.hpp"
+#include "filterbench/observation_model.hpp"
+#include "filterbench/transition.hpp"
 
 namespace filterbench {
 namespace {
@@ -33,8 +35,9 @@ class GreedyEntropy : public CandidateSearch {
         filter_(arguments.filter("filter")),
         samples_(arguments.integer("samples")),
         horizon_(arguments.integer("horizon")),
-        noises_(system_),
-        channels_(indices(system_.description().channels.size())) {
+        transition_(system_),
+        observation_(system_),
+        chart_(space()) {
     arguments.check(!measure_->traits().needs_referee, "measure", "must not need a referee");
     arguments.require(filter_->traits().differentiable, "filter",
                       "must be able to continue from a mixture, as gsf can");
@@ -44,6 +47,8 @@ class GreedyEntropy : public CandidateSearch {
   }
 
  private:
+  [[nodiscard]] const Space& space() const { return system_.description().states; }
+
   [[nodiscard]] std::string why_not_finite() const override {
     return "the expected value of the measure " + measure_name_ +
            R"( is not finite; if a state has no uncertainty, give the measure only the others, as in "measure": {"type": ")" +
@@ -51,7 +56,9 @@ class GreedyEntropy : public CandidateSearch {
   }
 
   void prepare(const Belief& belief, Random random) override {
-    belief_ = density_.attach(belief, system_.description().states.periods);
+    belief_ = belief.form == Form::mixture
+                  ? belief
+                  : chart_.restore(density_.attach(chart_.of(belief), space().periods));
     belief_.form = Form::mixture;
     const Mixture& mixture = belief_.mixture;
     const int n = mixture.dimension;
@@ -68,6 +75,8 @@ class GreedyEntropy : public CandidateSearch {
             at, chosen, [&](int i) { return (s % 2 == 0 ? 1 : -1) * at.load(normal, i); },
             states.row_range(s * n, n));
       });
+      if (space().is_curved())
+        space().from_chart(chosen.means(), states.row_range(s * n, n), states.row_range(s * n, n));
     }
   }
 
@@ -87,8 +96,8 @@ class GreedyEntropy : public CandidateSearch {
 
   void assess(const Step& step, const Belief& /*belief*/, Random random, Block cost) override {
     const int n = belief_.mixture.dimension, episodes = belief_.episodes;
-    const Block y = y_.shape(static_cast<int>(channels_.size()), episodes), score = score_.shape(1, episodes),
-                likelihood = likelihood_.shape(1, episodes);
+    const Block y = y_.shape(system_.description().channels.size(), episodes),
+                score = score_.shape(1, episodes), likelihood = likelihood_.shape(1, episodes);
     Random noise = random.fork(0);
     fill(cost, 0);
     for (int s = 0; s < samples_; ++s) {
@@ -98,16 +107,15 @@ class GreedyEntropy : public CandidateSearch {
       Step departure = step;
       for (int ahead = 0; ahead < horizon_; ++ahead) {
         const Step arrival = departure.arrival();
-        system_.transition().evaluate(departure, x, moved, {});
+        transition_.draw(departure, x, noise, moved);
         copy(moved, x);
-        sampler_.add(noises_.process(step.dt), noise, x);
-        system_.observation().evaluate(arrival, x, y, {});
-        sampler_.add(noises_.observation(step.dt, channels_), noise, y);
+        const Observation seen = observation_.simulate(arrival, x, noise, y);
         filter_->predict(departure, noise);
-        filter_->update(arrival, {y, channels_}, noise, likelihood);
+        seen.present.empty() ? fill(likelihood, 0) : filter_->update(arrival, seen, noise, likelihood);
         departure.index = arrival.index, departure.time = arrival.time;
       }
-      measure_->score({filter_->belief(), x, step.controls, likelihood}, score);
+      const Scene scene{filter_->belief(), x, step.controls, likelihood};
+      measure_->score(needs_chart_ ? chart_.of(scene) : scene, score);
       sweep(episodes, [&](Cursor at) { at.add(cost, 0, at.load(score, 0)); });
     }
   }
@@ -117,9 +125,10 @@ class GreedyEntropy : public CandidateSearch {
   std::string measure_name_;
   std::unique_ptr<Filter> filter_;
   int samples_, horizon_;
-  Noises noises_;
-  std::vector<int> channels_;
-  Sampler sampler_;
+  Transition transition_;
+  ObservationModel observation_;
+  BeliefChart chart_;
+  bool needs_chart_ = BeliefChart::is_for(measure_->traits());
   DensityEstimate density_;
   Belief belief_;
   Selection components_;

@@ -1,7 +1,8 @@
 #include "candidate_search.hpp"
 #include "controllers.hpp"
 #include "filterbench/belief/moments.hpp"
-#include "filterbench/noise.hpp"
+#include "filterbench/observation_model.hpp"
+#include "filterbench/transition.hpp"
 
 namespace filterbench {
 namespace {
@@ -21,8 +22,11 @@ class Heuristic : public CandidateSearch {
       : CandidateSearch(arguments),
         system_(arguments.system()),
         periods_(system_.description().channels.periods),
-        noises_(system_, Noises::collapsed),
-        noise_(collapse(system_.observation_noise(system_.description().dt), periods_).covariance) {}
+        transition_(system_, Noise::collapsed),
+        observation_(system_, Noise::collapsed) {
+    arguments.require(observation_.is_additive(), "",
+                      "needs an observation that is h(x) plus Gaussian or mixture noise");
+  }
 
  private:
   [[nodiscard]] std::string why_not_finite() const override {
@@ -32,34 +36,52 @@ class Heuristic : public CandidateSearch {
 
   void assess(const Step& step, const Belief& belief, Random /*random*/, Block cost) override {
     fill(cost, 0);
-    if (belief.form == Form::mixture) return of_mixture(step, belief.mixture, cost);
+    if (belief.form == Form::mixture) {
+      Noise& noise = transition_.linearised_noise();
+      return noise.varies()
+                 ? of_mixture(step, belief.mixture,
+                              noise.varying_terms(step, belief.mixture.means(), noise.all_coordinates())[0],
+                              cost)
+                 : of_mixture(step, belief.mixture, noise.terms(step.dt)[0], cost);
+    }
     for (int e = 0; e < belief.episodes; ++e) {
       const Points& points = belief.points[e];
       const Points seen{predict_observations(inputs_.select(step, e), points.x, false), points.weights};
       for (int c = 0; c < seen.x.rows; ++c) {
         const double mean = mean_of(seen, c, periods_[c]);
-        cost(0, e) -= covariance_of(seen, c, c, [&](int) { return mean; }, periods_) / noise_(c, c);
+        cost(0, e) -= covariance_of(
+                          seen, c, c, [&](int) { return mean; }, periods_) *
+                      mean_of({precisions_.block(), points.weights}, c, 0);
       }
     }
   }
 
-  /// h(f(x, u)), and if asked the Jacobians of both.
+  /// h(f(x, u)), the precision of each channel there, and if asked the Jacobians of f and h.
   Block predict_observations(const Step& step, ConstBlock x, bool linearise) {
     const int n = x.rows, m = static_cast<int>(periods_.size());
     const Block moved = moved_.shape(n, x.columns), seen = seen_.shape(m, x.columns);
-    system_.transition().evaluate(step, x, moved, f_.shape(linearise ? n * n : 0, x.columns));
-
-    system_.observation().evaluate(step.arrival(), moved, seen, h_.shape(linearise ? m * n : 0, x.columns));
+    transition_.f().evaluate(step, x, moved, f_.shape(linearise ? n * n : 0, x.columns));
+    observation_.h().evaluate(step.arrival(), moved, seen, h_.shape(linearise ? m * n : 0, x.columns));
+    const Block precisions = precisions_.shape(m, x.columns), available = available_.shape(m, x.columns);
+    observation_.linearised_noise().variances(step.arrival(), moved, precisions);
+    const Map* availability = system_.availability().map;
+    if (availability != nullptr) availability->evaluate(step.arrival(), moved, available, {});
+    sweep(x.columns, [&](Cursor at) {
+      for (int c = 0; c < m; ++c) {
+        const Pack precision = 1.0 / at.load(precisions, c);
+        at.store(precisions, c,
+                 availability != nullptr ? select(at.load(available, c) == 0.0, 0.0, precision) : precision);
+      }
+    });
     return seen;
   }
 
   /// The spread between the components' predictions, plus H (F P F' + Q) H' within each.
-  void of_mixture(const Step& step, const Mixture& mixture, Block cost) {
+  void of_mixture(const Step& step, const Mixture& mixture, const auto& noise, Block cost) {
     const ConstBlock seen = predict_observations(step, mixture.means(), true), f = f_.block(), h = h_.block();
-    const Term& noise = noises_.process(step.dt).front();
-    const Block weights = weights_.shape(1, mixture.data.columns), sums = sums_.shape(4, mixture.width);
+    const Block weights = weights_.shape(1, mixture.data.columns), sums = sums_.shape(5, mixture.width);
     sweep(weights.columns, [&](Cursor at) { at.store(weights, 0, exp(at.load(mixture.log_weights(), 0))); });
-    enum Sum : std::uint8_t { heaviest, anchor, first_moment, second_moment };
+    enum Sum : std::uint8_t { heaviest, anchor, first_moment, second_moment, precision };
 
     with_size<2>(mixture.dimension, [&](auto n) {
       for (int c = 0; c < seen.rows; ++c) {
@@ -76,14 +98,20 @@ class Heuristic : public CandidateSearch {
             for (int j = 0; j < n; ++j) earlier[j] += slope[i] * at.load(f, i * n + j);
           }
           Pack variance = variance_along(n, load_rows(at, mixture.factors(), triangle(n)), earlier);
-          variance += variance_along(n, noise.factors, slope);
+          for (int j = 0; j < n; ++j) {
+            Pack share = slope[j];
+            for (int i = j + 1; i < n; ++i) share += slope[i] * noise.ratio(at, i, j);
+            variance += square(share) * noise.pivot(at, j);
+          }
           const Pack gap = wrap(at.load(seen, c) - episode.load(sums, anchor), periods_[c]);
           episode.add(sums, first_moment, at.load(weights, 0) * gap);
           episode.add(sums, second_moment, at.load(weights, 0) * (square(gap) + variance));
+          episode.add(sums, precision, at.load(weights, 0) * at.load(precisions_.block(), c));
         });
         sweep(mixture.width, [&](Cursor at) {
           at.add(cost, 0,
-                 (square(at.load(sums, first_moment)) - at.load(sums, second_moment)) / noise_(c, c));
+                 (square(at.load(sums, first_moment)) - at.load(sums, second_moment)) *
+                     at.load(sums, precision));
         });
       }
     });
@@ -91,10 +119,10 @@ class Heuristic : public CandidateSearch {
 
   const System& system_;
   Periods periods_;
-  Noises noises_;
-  Matrix noise_;
+  Transition transition_;
+  ObservationModel observation_;
   EpisodeInputs inputs_;
-  Buffer moved_, seen_, f_, h_, weights_, sums_;
+  Buffer moved_, seen_, f_, h_, weights_, sums_, precisions_, available_;
 };
 
 }  // namespace

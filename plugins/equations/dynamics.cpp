@@ -67,7 +67,7 @@ Matrix Dynamics::intensity(const Arguments& arguments, Worksheet& sheet) const {
     const Gaussians given = sheet.mixture("intensity", sources(), states_).usual;
     arguments.require(given.size() == 1 && given[0].mean == std::vector<double>(states_), "intensity",
                       "must be a covariance matrix");
-    return given[0].covariance;
+    return given[0].covariance.dense();
   }
   std::vector<double> variances;
   for (const Expression& deviation : sheet.read("diffusion", sources(), states_, "state"))

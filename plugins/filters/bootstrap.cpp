@@ -33,7 +33,7 @@ class Bootstrap : public ParticleFilter {
         threshold_(arguments.number("threshold")),
         bandwidth_(arguments.given("jitter").value_or(0) * std::pow(particles_, -1.0 / (dimension() + 4))),
         resampler_(arguments.text("resampling")) {
-    if (!arguments.has("jitter") && has_singular_noise()) regularisation_.emplace(system_);
+    if (!arguments.has("jitter") && has_singular_noise()) regularisation_.emplace(system_, chart_);
   }
 
   void start(int episodes, Random random) override {
@@ -41,23 +41,37 @@ class Bootstrap : public ParticleFilter {
     if (regularisation_) regularisation_->start(episodes);
   }
 
-  void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
+  void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override {
     if (regularisation_) regularisation_->remember(step, y);
-    for (int e = 0; e < std::ssize(clouds_); ++e) {
-      Cloud& cloud = clouds_[e];
-      likelihood_.add(step, y, e, cloud.x.block(), cloud.log_weights.block());
-      log_likelihood(0, e) = normalise(cloud.log_weights.block(), cloud.weights.block());
-    }
+    ParticleFilter::update(step, y, random, log_likelihood);
   }
 
  private:
-  /// Whether the noise leaves some direction untouched, but for the rounding of its entries.
+  double update_cloud(const Reading& reading, const Random& /*random*/) override {
+    Cloud& cloud = clouds_[reading.episode];
+    observation_.add_log_density(reading.step, reading.y, reading.episode, cloud.x.block(),
+                                 cloud.log_weights.block());
+    return normalise(cloud.log_weights.block(), cloud.weights.block());
+  }
+
+  /// Whether the noise leaves some direction untouched, but for the rounding of its entries. One that varies
+  /// is tried at a draw from the prior, under inputs of which none is 0.
   [[nodiscard]] bool has_singular_noise() const {
     const Description& system = system_.description();
-    const Gaussian noise = collapse(system_.process_noise(system.dt), system.states.periods);
-    const Term term(noise, indices(dimension()));
-    return std::ranges::any_of(indices(dimension()), [&](int i) {
-      return term.factors[lower(i, i)] <= 1e-6 * noise.covariance(i, i);
+    Buffer x(dimension(), 1), controls(system.controls.size(), 1),
+        known(static_cast<int>(system.known.size()), 1);
+    Random random(0);
+    Sampler().draw_prior(system, random, x.block());
+    random.uniform(controls.block());
+    random.uniform(known.block());
+    Noise noise(system_, Noise::linearised_process, Noise::collapsed);
+    const Term term = noise.terms_at({1, system.dt, system.dt, controls.block(), known.block()}, x.block(),
+                                     noise.all_coordinates())[0];
+    return std::ranges::any_of(noise.all_coordinates(), [&](int i) {
+      double variance = term.pivots[i];
+      for (int j = 0; j < i && !term.is_diagonal(); ++j)
+        variance += square(term.ratio(i, j)) * term.pivots[j];
+      return term.pivots[i] <= 1e-6 * variance;
     });
   }
 
@@ -68,10 +82,13 @@ class Bootstrap : public ParticleFilter {
     const double effective = effective_count(weights);
     if (!(effective <= threshold_ * particles_)) return;
     resampler_.resample({weights.data, weights.data + particles_}, random, parents_.sources);
+    const bool scatters = bandwidth_ > 0 || regularisation_;
+    if (scatters) chart_.enter(cloud.x.block(), weights);
     parents_.gather(cloud.x.block(), spare());
     if (bandwidth_ > 0) scatter_copies({cloud.x.block(), weights}, effective, random, spare());
     if (regularisation_)
       regularisation_->apply({cloud.x.block(), weights}, episode, parents_.sources, random, spare());
+    if (scatters) chart_.leave(spare());
     adopt_spare(cloud);
     equalise(cloud);
   }
@@ -83,12 +100,10 @@ class Bootstrap : public ParticleFilter {
     const double scale = square(bandwidth_) * effective / std::max(effective - 1, 1e-6);
     means_.resize(n);
     kernel_.mean.resize(n);
-    kernel_.factors.resize(triangle(n));
     for (int i = 0; i < n; ++i) means_[i] = mean_of(cloud, i, periods[i]);
-    for_each_entry(n, Entries::all, [&](int entry, int i, int j) {
-      kernel_.factors[entry] = scale * covariance_of(cloud, i, j, [&](int k) { return means_[k]; }, periods);
+    kernel_.set_covariance(n, Entries::all, [&](int i, int j) {
+      return scale * covariance_of(cloud, i, j, [&](int k) { return means_[k]; }, periods);
     });
-    factorise(n, kernel_.factors);
 
     const Block jitter = jitter_.shape(n, particles_);
     fill(jitter, 0);

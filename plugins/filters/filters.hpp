@@ -18,11 +18,6 @@ Plugin gauss_hermite_filter();
 Plugin enkf_filter();
 Plugin etkf_filter();
 
-/// The log of a term's weight times its density at its mean.
-inline double log_peak(const Term& term) {
-  return term.log_weight - 0.5 * log_volume(static_cast<int>(term.mean.size()), term.factors);
-}
-
 /// The system, for a filter of Kalman's kind.
 inline const System& with_additive_noise(const Arguments& arguments) {
   arguments.require(arguments.system().sensor() == nullptr, "",

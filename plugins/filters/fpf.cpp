@@ -33,38 +33,29 @@ class Fpf : public ParticleFilter {
         solver_(arguments.gain("gain")),
         stage_(arguments.number("stage")),
         frame_(system_.description().states.periods, !solver_->traits().has_units),
-        flow_(arguments.number("max_move")),
-        gaussian_noises_(system_, Noises::collapsed) {
+        flow_(arguments.number("max_move")) {
     const Description& system = system_.description();
     continuous_ =
         system.continuously_observed && is_additive() && system_.observation_noise(system.dt).size() == 1;
   }
 
-  void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override {
-    for (int e = 0; e < std::ssize(clouds_); ++e) {
-      const Reading reading{step, y, e};
-      const Block x = clouds_[e].x.block();
-      log_likelihood(0, e) =
-          normalise(log_likelihoods(reading, x), weights_.shape(1, particles_)) - std::log(particles_);
-      clouds_[e].likelihood_samples = effective_count(weights_.block());
-      if (!std::isfinite(log_likelihood(0, e))) continue;
-      solver_->draw_from(random.of_episode(e));
+ private:
+  double update_cloud(const Reading& reading, const Random& random) override {
+    Cloud& cloud = clouds_[reading.episode];
+    const Block x = cloud.x.block();
+    chart_.enter(x, equal_weights());
+    const double log_likelihood =
+        normalise(log_likelihoods(reading, x), weights_.shape(1, particles_)) - std::log(particles_);
+    cloud.likelihood_samples = effective_count(weights_.block());
+    if (std::isfinite(log_likelihood)) {
+      solver_->draw_from(random.of_episode(reading.episode));
       const bool in_one_stage = continuous_ && is_gentle(reading, x);
       by_innovation_ = in_one_stage || (solver_->traits().constant && is_additive());
-      if (in_one_stage) {
-        follow(reading, solve(reading, x), x, 1);
-      } else {
-        temper(reading, x);
-      }
+      in_one_stage ? follow(reading, solve(reading, x), x, 1) : temper(reading, x);
     }
+    chart_.leave(x);
+    return log_likelihood;
   }
-
- private:
-  struct Reading {
-    const Step& step;
-    const Observation& y;
-    int episode;
-  };
 
   /// Whether one step barely tells any two particles apart, as the continuous form assumes. If it does, a
   /// gain that is slightly wrong throws a straggler further out at every step, so the step is taken as a
@@ -133,7 +124,8 @@ class Fpf : public ParticleFilter {
 
   Block log_likelihoods(const Reading& reading, ConstBlock x) {
     fill(forcing_.shape(1, x.columns), 0);
-    likelihood_.add(reading.step, reading.y, reading.episode, x, forcing_.block());
+    observation_.add_log_density(reading.step, reading.y, reading.episode, chart_.states_at(x),
+                                 forcing_.block());
     return forcing_.block();
   }
 
@@ -141,8 +133,9 @@ class Fpf : public ParticleFilter {
   Block residuals(const Reading& reading, ConstBlock x) {
     const Observation& y = reading.y;
     const Block predicted = predicted_.shape(y.values.rows, x.columns);
-    system_.observation().evaluate(inputs_.select(reading.step, reading.episode), x, predicted, {});
-    const Term& noise = gaussian_noises_.observation(reading.step.dt, y.present).front();
+    const Step step = inputs_.select(reading.step, reading.episode);
+    observation_.h().evaluate(step, chart_.states_at(x), predicted, {});
+    const Term& noise = observation_.linearised_noise().terms_at(step, x, y.present).front();
     const Size<dynamic> m{static_cast<int>(y.present.size())};
     const Block out = forcing_.shape(m, x.columns);
     auto gap = small<Pack>(m);
@@ -152,13 +145,16 @@ class Fpf : public ParticleFilter {
         gap[c] = wrap(at.load(predicted, channel) + (noise.mean[c] - y.values(channel, reading.episode)),
                       system_.description().channels.periods[channel]);
       }
-      decorrelate(m, noise.factors, gap);
-      for (int c = 0; c < m; ++c) at.store(out, c, gap[c] / std::sqrt(noise.factors[lower(c, c)]));
+      decorrelate(m, at, noise, gap);
+      for (int c = 0; c < m; ++c) at.store(out, c, gap[c] / std::sqrt(noise.pivots[c]));
     });
     return out;
   }
 
-  [[nodiscard]] bool is_additive() const { return system_.sensor() == nullptr; }
+  /// Whether y - h(x) has one law for every particle.
+  [[nodiscard]] bool is_additive() {
+    return observation_.is_additive() && !observation_.linearised_noise().depends_on_state();
+  }
   [[nodiscard]] ConstBlock equal_weights() const { return clouds_[0].weights.block(); }
 
   std::unique_ptr<Gain> solver_;
@@ -166,7 +162,6 @@ class Fpf : public ParticleFilter {
   bool continuous_, by_innovation_ = false;
   CloudFrame frame_;
   Flow flow_;
-  Noises gaussian_noises_;
   std::vector<double> mean_forcing_;
   Buffer weights_, predicted_, forcing_, gain_, z_, midway_, shift_;
 };

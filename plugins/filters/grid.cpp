@@ -86,7 +86,8 @@ class Grid : public Filter {
     const Size<dynamic> n{lattice.dimension};
     const auto turns = [&](int axis) { return lattice.periods[axis] > 0 ? 12 : 0; };
     for (const Term& term : terms_of(system_.description().prior)) {
-      const double peak = log_peak(term);
+      const double peak = term.log_peak();
+      const std::vector<double> factors = term.factors();
       for (int first = -turns(0); first <= turns(0); ++first) {
         for (int second = -turns(1); second <= turns(1); ++second) {
           sweep(nodes.columns, [&](Cursor at) {
@@ -95,7 +96,7 @@ class Grid : public Filter {
               gap[i] = wrap(gap[i] - term.mean[i], lattice.periods[i]) +
                        (i == 0 ? first : second) * lattice.periods[i];
             }
-            at.add(prior_.weights.block(), 0, exp(peak - 0.5 * mahalanobis(n, term.factors, gap)));
+            at.add(prior_.weights.block(), 0, exp(peak - 0.5 * mahalanobis(n, factors, gap)));
           });
         }
       }

@@ -35,13 +35,13 @@ struct Ukf : GaussianSum {
   }
 };
 
-/// Angles are unwrapped from the first node, so if there are any that node must be the centre.
+/// Angles and rotations are unwrapped from the first node, so if there are any that node must be the centre.
 sigma_points::Rule centre_first(Quadrature nodes, const Description& system) {
   const auto is_centre = [](const QuadratureNode& node) {
     return std::ranges::all_of(node.x, [](double x) { return abs(x) < 1e-9; });
   };
   const auto has_angles = [](const Space& space) {
-    return std::ranges::any_of(space.periods, [](Period period) { return period != 0; });
+    return space.is_curved() || std::ranges::any_of(space.periods, [](Period period) { return period != 0; });
   };
   if (const auto centre = std::ranges::find_if(nodes, is_centre); centre != nodes.end()) {
     std::iter_swap(nodes.begin(), centre);

@@ -1,8 +1,9 @@
 // The parameter with which a measure is confined to some of the states.
 #pragma once
 
-#include "filterbench/noise.hpp"
 #include "filterbench/parameters.hpp"
+#include "filterbench/system.hpp"
+#include "filterbench/term.hpp"
 
 namespace filterbench {
 
@@ -23,25 +24,31 @@ inline std::vector<int> chosen_states(const Arguments& arguments, UsualStates us
   std::vector<int> states;
   if (arguments.has("states")) {
     std::string known;
-    for (const std::string& name : names) known += (known.empty() ? "'; its states are " : ", ") + name;
-    for (const std::string& name : arguments.texts("states")) {
-      const auto state = static_cast<int>(std::ranges::find(names, name) - names.begin());
-      arguments.check(state < std::ssize(names), "states",
-                      ("the system has no state '" + name).append(known));
-      arguments.check(state == std::ssize(names) || std::ranges::count(states, state) == 0, "states",
-                      "names '" + name + "' twice");
-      states.push_back(state);
+    for (const std::string& name : names) {
+      if (name.ends_with(']') && !name.ends_with("[0]")) continue;
+      known += (known.empty() ? "'; its states are " : ", ") + name.substr(0, name.find('['));
     }
-    arguments.stop_at_faults();
+    for (const std::string& name : arguments.texts("states")) {
+      const std::vector<int> found = system.states.find(name);
+      arguments.check(!found.empty(), "states", ("the system has no state '" + name).append(known));
+      states.insert(states.end(), found.begin(), found.end());
+    }
     std::ranges::sort(states);
+    if (const auto twice = std::ranges::adjacent_find(states); twice != states.end())
+      arguments.check(false, "states", "names '" + names[*twice] + "' twice");
+    arguments.stop_at_faults();
     return states;
   }
   if (usual == UsualStates::all) return indices(system.states.size());
-  for (const int state : arguments.states_with_truth()) {
-    if (usual == UsualStates::scored && std::ranges::count(system.scored_states, names[state]) > 0)
-      states.push_back(state);
+  const std::vector<int> with_truth = arguments.states_with_truth();
+  for (const std::string& name : system.scored_states) {
+    for (const int state : system.states.find(name)) {
+      if (usual == UsualStates::scored && std::ranges::binary_search(with_truth, state))
+        states.push_back(state);
+    }
   }
-  if (states.empty()) states = arguments.states_with_truth();
+  std::ranges::sort(states);
+  if (states.empty()) states = with_truth;
   arguments.require(!states.empty(), "", "needs the truth; name its columns in /data/truth");
   return states;
 }

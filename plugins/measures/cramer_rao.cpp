@@ -30,6 +30,12 @@ class CramerRao : public Measure {
                         system.process_noise(description.dt).size() == 1 &&
                         (system.sensor() != nullptr || system.observation_noise(description.dt).size() == 1),
                     "", "needs a Gaussian prior and noises that are not mixtures");
+    arguments.check(!Noise(system, Noise::linearised_process).depends_on_state() &&
+                        system.disturbance() == nullptr &&
+                        !Noise(system, Noise::observation).depends_on_state(),
+                    "", "needs noises that are added to f and h, and that do not depend on the state");
+    arguments.check(!description.states.is_curved() && !system.has_gaps(), "",
+                    "needs states that are not rotations, and the same channels in every episode");
     arguments.check(std::ranges::all_of(description.bound.limits, [](double limit) { return limit == 0; }) &&
                         description.known.empty(),
                     "",

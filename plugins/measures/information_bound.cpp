@@ -7,11 +7,17 @@
 namespace filterbench {
 
 InformationBound::InformationBound(const System& system, int paths, int seed)
-    : system_(system), n_(system.description().states.size()), paths_(paths), seed_(seed), noises_(system) {}
+    : system_(system),
+      n_(system.description().states.size()),
+      paths_(paths),
+      seed_(seed),
+      transition_(system),
+      observation_(system) {}
 
 std::vector<double> InformationBound::advance(const Scene& scene) {
   if (scene.step.index == 0) {
     start();
+    fill(controls_.shape(scene.controls.rows, max_lanes), 0);
   } else {
     broadcast(scene.controls, 0, controls_.shape(scene.controls.rows, max_lanes));
     predict({last_.index, last_.time, scene.step.dt, controls_.block(), known_.block()});
@@ -19,6 +25,7 @@ std::vector<double> InformationBound::advance(const Scene& scene) {
   last_ = scene.step;
   broadcast(scene.step.known, 0, known_.shape(scene.step.known.rows, max_lanes));
   last_.known = known_.block();
+  last_.controls = controls_.block();
   if (!scene.present.empty()) observe(last_, scene.present);
   std::vector<double> covariance = factors_;
   multiply_out(n_, covariance);
@@ -28,16 +35,17 @@ std::vector<double> InformationBound::advance(const Scene& scene) {
 void InformationBound::start() {
   Random random = path_draws(0, 0);
   sampler_.draw_prior(system_.description(), random, x_.shape(n_, paths_));
-  factors_ = terms_of(system_.description().prior)[0].factors;
+  factors_ = terms_of(system_.description().prior)[0].factors();
 }
 
 void InformationBound::predict(Step step) {
   const Block jacobians = jacobians_.shape(n_ * n_, paths_);
-  system_.transition().evaluate(step, x_.block(), values_.shape(n_, paths_), jacobians);
-  std::swap(x_, values_);
-  const auto noise = noises_.process(step.dt);
+  transition_.f().evaluate(step, x_.block(), values_.shape(n_, paths_), jacobians);
+  Noise& process = transition_.linearised_noise();
+  const auto noise = process.terms_at(step, x_.block(), process.all_coordinates());
   Random random = path_draws(1, step.index);
-  sampler_.add(noise, random, x_.block());
+  transition_.draw(step, x_.block(), random, values_.block());
+  std::swap(x_, values_);
 
   std::vector<double> mean(jacobians.rows);
   for (int i = 0; i < jacobians.rows; ++i) {
@@ -48,7 +56,8 @@ void InformationBound::predict(Step step) {
   }
   whiten(noise[0], jacobians);
   absorb(jacobians);
-  kalman::propagate(Size<dynamic>{n_}, [&](int entry) { return mean[entry]; }, noise[0], factors_);
+  kalman::propagate(
+      Size<dynamic>{n_}, ColumnCursor{0}, [&](int entry) { return mean[entry]; }, noise[0], factors_);
 }
 
 void InformationBound::observe(const Step& step, std::span<const int> present) {
@@ -57,11 +66,11 @@ void InformationBound::observe(const Step& step, std::span<const int> present) {
   } else {
     const int m = system_.description().channels.size();
     const Block jacobians = jacobians_.shape(m * n_, paths_);
-    system_.observation().evaluate(step, x_.block(), values_.shape(m, paths_), jacobians);
+    observation_.h().evaluate(step, x_.block(), values_.shape(m, paths_), jacobians);
     const Block roots = roots_.shape(static_cast<int>(present.size()) * n_, paths_);
     for (int c = 0; c < std::ssize(present); ++c)
       copy(jacobians.row_range(present[c] * n_, n_), roots.row_range(c * n_, n_));
-    whiten(noises_.observation(step.dt, present)[0], roots);
+    whiten(observation_.linearised_noise().terms_at(step, x_.block(), present)[0], roots);
   }
   absorb(roots_.block());
 }
@@ -72,11 +81,11 @@ void InformationBound::whiten(const Term& noise, Block rows) const {
   const Size<dynamic> m{rows.rows / n_};
   auto column = small<Pack>(m);
   auto scales = small<double>(m);
-  for (int i = 0; i < m; ++i) scales[i] = 1 / std::sqrt(std::max(noise.factors[lower(i, i)], least_variance));
+  for (int i = 0; i < m; ++i) scales[i] = 1 / std::sqrt(std::max(noise.pivots[i], least_variance));
   sweep(paths_, [&](Cursor at) {
     for (int j = 0; j < n_; ++j) {
       for (int i = 0; i < m; ++i) column[i] = at.load(rows, i * n_ + j);
-      decorrelate(m, noise.factors, column);
+      decorrelate(m, at, noise, column);
       for (int i = 0; i < m; ++i) at.store(rows, i * n_ + j, column[i] * scales[i]);
     }
   });

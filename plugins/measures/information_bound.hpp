@@ -7,7 +7,8 @@
 #pragma once
 
 #include "filterbench/measure.hpp"
-#include "filterbench/noise.hpp"
+#include "filterbench/observation_model.hpp"
+#include "filterbench/transition.hpp"
 
 namespace filterbench {
 
@@ -31,7 +32,8 @@ class InformationBound {
 
   const System& system_;
   int n_, paths_, seed_;
-  Noises noises_;
+  Transition transition_;
+  ObservationModel observation_;
   Sampler sampler_;
   Step last_;
   std::vector<double> factors_;

@@ -47,7 +47,7 @@ void Marginal::pull_back(const Mixture& mixture, const Mixture& marginal, ConstB
                          ConstBlock chosen) const {
   if (is_whole_) return;
   of_mixture<backward>(mixture, marginal);
-  select_rows<backward>(states, {nullptr, chosen.rows, chosen.columns, chosen.stride, chosen.adjoint});
+  select_rows<backward>(states, chosen.adjoints_only());
 }
 
 template <Pass pass>

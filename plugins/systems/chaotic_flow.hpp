@@ -47,8 +47,8 @@ class ChaoticFlow : public Model<Derived> {
       : Model<Derived>({.states = states,
                         .channels = Space::numbered("y", states.size()),
                         .prior = std::move(prior),
-                        .observation_noise = zero_mean(Matrix::diagonal(
-                            std::vector(states.size(), arguments.number("observation_variance")))),
+                        .observation_noise = zero_mean(
+                            Covariance::scalar(states.size(), arguments.number("observation_variance"))),
                         .error_measure = "spatial-rmse",
                         .steps = 1000,
                         .burn_in = burn_in,

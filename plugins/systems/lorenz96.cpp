@@ -32,7 +32,7 @@ class Lorenz96 : public ChaoticFlow<Lorenz96> {
   static Gaussians prior(const Arguments& arguments) {
     const int n = arguments.integer("dimension");
     if (arguments.has("prior")) return distribution(arguments, "prior", n);
-    Gaussians near_first_axis = zero_mean(Matrix::diagonal(std::vector(n, 0.001)));
+    Gaussians near_first_axis = zero_mean(Covariance::scalar(n, 0.001));
     near_first_axis[0].mean[0] = 1;
     return near_first_axis;
   }

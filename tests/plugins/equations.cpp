@@ -232,8 +232,8 @@ TEST_CASE("a drift is integrated over each row's own interval, and linear noise 
     CHECK_NEAR(square(trace.sd.block()(0, k)), 2 * (1 - exp(-2 * t)), 1e-10);
   }
   const Rig cruise(typed(R"({"next": null, "Q": null, "drift": ["b", 0], "intensity": [[0, 0], [0, 2]]})"_j));
-  CHECK(largest_gap(cruise.system->process_noise(3)[0].covariance.values, std::array{18.0, 9.0, 9.0, 6.0}) <
-        1e-13);
+  CHECK(largest_gap(cruise.system->process_noise(3)[0].covariance.dense().values,
+                    std::array{18.0, 9.0, 9.0, 6.0}) < 1e-13);
 }
 
 TEST_CASE("constants can be swept, may shadow built-in names, and reach the noises and the prior") {

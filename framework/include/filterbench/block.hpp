@@ -40,6 +40,8 @@ struct View {
   /// `first` must be a multiple of `max_lanes`.
   [[nodiscard]] View column_range(int first, int count) const { return part(first, rows, count); }
   [[nodiscard]] View<double> adjoints() const { return {adjoint, rows, columns, stride}; }
+  /// As the output of a backward pass, which stores no values.
+  [[nodiscard]] View<double> adjoints_only() const { return {nullptr, rows, columns, stride, adjoint}; }
 
   operator View<const double>() const  // NOLINT(google-explicit-constructor): adds const, as pointers do
     requires(!std::is_const_v<Number>)

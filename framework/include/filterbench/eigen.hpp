@@ -22,4 +22,6 @@ inline auto as_matrix(const Matrix& matrix) {
   return Eigen::Map<const RowMatrix>(matrix.values.data(), matrix.rows, matrix.columns);
 }
 
+inline RowMatrix as_matrix(const Covariance& covariance) { return as_matrix(covariance.dense()); }
+
 }  // namespace filterbench

@@ -5,7 +5,8 @@
 
 #include "filterbench/eigen.hpp"
 #include "filterbench/filter.hpp"
-#include "filterbench/likelihood.hpp"
+#include "filterbench/observation_model.hpp"
+#include "filterbench/transition.hpp"
 
 namespace filterbench {
 
@@ -32,13 +33,13 @@ struct Linearisation {
 class Episode {
  public:
   explicit Episode(const System& system)
-      : system_(system), description_(system.description()), likelihood_(system), mixtures_(system) {}
+      : system_(system), description_(system.description()), likelihood_(system), transition_(system) {}
 
   [[nodiscard]] const Description& description() const { return description_; }
   [[nodiscard]] const Step& step() const { return step_; }
 
   /// The prior's mean and covariance.
-  [[nodiscard]] Normal prior() const { return moments(description_.prior, description_.states.periods); }
+  [[nodiscard]] Normal prior() const { return moments(description_.prior, description_.states); }
   MatrixXd draw_prior(int count) {
     sampler_.draw_prior(description_, random(), points_.shape(description_.states.size(), count));
     return as_matrix(points_.block());
@@ -51,8 +52,7 @@ class Episode {
   /// f(x) + w for each column, with w drawn from the system's own noise, even if that is a mixture.
   MatrixXd draw_transition(const MatrixXd& points) {
     const Block moved = values_.shape(rows_of(system_.transition(), points.rows()), take(points).columns);
-    system_.transition().evaluate(step_, points_.block(), moved, {});
-    sampler_.add(mixtures_.process(step_.dt), random(), moved);
+    transition_.draw(step_, points_.block(), random(), moved);
     return as_matrix(moved);
   }
   /// In `update`, that of the latest prediction.
@@ -66,7 +66,7 @@ class Episode {
     require_call(system_.observation(), points.rows());
     const Block densities = values_.shape(1, take(points).columns);
     fill(densities, 0);
-    likelihood_.add(batch_step_, {y_, outputs()}, index_, points_.block(), densities);
+    likelihood_.add_log_density(batch_step_, {y_, outputs()}, index_, points_.block(), densities);
     return as_matrix(densities).transpose();
   }
   /// In `predict`, that of the latest update.
@@ -108,8 +108,8 @@ class Episode {
     std::vector<int> coordinates;
     bool is_mixture = false;
 
-    void take(const Gaussians& noise, Periods periods) {
-      const Normal all = moments(noise, periods);
+    void take(const Gaussians& noise, const Space& space) {
+      const Normal all = moments(noise, space);
       mean = all.mean(coordinates);
       covariance = all.covariance(coordinates, coordinates);
       is_mixture = noise.size() > 1;
@@ -120,8 +120,8 @@ class Episode {
     if (!holds) throw std::logic_error(rule);
   }
 
-  static Normal moments(const Gaussians& mixture, Periods periods) {
-    const Gaussian whole = collapse(mixture, periods);
+  static Normal moments(const Gaussians& mixture, const Space& space) {
+    const Gaussian whole = collapse(mixture, space);
     return {Eigen::Map<const VectorXd>(whole.mean.data(), std::ssize(whole.mean)),
             as_matrix(whole.covariance)};
   }
@@ -145,14 +145,14 @@ class Episode {
   void take_process_moments(double dt) {
     if (std::exchange(process_.dt, dt) == dt) return;
     process_.coordinates = indices(description_.states.size());
-    process_.take(system_.process_noise(dt), description_.states.periods);
+    process_.take(system_.process_noise(dt), description_.states);
   }
 
   void take_observation_moments(double dt, std::span<const int> present) {
     if (std::exchange(observation_.dt, dt) == dt && std::ranges::equal(observation_.coordinates, present))
       return;
     observation_.coordinates.assign(present.begin(), present.end());
-    observation_.take(system_.observation_noise(dt), description_.channels.periods);
+    observation_.take(system_.observation_noise(dt), description_.channels);
   }
 
   [[nodiscard]] const MatrixXd& covariance_of(const Noise& noise) const {
@@ -221,8 +221,8 @@ class Episode {
   ConstBlock y_;
   int index_ = 0;
   Noise process_, observation_;
-  Likelihood likelihood_;
-  Noises mixtures_;
+  ObservationModel likelihood_;
+  Transition transition_;
   const Random* batch_random_ = nullptr;
   std::optional<Random> random_;
   EpisodeInputs inputs_;

@@ -16,6 +16,15 @@ namespace filterbench {
 struct Observation {
   ConstBlock values;             ///< a row per channel and a column per episode
   std::span<const int> present;  ///< the channels to use; never empty
+  bool has_gaps = false;         ///< an episode may still lack some or all of them, and holds NaN there
+
+  /// As one episode has it, so perhaps with no channel present. `channels` is storage for the result.
+  [[nodiscard]] Observation of_episode(int episode, std::vector<int>& channels) const {
+    if (!has_gaps) return *this;
+    channels.assign(present.begin(), present.end());
+    std::erase_if(channels, [&](int channel) { return std::isnan(values(channel, episode)); });
+    return {values, channels};
+  }
 };
 
 struct FilterTraits {
@@ -26,6 +35,9 @@ struct FilterTraits {
   /// exist.
   bool differentiable = false;
   bool plain = false;  ///< written for one episode at a time, which the verdict says when it compares costs
+  /// It is right on rotations, on noise that depends on more than the interval, and on observations with
+  /// gaps, or else its constructor refuses them. Other filters are not given such systems.
+  bool any_model = false;
 };
 
 class Filter {

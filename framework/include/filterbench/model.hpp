@@ -11,8 +11,8 @@
 //     void observe(const Point<T>& at, std::span<T> y) const { y[0] = sin(at.x[0]); }
 //   };
 //
-// A model may also define `features` and `frame` in the same way, for `System::feature_map` and
-// `control_frame`.
+// A model may also define, in the same way, `process_variances` and `observation_variances`, which are added
+// to its noises, and `features` and `frame`, for `System::feature_map` and `control_frame`.
 //
 // A T holds several points at once, so branch with `select(plain(a) < 0.0, b, c)` instead of `if`.
 #pragma once
@@ -29,6 +29,7 @@ namespace filterbench {
 /// Fixed sizes make small models several times faster. They must agree with the description.
 struct Sizes {
   int states = dynamic, channels = dynamic, controls = dynamic;
+  bool observes_controls = false;  ///< `observe` reads the controls that led to the step
 };
 
 /// The arguments of f or h.
@@ -152,6 +153,10 @@ class Model : public System {
   [[nodiscard]] const Map& observation() const final { return *observation_; }
   [[nodiscard]] const Map* feature_map() const final { return features_.get(); }
   [[nodiscard]] const Map* control_frame() const final { return frame_.get(); }
+  [[nodiscard]] CovarianceMap process_covariance() const override { return {process_variances_.get()}; }
+  [[nodiscard]] CovarianceMap observation_covariance() const override {
+    return {observation_variances_.get()};
+  }
 
  protected:
   explicit Model(Description description) : System(std::move(description)) {
@@ -162,24 +167,43 @@ class Model : public System {
     };
     transition_ =
         std::make_unique<DerivedMap<decltype(next), fixed.states, fixed.controls, fixed.states>>(next);
-    observation_ = std::make_unique<DerivedMap<decltype(observe), fixed.states, 0, fixed.channels>>(observe);
+    constexpr int observed_controls = fixed.observes_controls ? fixed.controls : 0;
+    observation_ =
+        std::make_unique<DerivedMap<decltype(observe), fixed.states, observed_controls, fixed.channels>>(
+            observe);
+
+    if constexpr (requires { &Derived::template process_variances<Pack>; }) {
+      process_variances_ =
+          map_without_jacobian<fixed.states, fixed.controls, fixed.states>([this](const auto& at, auto out) {
+            static_cast<const Derived*>(this)->process_variances(at, out);
+          });
+    }
+    if constexpr (requires { &Derived::template observation_variances<Pack>; }) {
+      observation_variances_ = map_without_jacobian<fixed.states, fixed.controls, fixed.channels>(
+          [this](const auto& at, auto out) {
+            static_cast<const Derived*>(this)->observation_variances(at, out);
+          });
+    }
 
     constexpr int moments = fixed.states == dynamic ? dynamic : fixed.states + triangle(fixed.states);
     if constexpr (requires { &Derived::template features<Pack>; }) {
-      const auto features = [this](const auto& at, auto out) {
-        static_cast<const Derived*>(this)->features(at, out);
-      };
-      features_ = std::make_unique<DerivedMap<decltype(features), moments, 0, dynamic, false>>(features);
+      features_ = map_without_jacobian<moments, 0, dynamic>(
+          [this](const auto& at, auto out) { static_cast<const Derived*>(this)->features(at, out); });
     }
     if constexpr (requires { &Derived::template frame<Pack>; }) {
-      const auto frame = [this](const auto& at, auto u) { static_cast<const Derived*>(this)->frame(at, u); };
-      frame_ = std::make_unique<DerivedMap<decltype(frame), moments, fixed.controls, fixed.controls, false>>(
-          frame);
+      frame_ = map_without_jacobian<moments, fixed.controls, fixed.controls>(
+          [this](const auto& at, auto u) { static_cast<const Derived*>(this)->frame(at, u); });
     }
   }
 
  private:
-  std::unique_ptr<const Map> transition_, observation_, features_, frame_;
+  template <int States, int Controls, int Outputs, class Formula>
+  static std::unique_ptr<const Map> map_without_jacobian(Formula formula) {
+    return std::make_unique<DerivedMap<Formula, States, Controls, Outputs, false>>(formula);
+  }
+
+  std::unique_ptr<const Map> transition_, observation_, process_variances_, observation_variances_, features_,
+      frame_;
 };
 
 }  // namespace filterbench

@@ -1,178 +1,230 @@
-// A system's prior and noises, factorised for sampling and for evaluating likelihoods.
+// The additive noise of a transition or of an observation, factorised for drawing, for densities and for the
+// Kalman filter's kernels. One instance per thread.
+//
+// A noise that depends only on the interval is factorised once, into `Term`s. Any other is factorised at each
+// point, into `VaryingTerm`s.
 #pragma once
 
-#include <numeric>
-#include <span>
-#include <vector>
-
-#include "filterbench/belief.hpp"
-#include "filterbench/random.hpp"
-#include "filterbench/system.hpp"
+#include "filterbench/belief/weights.hpp"
+#include "filterbench/sampler.hpp"
 
 namespace filterbench {
 
-/// One term of a mixture, restricted to some of its coordinates, with its covariance as factors.
-struct Term {
-  double weight = 1, log_weight = 0;
-  std::vector<double> mean{}, factors{};
-
-  Term() = default;
-  Term(const Gaussian& gaussian, std::span<const int> coordinates) { assign(gaussian, coordinates); }
-
-  /// Keeps the storage, since an irregular log changes the noise at every step.
-  void assign(const Gaussian& gaussian, std::span<const int> coordinates) {
-    weight = gaussian.weight;
-    log_weight = std::log(weight);
-    mean.clear();
-    factors.clear();
-    for (std::size_t i = 0; i < coordinates.size(); ++i) {
-      mean.push_back(gaussian.mean[coordinates[i]]);
-      for (std::size_t j = 0; j <= i; ++j)
-        factors.push_back(gaussian.covariance(coordinates[i], coordinates[j]));
-    }
-    factorise(static_cast<int>(mean.size()), factors);
-  }
-};
-
-/// Makes one component of a mixture this term, in every episode.
-inline void set_component(const Mixture& component, const Term& term) {
-  fill(component.log_weights(), term.log_weight);
-  for (int i = 0; i < component.dimension; ++i) fill(component.means().row_range(i, 1), term.mean[i]);
-  for (int i = 0; i < triangle(component.dimension); ++i)
-    fill(component.factors().row_range(i, 1), term.factors[i]);
-}
-
-inline std::vector<int> indices(int count) {
-  std::vector<int> all(count);
-  std::iota(all.begin(), all.end(), 0);
-  return all;
-}
-
-inline std::vector<Term> terms_of(const Gaussians& mixture, std::span<const int> coordinates) {
-  std::vector<Term> terms;
-  for (const Gaussian& gaussian : mixture) terms.emplace_back(gaussian, coordinates);
-  return terms;
-}
-
-inline std::vector<Term> terms_of(const Gaussians& mixture) {
-  return terms_of(mixture, indices(static_cast<int>(mixture.front().mean.size())));
-}
-
-/// The one Gaussian with a mixture's mean and covariance.
-inline Gaussian collapse(const Gaussians& mixture, Periods periods) {
-  const int n = mixture[0].covariance.rows;
-  const std::vector<double>& anchor = std::ranges::max_element(mixture, {}, &Gaussian::weight)->mean;
-  Gaussian whole{1, anchor, Matrix(n, n)};
-  const auto gap = [&](const Gaussian& term, const std::vector<double>& from, int i) {
-    return wrap(term.mean[i] - from[i], periods[i]);
-  };
-  for (const Gaussian& term : mixture) {
-    for (int i = 0; i < n; ++i) whole.mean[i] += term.weight * gap(term, anchor, i);
-  }
-  for (const Gaussian& term : mixture) {
-    for (int i = 0; i < n; ++i) {
-      for (int j = 0; j < n; ++j)
-        whole.covariance(i, j) +=
-            term.weight * (term.covariance(i, j) + gap(term, whole.mean, i) * gap(term, whole.mean, j));
-    }
-  }
-  return whole;
-}
-
-/// Whether every term has a density.
-inline bool is_definite(const Gaussians& mixture) {
-  return std::ranges::all_of(terms_of(mixture), [](const Term& term) {
-    return std::isfinite(log_volume(static_cast<int>(term.mean.size()), term.factors));
-  });
-}
-
-/// Adds independent draws from a mixture to the columns of a block.
-class Sampler {
+class Noise {
  public:
-  void add(std::span<const Term> terms, Random& random, Block x) {
-    if (terms.size() == 1 && is_zero(terms[0].factors) && is_zero(terms[0].mean)) return;
-    const Block normal = normal_.shape(x.rows, x.columns), choice = choice_.shape(1, x.columns);
-    random.normal(normal);
-    if (terms.size() == 1) return add_term(terms[0], normal, x, [](Cursor, Pack draw) { return draw; });
-
-    random.uniform(choice);
-    double from = 0;
-    for (const Term& term : terms) {
-      const double to = &term == &terms.back() ? 1 : from + term.weight;
-      add_term(term, normal, x, [&](Cursor at, Pack draw) {
-        return select(at.load(choice, 0) >= from && at.load(choice, 0) < to, draw, 0.0);
-      });
-      from = to;
-    }
-  }
-
-  void draw_prior(const Description& system, Random& random, Block x) {
-    if (system.uniform_prior) {
-      random.uniform(x);
-      sweep(x.columns, [&](Cursor at) { at.store(x, 0, at.load(x, 0) * system.states.periods[0].length); });
-    } else {
-      fill(x, 0);
-      add(terms_of(system.prior), random, x);
-    }
-  }
-
- private:
-  static bool is_zero(const std::vector<double>& values) {
-    return std::ranges::all_of(values, [](double value) { return value == 0; });
-  }
-
-  static void add_term(const Term& term, ConstBlock normal, Block x, auto where_chosen) {
-    for (int i = 0; i < x.rows; ++i) {
-      for (int j = 0; j <= i; ++j) {
-        if (j < i && term.factors[lower(i, j)] == 0) continue;
-        const double scale = (j < i ? term.factors[lower(i, j)] : 1) * std::sqrt(term.factors[lower(j, j)]);
-        const double shift = j < i ? 0 : term.mean[i];
-        sweep(x.columns,
-              [&](Cursor at) { at.add(x, i, where_chosen(at, shift + scale * at.load(normal, j))); });
-      }
-    }
-  }
-
-  Buffer normal_, choice_;
-};
-
-/// Factorises a system's noises again only when the interval or the channels change.
-class Noises {
- public:
+  /// `linearised_process` has the covariance of any disturbance too, as a Gaussian filter needs it.
+  enum Source : std::uint8_t { process, linearised_process, observation };
   /// `collapsed` replaces a mixture by the Gaussian with its moments.
   enum Shape : bool { as_given, collapsed };
 
-  explicit Noises(const System& system, Shape shape = as_given)
-      : system_(system), shape_(shape), states_(indices(system.description().states.size())) {}
+  /// Stands for that of a channel which an episode lacks, so that the lanes need not part.
+  static constexpr double gap_variance = 1e80;
 
-  std::span<const Term> process(double dt) {
-    if (dt != process_dt_)
-      refactorise(system_.process_noise(process_dt_ = dt), system_.description().states, states_, process_);
-    return process_;
+  Noise(const System& system, Source source, Shape shape = as_given)
+      : system_(system),
+        space_(source == observation ? system.description().channels : system.description().states),
+        source_(source),
+        shape_(shape),
+        all_(indices(space_.size())) {
+    add_part(source == observation ? system.observation_covariance() : system.process_covariance());
+    if (source == linearised_process && system.disturbance() != nullptr)
+      add_part(system.disturbance()->covariance());
   }
 
-  std::span<const Term> observation(double dt, std::span<const int> channels) {
-    if (dt != observation_dt_ || !std::ranges::equal(channels, channels_)) {
-      channels_.assign(channels.begin(), channels.end());
-      refactorise(system_.observation_noise(observation_dt_ = dt), system_.description().channels, channels,
-                  observation_);
+  /// Whether it depends on more than the interval.
+  [[nodiscard]] bool varies() const { return !parts_.empty(); }
+  [[nodiscard]] bool depends_on_state() const {
+    return std::ranges::any_of(parts_, [](const Part& part) { return part.depends_on_state; });
+  }
+  [[nodiscard]] std::span<const int> all_coordinates() const { return all_; }
+
+  // Each result lasts until the next call of the same method.
+
+  /// The part that does not vary.
+  std::span<const Term> terms(double dt) { return terms(dt, all_); }
+  std::span<const Term> terms(double dt, std::span<const int> coordinates) {
+    if (dt == dt_ && std::ranges::equal(coordinates, coordinates_)) return terms_;
+    if (dt != dt_) {
+      mixture_ = source_ == observation ? system_.observation_noise(dt) : system_.process_noise(dt);
+      if (shape_ == collapsed && mixture_.size() > 1) mixture_ = {collapse(mixture_, space_)};
+      dt_ = dt;
     }
-    return observation_;
+    coordinates_.assign(coordinates.begin(), coordinates.end());
+    terms_.resize(mixture_.size());
+    for (std::size_t t = 0; t < terms_.size(); ++t) terms_[t].assign(mixture_[t], coordinates);
+    return terms_;
+  }
+
+  /// The whole noise at the first column of `x`.
+  std::span<const Term> terms_at(const Step& step, ConstBlock x, std::span<const int> coordinates) {
+    if (!varies()) return terms(step.dt, coordinates);
+    evaluate_parts(step, x.column_range(0, 1), coordinates);
+    at_point_ = terms_;
+    for (std::size_t t = 0; t < terms_.size(); ++t) {
+      at_point_[t].set_covariance(terms_[t].size(), entries_of(t),
+                                  [&](int i, int j) { return entry(ColumnCursor{0}, t, i, j); });
+    }
+    return at_point_;
+  }
+
+  /// The whole noise at each column of `x`. A channel gets `gap_variance` where `gaps`, whose columns repeat,
+  /// is NaN. For a backward pass the factors come with adjoints, which `pull_back` then passes on.
+  template <Pass pass = forward>
+  std::span<const VaryingTerm> varying_terms(const Step& step, ConstBlock x, std::span<const int> coordinates,
+                                             ConstBlock gaps = {}) {
+    evaluate_parts(step, x, coordinates);
+    factors_.resize(terms_.size());
+    varying_.clear();
+    for (std::size_t t = 0; t < terms_.size(); ++t) {
+      const Block factors = factors_[t].shape(count_of(entries_of(t), terms_[t].size()), x.columns);
+      varying_.push_back({terms_[t].weight, terms_[t].log_weight, terms_[t].mean, entries_of(t),
+                          pass == backward ? factors_[t].tracked() : factors});
+    }
+    factorise_columns<forward>(gaps);
+    return varying_;
+  }
+
+  /// Adds the adjoints of the latest `varying_terms` to those of `x` and of the controls.
+  void pull_back(const Step& step, ConstBlock x, ConstBlock gaps = {}) {
+    for (Part& part : parts_) part.values = part.storage.tracked();
+    factorise_columns<backward>(gaps);
+    for (const Part& part : parts_) part.map->pull_back(step, x, part.values, {});
+  }
+
+  /// Adds to each column of `out` a draw of the noise at that column of `x`, as plain numbers.
+  void add(const Step& step, ConstBlock x, Random& random, Block out) {
+    varies() ? sampler_.add(varying_terms(step, x, all_), random, out)
+             : sampler_.add(terms(step.dt), random, out);
+  }
+
+  /// For the draws that this `random` gives. The adjoints of `out` stay as they are.
+  void pull_back_add(const Step& step, ConstBlock x, Random& random, Block out) {
+    if (!varies()) return;
+    sampler_.add<backward>(varying_terms<backward>(step, x, all_), random, out);
+    pull_back(step, x);
+  }
+
+  /// Adds to `out` the log density of `value(c)` less row c of `predicted`, over the `coordinates` c. The
+  /// columns of `x` are points of one episode.
+  void add_log_density(const Step& step, ConstBlock x, std::span<const int> coordinates, auto value,
+                       ConstBlock predicted, Block out) {
+    depends_on_state() ? add_log_density(varying_terms(step, x, coordinates), value, predicted, out)
+                       : add_log_density(terms_at(step, x, coordinates), value, predicted, out);
+  }
+
+  /// The variance of each coordinate at each column of `x`, for a noise of one term.
+  void variances(const Step& step, ConstBlock x, Block out) {
+    evaluate_parts(step, x, all_);
+    sweep(x.columns, [&](Cursor at) {
+      for (int i = 0; i < out.rows; ++i) at.store(out, i, entry(at, 0, i, i));
+    });
   }
 
  private:
-  void refactorise(Gaussians noise, const Space& space, std::span<const int> coordinates,
-                   std::vector<Term>& terms) const {
-    if (shape_ == collapsed && noise.size() > 1) noise = {collapse(noise, space.periods)};
-    terms.resize(noise.size());
-    for (std::size_t i = 0; i < noise.size(); ++i) terms[i].assign(noise[i], coordinates);
+  struct Part : CovarianceMap {
+    Buffer storage{};
+    Block values{};
+  };
+
+  void add_part(CovarianceMap part) {
+    if (part.map != nullptr) parts_.push_back({part});
+  }
+
+  void evaluate_parts(const Step& step, ConstBlock x, std::span<const int> coordinates) {
+    terms(step.dt, coordinates);
+    for (Part& part : parts_) {
+      part.values = part.storage.shape(count_of(part.entries, space_.size()), x.columns);
+      part.map->evaluate(step, x, part.values, {});
+    }
+  }
+
+  [[nodiscard]] Entries entries_of(std::size_t term) const {
+    const bool is_dense =
+        !terms_[term].is_diagonal() || std::ranges::count(parts_, Entries::all, &Part::entries) > 0;
+    return is_dense ? Entries::all : Entries::variances;
+  }
+
+  /// Of a term's whole covariance, among the latest coordinates, for j <= i.
+  template <class At>
+  [[nodiscard]] NumberOf<At> entry(At at, std::size_t term, int i, int j) const {
+    const auto [column, row] = std::minmax(coordinates_[i], coordinates_[j]);
+    NumberOf<At> total = mixture_[term].covariance(row, column);
+    for (const Part& part : parts_) {
+      if (part.entries == Entries::all || i == j)
+        total += at.load(part.values, part.entries == Entries::all ? lower(row, column) : row);
+    }
+    return total;
+  }
+
+  template <Pass pass>
+  void factorise_columns(ConstBlock gaps) const {
+    for (std::size_t t = 0; t < varying_.size(); ++t) {
+      const VaryingTerm& term = varying_[t];
+      const Size<dynamic> rows{term.factors.rows};
+      const int columns = padded(term.factors.columns), width = gaps.empty() ? columns : padded(gaps.columns);
+      sweep<pass>(columns / width, width, [&](auto at, auto episode) {
+        using T = NumberOf<decltype(at)>;
+        const auto is_there = [&](int i) { return abs(episode.constant(gaps, coordinates_[i])) >= 0.0; };
+        auto factors = small<T>(rows);
+        for_each_entry(term.size(), term.entries, [&](int row, int i, int j) {
+          factors[row] = entry(at, t, i, j);
+          if (!gaps.empty())
+            factors[row] = select(is_there(i) && is_there(j), factors[row], T(i == j ? gap_variance : 0));
+        });
+        if (!term.is_diagonal()) factorise(term.size(), factors);
+        store_rows(at, term.factors, rows, factors);
+      });
+    }
+  }
+
+  template <class AnyTerm>
+  void add_log_density(std::span<const AnyTerm> terms, auto value, ConstBlock predicted, Block out) {
+    const Block total = total_.shape(1, out.columns);
+    const int* coordinates = coordinates_.data();
+    const Period* periods = space_.periods.data();
+    for (const AnyTerm& term : terms) {
+      with_size<varies_by_column<AnyTerm> ? 0 : 2>(term.size(), [&](auto m) {
+        using Number = decltype(term.pivot(Cursor{0}, 0));
+        auto centre = small<double>(m);
+        auto precision = small<Number>(m);
+        auto residual = small<Pack>(m);
+        Number log_peak = 0.0;
+        const auto read_pivots = [&](Cursor at) {
+          log_peak = term.log_weight - 0.5 * m * log_two_pi;
+          for (int i = 0; i < m; ++i) {
+            precision[i] = 1.0 / term.pivot(at, i);
+            log_peak -= 0.5 * log(term.pivot(at, i));
+          }
+        };
+        for (int i = 0; i < m; ++i) centre[i] = value(coordinates[i]) - term.mean[i];
+        if constexpr (!varies_by_column<AnyTerm>) read_pivots(Cursor{0});
+        sweep(out.columns, [&](Cursor at) {
+          if constexpr (varies_by_column<AnyTerm>) read_pivots(at);
+          for (int i = 0; i < m; ++i)
+            residual[i] = wrap(centre[i] - at.load(predicted, coordinates[i]), periods[coordinates[i]]);
+          decorrelate(m, at, term, residual);
+          Pack density = log_peak;
+          for (int i = 0; i < m; ++i) density -= 0.5 * precision[i] * square(residual[i]);
+          if (&term != &terms.front()) density = log_sum(density, at.load(total, 0));
+          &term == &terms.back() ? at.add(out, 0, density) : at.store(total, 0, density);
+        });
+      });
+    }
   }
 
   const System& system_;
+  const Space& space_;
+  Source source_;
   Shape shape_;
-  double process_dt_ = not_a_number, observation_dt_ = not_a_number;
-  std::vector<int> states_, channels_;
-  std::vector<Term> process_, observation_;
+  std::vector<int> all_, coordinates_;
+  std::vector<Part> parts_;
+  double dt_ = not_a_number;
+  Gaussians mixture_;
+  std::vector<Term> terms_, at_point_;
+  std::vector<VaryingTerm> varying_;
+  std::vector<Buffer> factors_;
+  Sampler sampler_;
+  Buffer total_;
 };
 
 }  // namespace filterbench

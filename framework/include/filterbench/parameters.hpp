@@ -22,6 +22,7 @@ enum class Type : std::uint8_t {
   numbers,
   text,
   texts,
+  file,  ///< a text that is a path, from the scenario's folder
   matrix,
   mixture,          ///< a covariance matrix, {"mean", "covariance"} or {"weights", "means", "covariances"}
   formulas,         ///< a list of numbers or of texts for the plugin to evaluate
@@ -30,6 +31,7 @@ enum class Type : std::uint8_t {
   gain,             ///< another plugin, which the host builds
   measure,
   filter,
+  filters,  ///< a list of them
   controller,
   system,
 };
@@ -113,6 +115,7 @@ class Arguments {
   [[nodiscard]] virtual std::unique_ptr<Measure> measure(
       const std::string& name, const std::vector<std::string>& states = {}) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Filter> filter(const std::string& name) const = 0;
+  [[nodiscard]] virtual std::vector<std::unique_ptr<Filter>> filters(const std::string& name) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Controller> controller(const std::string& name) const = 0;
 
   /// A row for each of these columns of the CSV file that the text parameter `name` gives. None has a gap.

@@ -1,7 +1,8 @@
-// A system: x[k+1] = f(x[k], u[k]) + process noise and y[k] = h(x[k]) + observation noise.
+// A system: x[k+1] = f(x[k], u[k]) and y[k+1] = h(x[k+1], u[k]), each with its noise.
 //
-// This is the interface that filters and the host call. To write a system, derive from `Model` (model.hpp),
-// which needs only f and h.
+// This is what a system states. To write one, derive from `Model` (model.hpp), which needs only f and h. To
+// use one, ask a `Transition` (transition.hpp) or an `ObservationModel` (observation_model.hpp) to draw, to
+// linearise or for a density: they know how each kind of noise enters.
 #pragma once
 
 #include <span>
@@ -11,37 +12,17 @@
 
 #include "filterbench/block.hpp"
 #include "filterbench/gaussians.hpp"
-#include "filterbench/period.hpp"
+#include "filterbench/space.hpp"
 
 namespace filterbench {
-
-/// The coordinates of the state, of the observation or of the control.
-struct Space {
-  std::vector<std::string> names;
-  std::vector<Period> periods;
-
-  Space() = default;
-  // NOLINTNEXTLINE(google-explicit-constructor)
-  Space(std::vector<std::string> coordinates, std::vector<Period> angle_periods = {})
-      : names(std::move(coordinates)), periods(std::move(angle_periods)) {
-    periods.resize(names.size());
-  }
-
-  /// `x1`, `x2`, ...
-  static Space numbered(const std::string& prefix, int count) {
-    std::vector<std::string> names;
-    for (int i = 1; i <= count; ++i) names.push_back(prefix + std::to_string(i));
-    return {names};
-  }
-
-  [[nodiscard]] int size() const { return static_cast<int>(names.size()); }
-};
 
 /// The controls allowed: those within `limits` on each axis, or within the ellipsoid of those half-axes.
 struct ControlBound {
   enum Shape : bool { box, ball };
   std::vector<double> limits;
   Shape shape = box;
+  /// If there are any, the only controls allowed.
+  std::vector<std::vector<double>> actions{};
 };
 
 struct Description {
@@ -68,6 +49,8 @@ struct Description {
   bool observed_at_start = true;
   /// The observation is dZ = h dt + sigma dW, given as y = dZ / dt with covariance sigma^2 / dt.
   bool continuously_observed = false;
+  /// In a simulation, the chance that an episode gets a step's observation.
+  double detection_probability = 1;
 };
 
 /// When a map is evaluated, and with which inputs. Their columns repeat: point c uses column c modulo their
@@ -76,14 +59,14 @@ struct Step {
   int index = 0;
   double time = 0;
   double dt = 1;          ///< to the next step in a transition, from the previous one in an observation
-  ConstBlock controls{};  ///< empty in an observation
+  ConstBlock controls{};  ///< in an observation, those that led to it; 0 at step 0
   ConstBlock known{};
 
   /// The observation that this transition leads to, as well as it can be foreseen.
-  [[nodiscard]] Step arrival() const { return {index + 1, time + dt, dt, {}, known}; }
+  [[nodiscard]] Step arrival() const { return {index + 1, time + dt, dt, controls, known}; }
 };
 
-/// f or h, on a block of points. Thread-safe.
+/// f or h, on a block of points, as a plain function of their coordinates. Thread-safe.
 class Map {
  public:
   virtual ~Map() = default;
@@ -102,6 +85,33 @@ class Map {
 
 class Random;
 class Sensor;
+
+/// The part of a noise's covariance that depends on the state, the controls or the known inputs. It is added
+/// to the covariance of each of the noise's terms, in the tangent space. No Jacobian is asked of it.
+struct CovarianceMap {
+  const Map* map = nullptr;
+  Entries entries = Entries::variances;
+  bool depends_on_state = true;
+};
+
+/// Noise that enters inside f, as along the path of a diffusion. Any additive noise follows it. Thread-safe.
+class Disturbance {
+ public:
+  virtual ~Disturbance() = default;
+
+  /// In place of f. `next` must not overlap `x`.
+  virtual void draw(const Step& step, ConstBlock x, Random& random, Block next) const = 0;
+  /// As `Map::pull_back`, for the draw that this `random` gives.
+  virtual void pull_back(const Step& step, ConstBlock x, Random& random, Block next) const = 0;
+  /// Of the draws, to first order, in the tangent space at f(x).
+  [[nodiscard]] virtual CovarianceMap covariance() const = 0;
+};
+
+/// When each channel reports in a simulation: where its output of `map` is not 0.
+struct Availability {
+  const Map* map = nullptr;
+  bool differs_by_episode = true;  ///< false if it depends on the time alone
+};
 
 /// A curve in the plane, one point per step, for figures.
 struct Path {
@@ -125,6 +135,17 @@ class System {
     if (sensor() != nullptr)
       throw std::logic_error("the system's observation is not h(x) plus Gaussian noise");
     return description_.observation_noise;
+  }
+
+  [[nodiscard]] virtual CovarianceMap process_covariance() const { return {}; }
+  [[nodiscard]] virtual CovarianceMap observation_covariance() const { return {}; }
+  [[nodiscard]] virtual const Disturbance* disturbance() const { return nullptr; }
+  [[nodiscard]] virtual Availability availability() const { return {}; }
+
+  /// Whether the simulated episodes of a batch may differ in which channels report.
+  [[nodiscard]] bool has_gaps() const {
+    return description_.detection_probability < 1 ||
+           (availability().map != nullptr && availability().differs_by_episode);
   }
 
   /// In place of `observation_noise`, for an observation of any other law (sensor.hpp).

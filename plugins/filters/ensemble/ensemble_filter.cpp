@@ -25,44 +25,56 @@ std::vector<Parameter> EnsembleFilter::shared_parameters() {
 
 EnsembleFilter::EnsembleFilter(const Arguments& arguments)
     : ParticleFilter(with_additive_noise(arguments), arguments.integer("members")),
-      inflation_(arguments.number("inflation")),
-      gaussian_noises_(system_, Noises::collapsed) {}
+      inflation_(arguments.number("inflation")) {}
 
-void EnsembleFilter::update(const Step& step, const Observation& y, Random random, Block log_likelihood) {
+double EnsembleFilter::update_cloud(const Reading& reading, const Random& random) {
+  const auto& [batch_step, y, e] = reading;
   const Description& system = system_.description();
-  const Term& noise = gaussian_noises_.observation(step.dt, y.present).front();
+  const Step step = inputs_.select(batch_step, e);
   const int n = dimension(), m = static_cast<int>(y.present.size());
   means_.resize(m + n);
   const Joint joint{m, means_, anomalies_.shape(m + n, particles_)};
   const Block predicted = predicted_.shape(y.values.rows, particles_), states = joint.states();
+  const Block x = clouds_[e].x.block(), weights = clouds_[e].weights.block();
 
-  for (int e = 0; e < std::ssize(clouds_); ++e) {
-    const Block x = clouds_[e].x.block(), weights = clouds_[e].weights.block();
-    system_.observation().evaluate(inputs_.select(step, e), x, predicted, {});
-    for (int c = 0; c < m; ++c) {
-      const int channel = y.present[c];
-      const Period period = system.channels.periods[channel];
-      const double mean = take_anomalies({predicted, weights}, channel, period, joint.anomalies, c);
-      means_[c] = wrap(mean + noise.mean[c] - y.values(channel, e), period);
-    }
-    for (int i = 0; i < n; ++i)
-      means_[m + i] = take_anomalies({x, weights}, i, system.states.periods[i], states, i);
-
-    Random own = random.of_episode(e);
-    log_likelihood(0, e) = whiten(joint, noise);
-    log_likelihood(0, e) += analyse(joint, own);
-    for (int i = 0; i < n; ++i) {
-      const double mean = means_[m + i];
-      sweep(particles_, [&](Cursor at) { at.store(x, i, mean + inflation_ * at.load(states, i)); });
-    }
+  observation_.h().evaluate(step, x, predicted, {});
+  chart_.enter(x, weights);
+  const Term& noise = noise_at_mean(step, y.present, {x, weights});
+  for (int c = 0; c < m; ++c) {
+    const int channel = y.present[c];
+    const Period period = system.channels.periods[channel];
+    const double mean = take_anomalies({predicted, weights}, channel, period, joint.anomalies, c);
+    means_[c] = wrap(mean + noise.mean[c] - y.values(channel, e), period);
   }
+  for (int i = 0; i < n; ++i)
+    means_[m + i] = take_anomalies({x, weights}, i, system.states.periods[i], states, i);
+
+  Random own = random.of_episode(e);
+  double log_likelihood = whiten(joint, noise);
+  log_likelihood += analyse(joint, own);
+  for (int i = 0; i < n; ++i) {
+    const double mean = means_[m + i];
+    sweep(particles_, [&](Cursor at) { at.store(x, i, mean + inflation_ * at.load(states, i)); });
+  }
+  chart_.leave(x);
+  return log_likelihood;
+}
+
+const Term& EnsembleFilter::noise_at_mean(const Step& step, std::span<const int> present,
+                                          const Points& members) {
+  Noise& noise = observation_.linearised_noise();
+  if (!noise.varies()) return noise.terms(step.dt, present).front();
+  const Block mean = mean_.shape(dimension(), 1);
+  for (int i = 0; i < mean.rows; ++i)
+    mean(i, 0) = mean_of(members, i, system_.description().states.periods[i]);
+  return noise.terms_at(step, mean, present).front();
 }
 
 /// Returns the log of the change of volume.
 double EnsembleFilter::whiten(const Joint& joint, const Term& noise) {
-  for (int c = 0; c < joint.channels; ++c) {
+  for (int c = 0; c < joint.channels && !noise.is_diagonal(); ++c) {
     for (int earlier = 0; earlier < c; ++earlier) {
-      const double correlation = noise.factors[lower(c, earlier)];
+      const double correlation = noise.ratio(c, earlier);
       if (correlation == 0) continue;
       joint.means[c] -= correlation * joint.means[earlier];
       rows::add_multiple(-correlation, joint.anomalies, earlier, joint.anomalies, c);
@@ -70,7 +82,7 @@ double EnsembleFilter::whiten(const Joint& joint, const Term& noise) {
   }
   double log_scale = 0;
   for (int c = 0; c < joint.channels; ++c) {
-    const double factor = 1 / std::sqrt(noise.factors[lower(c, c)]);
+    const double factor = 1 / std::sqrt(noise.pivots[c]);
     joint.means[c] *= factor;
     rows::scale(joint.anomalies, c, factor);
     log_scale += std::log(factor);

@@ -10,9 +10,6 @@
 namespace filterbench {
 
 class EnsembleFilter : public ParticleFilter {
- public:
-  void update(const Step& step, const Observation& y, Random random, Block log_likelihood) final;
-
  protected:
   /// The ensemble as its variables, a row each: first the whitened channels, less the observation, and then
   /// the states.
@@ -35,13 +32,14 @@ class EnsembleFilter : public ParticleFilter {
   static double condition(const Joint& joint, Block gains);
 
  private:
+  double update_cloud(const Reading& reading, const Random& random) final;
+  const Term& noise_at_mean(const Step& step, std::span<const int> present, const Points& members);
   [[nodiscard]] bool is_ensemble() const final { return true; }
   static double whiten(const Joint& joint, const Term& noise);
 
   double inflation_;
-  Noises gaussian_noises_;
   std::vector<double> means_;
-  Buffer predicted_, anomalies_;
+  Buffer mean_, predicted_, anomalies_;
 };
 
 }  // namespace filterbench

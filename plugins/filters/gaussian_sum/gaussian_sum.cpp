@@ -2,6 +2,7 @@
 
 #include "filterbench/belief/weights.hpp"
 #include "filters/filters.hpp"
+#include "rotations.hpp"
 #include "splitting.hpp"
 
 namespace filterbench {
@@ -16,9 +17,24 @@ Block for_pass(Buffer& buffer) {
 }
 
 /// Each term of a noise has its own equal part of the components that a stage leaves.
-void for_each_term(std::span<const Term> noises, const Mixture& after, auto visit) {
+void for_each_term(auto noises, const Mixture& after, auto visit) {
   const int count = after.components() / static_cast<int>(noises.size());
   for (int t = 0; t < std::ssize(noises); ++t) visit(noises[t], after.range(t * count, count));
+}
+
+/// The most states for which a kernel is compiled for its size.
+template <Pass pass, class AnyTerm>
+constexpr int largest_fixed = pass == forward             ? 4
+                              : varies_by_column<AnyTerm> ? 0
+                                                          : 2;
+
+/// Takes out of the likelihood the density of each channel that an episode lacks.
+void discount_gaps(const Observation& y, Block log_likelihood) {
+  const double log_density = -0.5 * (std::log(Noise::gap_variance) + log_two_pi);
+  sweep(log_likelihood.columns, [&](Cursor at) {
+    for (const int c : y.present)
+      at.add(log_likelihood, 0, select(abs(at.load(y.values, c)) >= 0.0, 0.0, -log_density));
+  });
 }
 
 void multiply(Block block, double factor) {
@@ -39,40 +55,42 @@ Parameter GaussianSum::inflation_parameter() {
 
 GaussianSum::Options GaussianSum::one_gaussian(const Arguments& arguments, sigma_points::Rule rule) {
   const Description& system = arguments.system().description();
-  return {.prior = {collapse(system.prior, system.states.periods)},
-          .noise = Noises::collapsed,
+  return {.prior = {collapse(system.prior, system.states)},
+          .noise = Noise::collapsed,
           .rule = std::move(rule),
           .inflation = arguments.number("inflation")};
 }
 
 GaussianSum::GaussianSum(const Arguments& arguments, Options options)
-    : system_(with_additive_noise(arguments)),
+    : states_(with_additive_noise(arguments).description().states),
+      channels_(arguments.system().description().channels),
       options_(std::move(options)),
       prior_(terms_of(options_.prior)),
-      noises_(system_, options_.noise),
-      reduction_(system_.description().states.periods, options_.prune) {
+      transition_(arguments.system(), options_.noise),
+      observation_(arguments.system(), options_.noise),
+      reduction_(states_, options_.prune) {
   Term unused = prior_[0];
   unused.log_weight = -infinity;
   prior_.resize(std::max<std::size_t>(prior_.size(), options_.budget), unused);
 }
 
 FilterTraits GaussianSum::traits() const {
-  const int n = system_.description().states.size();
+  const int n = states_.size();
   const int per_component = Mixture::rows(n) + 2 * n * options_.rule.size();
   return {.batch = std::clamp(padded(4096 / static_cast<int>(prior_.size()) / per_component), max_lanes, 128),
-          .differentiable = true};
+          .differentiable = true,
+          .any_model = true};
 }
 
 kalman::Walk GaussianSum::walk() const {
-  const int n = system_.description().states.size();
+  const int n = states_.size();
   return {episodes_, n * (n + std::max(n, options_.rule.size())) > most_entries_per_lane};
 }
 
 void GaussianSum::start(int episodes, Random /*random*/) {
   episodes_ = episodes;
   budget_ = options_.budget;
-  mixture_ = Mixture::in(storage_, system_.description().states.size(), static_cast<int>(prior_.size()),
-                         padded(episodes));
+  mixture_ = Mixture::in(storage_, states_.size(), static_cast<int>(prior_.size()), padded(episodes));
   for (int c = 0; c < mixture_.components(); ++c) set_component(mixture_.component(c), prior_[c]);
 }
 
@@ -110,7 +128,8 @@ void GaussianSum::schedule_predict(const Step& step, int components) {
   stages.clear();
   if (components > budget_)
     stages.emplace_back(Stage::reduce, components = budget_);  // no update has done it
-  stages.emplace_back(Stage::propagate, components *= static_cast<int>(noises_.process(step.dt).size()));
+  stages.emplace_back(Stage::propagate,
+                      components *= static_cast<int>(transition_.linearised_noise().terms(step.dt).size()));
   if (!options_.split_sd.empty()) stages.emplace_back(Stage::split, components * children_per_split);
 }
 
@@ -120,7 +139,8 @@ void GaussianSum::schedule_update(const Step& step, const Observation& y, int co
   schedule_.y = &y;
   schedule_.log_likelihood = log_likelihood;
   schedule_.stages = {
-      {Stage::condition, components *= static_cast<int>(noises_.observation(step.dt, y.present).size())}};
+      {Stage::condition,
+       components *= static_cast<int>(observation_.linearised_noise().terms(step.dt, y.present).size())}};
   if (components > budget_ || options_.always_prune)
     schedule_.stages.emplace_back(Stage::reduce, std::min(components, budget_));
 }
@@ -161,9 +181,10 @@ void GaussianSum::run(Stage stage, const Mixture& before, const Mixture& after) 
     case Stage::reduce:
       return pass == forward ? reduction_.apply(before, after) : reduction_.pull_back(before, after);
     case Stage::split:
-      constexpr int largest_fixed = pass == forward ? 2 : 0;
-      with_size<largest_fixed>(before.dimension,
-                               [&](auto n) { split<pass>(n, before, options_.split_sd, after); });
+      kalman::in_charts<pass>(states_, before.means(), after, origins_, [&] {
+        with_size<pass == forward ? 2 : 0>(before.dimension,
+                                           [&](auto n) { split<pass>(n, before, options_.split_sd, after); });
+      });
   }
 }
 
@@ -180,40 +201,64 @@ void GaussianSum::linearised(const Map& map, int outputs, const Mixture& mixture
 
 /// Runs `stage` on each component's sigma points and their images under a map.
 template <Pass pass>
-void GaussianSum::sampled(const Map& map, Periods periods, const Mixture& mixture, auto stage) {
+void GaussianSum::sampled(const Map& map, const Space& outputs, const Mixture& mixture, auto stage) {
   const Step& step = *schedule_.step;
   const int columns = mixture.data.columns;
   if (static_cast<double>(columns) * options_.rule.size() > most_sigma_points)
     throw std::length_error("it needs too many sigma points; lower the order or the components");
   points_.shape(mixture.dimension, columns * options_.rule.size());
-  values_.shape(static_cast<int>(periods.size()), columns * options_.rule.size());
+  values_.shape(outputs.size(), columns * options_.rule.size());
   const sigma_points::Images images{for_pass<pass>(points_), for_pass<pass>(values_), columns};
+  const kalman::ChartedMap charted_map(map, states_, mixture.means(), states_of_points_);
+  const Map& of_points = states_.is_curved() ? charted_map : map;
   sigma_points::spread<forward>(options_.rule, mixture, images);
-  map.evaluate(step, images.points, images.values, {});
-  unwrapping_.apply(map, step, periods, images);
-  stage(images);
+  of_points.evaluate(step, images.points, images.values, {});
+  unwrapping_.apply(of_points, step, outputs.periods, images);
+  sigma_points::Images charted = images;
+  if (outputs.is_curved()) {
+    kalman::chart_images<forward>(outputs, images,
+                                  charted_values_.shape(outputs.size(), images.values.columns));
+    charted.values = for_pass<pass>(charted_values_);
+  }
+  stage(charted);
   if constexpr (pass == backward) {
-    map.pull_back(step, images.points, images.values, {});
+    if (outputs.is_curved()) kalman::chart_images<backward>(outputs, images, charted.values);
+    of_points.pull_back(step, images.points, images.values, {});
     sigma_points::spread<backward>(options_.rule, mixture, images);
   }
 }
 
+/// Runs `stage` on a noise's terms, taken at each mean if they vary.
+template <Pass pass>
+void GaussianSum::with_terms(Noise& noise, const Mixture& mixture, std::span<const int> coordinates,
+                             ConstBlock gaps, auto stage) {
+  const Step& step = *schedule_.step;
+  if (!noise.varies() && gaps.empty()) return stage(noise.terms(step.dt, coordinates));
+  stage(noise.varying_terms<pass>(step, mixture.means(), coordinates, gaps));
+  if constexpr (pass == backward) noise.pull_back(step, mixture.means(), gaps);
+}
+
 template <Pass pass>
 void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
-  const auto noises = noises_.process(schedule_.step->dt);
   const double inflation = options_.inflation == 1 ? 1 : std::pow(options_.inflation, schedule_.step->dt);
+  const auto for_each_noise = [&](ConstBlock centres, auto kernel) {
+    Noise& noise = transition_.linearised_noise();
+    kalman::in_charts<pass>(states_, centres, after, origins_, [&] {
+      with_terms<pass>(noise, before, noise.all_coordinates(), {},
+                       [&](auto terms) { for_each_term(terms, after, kernel); });
+    });
+  };
   if (options_.rule.size() > 0) {
-    return sampled<pass>(
-        system_.transition(), system_.description().states.periods, before, [&](const auto& f) {
-          for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
-            sigma_points::predict<pass>(options_.rule, walk(), before, f, inflation, noise, part);
-          });
-        });
+    return sampled<pass>(transition_.f(), states_, before, [&](const sigma_points::Images& f) {
+      for_each_noise(f.value(0), [&](const auto& noise, const Mixture& part) {
+        sigma_points::predict<pass>(options_.rule, walk(), before, f, inflation, noise, part);
+      });
+    });
   }
-  linearised<pass>(system_.transition(), before.dimension, before, [&](const auto& f) {
+  linearised<pass>(transition_.f(), before.dimension, before, [&](const kalman::Linearised& f) {
     multiply(f.jacobian, std::sqrt(inflation));
-    for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
-      with_size<pass == forward ? 4 : 2>(
+    for_each_noise(f.value, [&](const auto& noise, const Mixture& part) {
+      with_size<largest_fixed<pass, decltype(noise)>>(
           before.dimension, [&](auto n) { kalman::predict<pass>(n, walk(), before, f, noise, part); });
     });
     if constexpr (pass == backward) multiply(f.jacobian.adjoints(), std::sqrt(inflation));
@@ -223,27 +268,36 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
 template <Pass pass>
 void GaussianSum::condition(const Mixture& before, const Mixture& after) {
   const Observation& y = *schedule_.y;
-  const auto noises = noises_.observation(schedule_.step->dt, y.present);
-  const Periods periods = system_.description().channels.periods;
+  const Periods periods = channels_.periods;
+  const auto for_each_noise = [&](auto kernel) {
+    kalman::in_charts<pass>(states_, before.means(), after, origins_, [&] {
+      with_terms<pass>(observation_.linearised_noise(), before, y.present,
+                       y.has_gaps ? y.values : ConstBlock(),
+                       [&](auto terms) { for_each_term(terms, after, kernel); });
+    });
+  };
   if constexpr (pass == backward) pull_back_normalise(after);
   if (options_.rule.size() > 0) {
-    sampled<pass>(system_.observation(), periods, before, [&](const auto& h) {
-      for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
+    sampled<pass>(observation_.h(), channels_, before, [&](const sigma_points::Images& h) {
+      for_each_noise([&](const auto& noise, const Mixture& part) {
         sigma_points::update<pass>(options_.rule, walk(), before, h, y, periods, noise, part);
       });
     });
   } else {
-    linearised<pass>(system_.observation(), y.values.rows, before, [&](const auto& h) {
-      for_each_term(noises, after, [&](const Term& noise, const Mixture& part) {
-        with_size<pass == forward ? 4 : 2>(before.dimension, [&](auto n) {
-          with_size<1>(static_cast<int>(y.present.size()), [&](auto m) {
-            kalman::update<pass>(n, m, walk(), before, h, y, periods, noise, part);
-          });
+    linearised<pass>(observation_.h(), y.values.rows, before, [&](const kalman::Linearised& h) {
+      for_each_noise([&](const auto& noise, const Mixture& part) {
+        with_size<largest_fixed<pass, decltype(noise)>>(before.dimension, [&](auto n) {
+          with_size<varies_by_column<decltype(noise)> ? 0 : 1>(
+              static_cast<int>(y.present.size()),
+              [&](auto m) { kalman::update<pass>(n, m, walk(), before, h, y, periods, noise, part); });
         });
       });
     });
   }
-  if constexpr (pass == forward) normalise(after, schedule_.log_likelihood);
+  if constexpr (pass == forward) {
+    normalise(after, schedule_.log_likelihood);
+    if (y.has_gaps) discount_gaps(y, schedule_.log_likelihood);
+  }
 }
 
 }  // namespace filterbench

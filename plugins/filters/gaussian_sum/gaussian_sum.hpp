@@ -6,9 +6,9 @@
 // observation has shown which of them matter.
 #pragma once
 
-#include "filterbench/filter.hpp"
-#include "filterbench/noise.hpp"
+#include "filterbench/observation_model.hpp"
 #include "filterbench/parameters.hpp"
+#include "filterbench/transition.hpp"
 #include "kalman.hpp"
 #include "reduction.hpp"
 #include "unwrapping.hpp"
@@ -19,7 +19,7 @@ class GaussianSum : public Filter {
  public:
   struct Options {
     Gaussians prior;
-    Noises::Shape noise = Noises::as_given;
+    Noise::Shape noise = Noise::as_given;
     int budget = 1;
     double prune = 1e-12;
     bool always_prune = false;
@@ -70,22 +70,27 @@ class GaussianSum : public Filter {
   template <Pass pass>
   void linearised(const Map& map, int outputs, const Mixture& mixture, auto stage);
   template <Pass pass>
-  void sampled(const Map& map, Periods periods, const Mixture& mixture, auto stage);
+  void sampled(const Map& map, const Space& outputs, const Mixture& mixture, auto stage);
+  template <Pass pass>
+  void with_terms(Noise& noise, const Mixture& mixture, std::span<const int> coordinates, ConstBlock gaps,
+                  auto stage);
   template <Pass pass>
   void propagate(const Mixture& before, const Mixture& after);
   template <Pass pass>
   void condition(const Mixture& before, const Mixture& after);
 
-  const System& system_;
+  const Space &states_, &channels_;
   Options options_;
   std::vector<Term> prior_;
-  Noises noises_;
+  Transition transition_;
+  ObservationModel observation_;
   Reduction reduction_;
   sigma_points::Unwrapping unwrapping_;
   Schedule schedule_;
   int episodes_ = 0, budget_ = 0;
   Mixture mixture_;
   Buffer storage_, spare_, values_, jacobians_, points_, unused_likelihood_;
+  Buffer origins_, states_of_points_, charted_values_;  ///< for rotations
   std::array<Buffer, 2> between_stages_;
 };
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "filterbench/filter.hpp"
-#include "filterbench/noise.hpp"
+#include "filterbench/term.hpp"
 #include "rows.hpp"
 #include "walk.hpp"
 
@@ -15,6 +15,14 @@ namespace filterbench::kalman {
 struct Linearised {
   Block value, jacobian;
 };
+
+/// The value of a channel. In a gap any finite one will do, since the noise is then all but infinite.
+template <class AnyTerm>
+auto observed(auto episode, const Observation& y, int channel) {
+  const auto value = episode.load(y.values, channel);
+  if constexpr (varies_by_column<AnyTerm>) return select(abs(plain(value)) >= 0.0, value, 0.0);
+  return value;
+}
 
 /// Tapes of fixed size for the smallest problems, where their speed matters most.
 constexpr int tape_capacity(int states, int channels = 1) {
@@ -73,7 +81,7 @@ void orthogonalise(auto n, auto width, std::pmr::vector<double>& w, const auto& 
 }
 
 /// Turns the factors of P into those of F P F' + Q, where `f(n * i + j)` is an entry of F.
-void propagate(auto n, auto f, const Term& noise, auto& factors) {
+void propagate(auto n, auto at, auto f, const auto& noise, auto& factors) {
   using T = std::remove_cvref_t<decltype(factors[0])>;
   const auto twice = product(Size<2>{}, n);
   auto w = small<T>(product(n, twice));  // [F L, L_Q]
@@ -81,25 +89,25 @@ void propagate(auto n, auto f, const Term& noise, auto& factors) {
   repeat(n, [&](int i) {
     repeat(n, [&](int j) {
       const T entry = w[twice * i + j] = f(n * i + j);
-      w[twice * i + n + j] = j < i ? noise.factors[lower(i, j)] : 1.0;
+      w[twice * i + n + j] = j < i ? noise.ratio(at, i, j) : 1.0;
       if constexpr (std::same_as<T, double>) {
         if (entry == 0) return;  // large Jacobians are mostly sparse
       }
       repeat(n, 0, j, [&](int k) { w[twice * i + k] += entry * factors[lower(j, k)]; });
     });
     weights[i] = factors[lower(i, i)];
-    weights[n + i] = noise.factors[lower(i, i)];
+    weights[n + i] = noise.pivot(at, i);
   });
   orthogonalise(n, twice, w, weights, factors);
 }
 
 /// mu' = f(mu) and P' = F P F' + Q, for one term of the process noise.
 template <Pass pass>
-void predict(auto n, Walk walk, const Mixture& before, const Linearised& f, const Term& noise,
+void predict(auto n, Walk walk, const Mixture& before, const Linearised& f, const auto& noise,
              const Mixture& after) {
   walk.over<pass, tape_capacity(n.fixed)>(before, n, [&](auto at, auto /*episode*/) {
     auto factors = load_rows(at, before.factors(), triangle(n));
-    propagate(n, [&](int entry) { return at.load(f.jacobian, entry); }, noise, factors);
+    propagate(n, at, [&](int entry) { return at.load(f.jacobian, entry); }, noise, factors);
     repeat(n, [&](int i) { at.store(after.means(), i, at.load(f.value, i) + noise.mean[i]); });
     store_rows(at, after.factors(), triangle(n), factors);
     at.store(after.log_weights(), 0, at.load(before.log_weights(), 0) + noise.log_weight);
@@ -114,9 +122,9 @@ void for_each_place(auto n, auto visit) {
 /// Conditions on one channel with Jacobian row `h` (Bierman 1977). The factors are packed by column. Adds the
 /// correction to `shift`, and returns the log density of the residual.
 template <class T>
-T condition(auto n, const T* h, const T& residual, double noise, auto& factors, auto& shift) {
+T condition(auto n, const T* h, const T& residual, auto noise, auto& factors, auto& shift) {
   auto gain = small<T>(n);  // P h' so far
-  T variance = noise, inverse = 1 / noise;
+  T variance = noise, inverse = 1.0 / noise;
   int reach = n;  // the rest of h is zero, which leaves the later columns as they are
   if constexpr (std::same_as<T, double>) {
     while (reach > 1 && h[reach - 1] == 0) gain[--reach] = 0;
@@ -148,7 +156,7 @@ T condition(auto n, const T* h, const T& residual, double noise, auto& factors, 
 /// together.
 template <Pass pass>
 void update(auto n, auto m, Walk walk, const Mixture& before, const Linearised& h, const Observation& y,
-            Periods periods, const Term& noise, const Mixture& after) {
+            Periods periods, const auto& noise, const Mixture& after) {
   walk.over<pass, tape_capacity(n.fixed, m.fixed)>(before, n, [&](auto at, auto episode) {
     using T = NumberOf<decltype(at)>;
     auto factors = small<T>(triangle(n));
@@ -160,17 +168,18 @@ void update(auto n, auto m, Walk walk, const Mixture& before, const Linearised& 
     repeat(m, [&](int c) {
       const int channel = y.present[c];
       residuals[c] =
-          wrap(episode.load(y.values, channel) - at.load(h.value, channel) - noise.mean[c], periods[channel]);
+          wrap(observed<decltype(noise)>(episode, y, channel) - at.load(h.value, channel) - noise.mean[c],
+               periods[channel]);
       repeat(n, [&](int i) { rows[n * c + i] = at.load(h.jacobian, n * channel + i); });
       repeat(m, 0, c, [&](int earlier) {
-        const double correlation = noise.factors[lower(c, earlier)];
-        if (correlation == 0) return;
+        if (!noise.has_ratio(c, earlier)) return;
+        const auto correlation = noise.ratio(at, c, earlier);
         residuals[c] -= correlation * residuals[earlier];
         repeat(n, [&](int i) { rows[n * c + i] -= correlation * rows[n * earlier + i]; });
       });
       T unexplained = residuals[c];
       if (c > 0) repeat(n, [&](int i) { unexplained -= rows[n * c + i] * shift[i]; });
-      log_weight += condition(n, &rows[n * c], unexplained, noise.factors[lower(c, c)], factors, shift);
+      log_weight += condition(n, &rows[n * c], unexplained, noise.pivot(at, c), factors, shift);
     });
     repeat(n, [&](int i) { at.store(after.means(), i, at.load(before.means(), i) + shift[i]); });
     for_each_place(n, [&](int row, int place) { at.store(after.factors(), row, factors[place]); });

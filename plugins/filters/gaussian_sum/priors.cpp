@@ -2,7 +2,7 @@
 
 #include <queue>
 
-#include "filterbench/noise.hpp"
+#include "filterbench/term.hpp"
 
 namespace filterbench {
 namespace {
@@ -56,7 +56,8 @@ std::vector<int> allot(const Gaussians& terms, int total) {
 
 /// Slices a Gaussian along the first of `axes`, and each slice along the others. The axes are independent
 /// directions, each one standard deviation long.
-void subdivide(const Gaussian& whole, std::span<const std::vector<double>> axes, int count, Gaussians& out) {
+void subdivide(const Space& states, const Gaussian& whole, std::span<const std::vector<double>> axes,
+               int count, Gaussians& out) {
   if (count == 1 || axes.empty()) return out.push_back(whole);
   const std::vector<double>& axis = axes[0];
   const Gaussians slices = slice_normal(
@@ -65,12 +66,14 @@ void subdivide(const Gaussian& whole, std::span<const std::vector<double>> axes,
   for (std::size_t s = 0; s < slices.size(); ++s) {
     Gaussian part = whole;
     part.weight *= slices[s].weight;
+    std::vector<double> offset = axis;
+    for (double& entry : offset) entry *= slices[s].mean[0];
+    states.add(Size<dynamic>{states.size()}, part.mean, offset);
     for (int i = 0; i < std::ssize(axis); ++i) {
-      part.mean[i] += slices[s].mean[0] * axis[i];
       for (int j = 0; j < std::ssize(axis); ++j)
         part.covariance(i, j) -= (1 - slices[s].covariance(0, 0)) * axis[i] * axis[j];
     }
-    subdivide(part, axes.subspan(1), counts[s], out);
+    subdivide(states, part, axes.subspan(1), counts[s], out);
   }
 }
 
@@ -80,10 +83,10 @@ std::vector<std::vector<double>> axes_of(const Gaussian& gaussian) {
   const Term term(gaussian, indices(n));
   std::vector<std::vector<double>> axes;
   for (int j = 0; j < n; ++j) {
-    const double deviation = std::sqrt(term.factors[lower(j, j)]);
+    const double deviation = std::sqrt(term.pivots[j]);
     if (deviation == 0) continue;
     std::vector<double>& axis = axes.emplace_back(n);
-    for (int i = j; i < n; ++i) axis[i] = deviation * (i == j ? 1 : term.factors[lower(i, j)]);
+    for (int i = j; i < n; ++i) axis[i] = deviation * (i == j ? 1 : term.ratio(i, j));
   }
   return axes;
 }
@@ -95,7 +98,7 @@ Gaussians fit_prior(const Description& system, int components) {
   const std::vector<int> counts = allot(system.prior, components);
   Gaussians mixture;
   for (std::size_t i = 0; i < counts.size(); ++i)
-    subdivide(system.prior[i], axes_of(system.prior[i]), counts[i], mixture);
+    subdivide(system.states, system.prior[i], axes_of(system.prior[i]), counts[i], mixture);
   return mixture;
 }
 

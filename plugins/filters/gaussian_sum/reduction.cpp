@@ -10,7 +10,7 @@ namespace {
 
 /// The Gaussian with the moments of two components, of which `light` is the lighter.
 template <class At>
-auto merge(auto n, At at, const Mixture& heavy, At light_at, const Mixture& light, Periods periods) {
+auto merge(auto n, At at, const Mixture& heavy, At light_at, const Mixture& light, const Space& states) {
   using T = NumberOf<At>;
   auto mean = load_rows(at, heavy.means(), n), gap = load_rows(light_at, light.means(), n);
   auto factors = load_rows(at, heavy.factors(), triangle(n)),
@@ -19,22 +19,23 @@ auto merge(auto n, At at, const Mixture& heavy, At light_at, const Mixture& ligh
           share = odds / (1.0 + odds);
   multiply_out(n, factors);
   multiply_out(n, other);
+  states.subtract(n, gap, mean);
   for (int i = 0; i < n; ++i) {
-    gap[i] = wrap(gap[i] - mean[i], periods[i]);
-    mean[i] += share * gap[i];
     for (int j = 0; j <= i; ++j)
       factors[lower(i, j)] +=
           share * (other[lower(i, j)] - factors[lower(i, j)] + (1.0 - share) * gap[i] * gap[j]);
   }
+  for (int i = 0; i < n; ++i) gap[i] *= share;
+  states.add(n, mean, gap);
   factorise(n, factors);
   return std::tuple(odds, std::move(mean), std::move(factors));
 }
 
 template <Pass pass>
-void merge_pairs(const Mixture& heavy, const Mixture& light, Periods periods, const Mixture& merged) {
+void merge_pairs(const Mixture& heavy, const Mixture& light, const Space& states, const Mixture& merged) {
   with_size<pass == forward ? 2 : 0>(heavy.dimension, [&](auto n) {
     sweep<pass>(heavy.width, [&](auto at) {
-      const auto [odds, mean, factors] = merge(n, at, heavy, at, light, periods);
+      const auto [odds, mean, factors] = merge(n, at, heavy, at, light, states);
       at.store(merged.log_weights(), 0, at.load(heavy.log_weights(), 0) + log(1.0 + odds));
       store_rows(at, merged.means(), n, mean);
       store_rows(at, merged.factors(), triangle(n), factors);
@@ -91,7 +92,7 @@ void Reduction::choose_partners(const Mixture& light, const Selection& lights, S
     sweep(work_.components(), work_.width, [&](Cursor at, Cursor episode) {
       const Pack log_weight = at.load(work_.log_weights(), 0);
       if (!any(log_weight > -infinity)) return;
-      const auto [odds, mean, factors] = merge(n, at, work_, episode, light, periods_);
+      const auto [odds, mean, factors] = merge(n, at, work_, episode, light, states_);
       Pack growth = 1.0, light_growth = 1.0;  // of the determinant
       for (int i = 0; i < n; ++i) {
         growth *= (factors[lower(i, i)] + 1e-300) / (at.load(work_.factors(), lower(i, i)) + 1e-300);
@@ -130,7 +131,7 @@ void Reduction::plan(const Mixture& before, int budget) {
     set_columns(round.light, log_weights, -infinity);
     choose_partners(single(round.light_storage.block()), round.light, round.partner);
     round.partner.gather(work_, round.partner_storage.shape(rows, width));
-    merge_pairs<forward>(single(round.partner_storage.block()), single(round.light_storage.block()), periods_,
+    merge_pairs<forward>(single(round.partner_storage.block()), single(round.light_storage.block()), states_,
                          single(merged_.shape(rows, width)));
     set_columns(round.partner, work_.data, 0);
     round.partner.scatter(merged_.block(), work_.data);
@@ -167,7 +168,7 @@ void Reduction::pull_back(const Mixture& before, const Mixture& after) {
                 partner = round.partner_storage.tracked();
     round.partner.gather(adjoints, merged.adjoints());
     set_columns(round.partner, adjoints, 0);
-    merge_pairs<backward>(single(partner), single(light), periods_, single(merged));
+    merge_pairs<backward>(single(partner), single(light), states_, single(merged));
     round.partner.scatter(partner.adjoints(), adjoints);
     round.light.scatter(light.adjoints(), adjoints);
   }

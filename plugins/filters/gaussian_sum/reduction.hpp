@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "filterbench/belief/selection.hpp"
+#include "filterbench/space.hpp"
 
 namespace filterbench {
 
 class Reduction {
  public:
   /// `prune` is relative to the heaviest component.
-  Reduction(Periods periods, double prune) : periods_(periods), log_prune_(std::log(prune)) {}
+  Reduction(const Space& states, double prune) : states_(states), log_prune_(std::log(prune)) {}
 
   /// `after` has the budget's components, of which some may stay unused.
   void apply(const Mixture& before, const Mixture& after);
@@ -31,7 +32,7 @@ class Reduction {
   void choose_partners(const Mixture& light, const Selection& lights, Selection& partner);
   [[nodiscard]] Mixture single(Block data) const { return {data, work_.dimension, work_.width}; }
 
-  Periods periods_;
+  const Space& states_;
   double log_prune_;
   Mixture work_;
   std::vector<Round> rounds_;

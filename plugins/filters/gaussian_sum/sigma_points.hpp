@@ -9,7 +9,7 @@
 
 namespace filterbench::sigma_points {
 
-/// Nodes for the standard normal density. Where there are angles, the first is the centre.
+/// Nodes for the standard normal density. Where there are angles or rotations, the first is the centre.
 struct Rule {
   Quadrature nodes;
   double first_bonus = 0;  ///< added to the first node's weight in covariances
@@ -35,8 +35,7 @@ void spread(const Rule& rule, const Mixture& mixture, const Images& images) {
     const auto mean = load_rows(at, mixture.means(), n);
     auto root = load_rows(at, mixture.factors(), triangle(n));
     for (int j = 0; j < n; ++j) {
-      auto& pivot = root[lower(j, j)];
-      pivot *= inverse_sqrt(pivot + select(plain(pivot) <= 0.0, 1.0, 0.0));  // its slope stays finite at 0
+      const auto pivot = root[lower(j, j)] = deviation_of(root[lower(j, j)]);
       for (int i = j + 1; i < n; ++i) root[lower(i, j)] *= pivot;
     }
     auto x = small<NumberOf<decltype(at)>>(n);
@@ -52,18 +51,17 @@ void spread(const Rule& rule, const Mixture& mixture, const Images& images) {
 }
 
 /// A covariance as W diag(weights) W': a row per variable, and a column per node and then per noise.
-template <class T>
+template <class T, class Weight>
 class Deviations {
  public:
   /// The noise belongs to the first rows. `inflation` multiplies the covariance of the nodes.
-  Deviations(const Rule& rule, int rows, const Term& noise, double inflation = 1)
+  Deviations(const Rule& rule, int rows, auto at, const auto& noise, double inflation = 1)
       : rule_(rule), rows_{rows}, width_{rule.size() + rows} {
     for (int p = 0; p < rule.size(); ++p)
       weights_[p] = inflation * (rule.nodes[p].weight + (p == 0 ? rule.first_bonus : 0));
-    for (int i = 0; i < std::ssize(noise.mean); ++i) {
-      weights_[rule.size() + i] = noise.factors[lower(i, i)];
-      for (int j = 0; j <= i; ++j)
-        w_[i * width_ + rule.size() + j] = j < i ? noise.factors[lower(i, j)] : 1.0;
+    for (int i = 0; i < noise.size(); ++i) {
+      weights_[rule.size() + i] = noise.pivot(at, i);
+      for (int j = 0; j <= i; ++j) w_[i * width_ + rule.size() + j] = j < i ? noise.ratio(at, i, j) : 1.0;
     }
   }
 
@@ -89,16 +87,17 @@ class Deviations {
   const Rule& rule_;
   Size<dynamic> rows_, width_;
   std::pmr::vector<T> w_ = zeros<T>(product(rows_, width_));
-  std::pmr::vector<double> weights_ = zeros<double>(width_);
+  std::pmr::vector<Weight> weights_ = zeros<Weight>(width_);
 };
 
 /// The moments of f(x) plus one term of the process noise.
 template <Pass pass>
 void predict(const Rule& rule, kalman::Walk walk, const Mixture& before, const Images& f, double inflation,
-             const Term& noise, const Mixture& after) {
+             const auto& noise, const Mixture& after) {
   const Size<dynamic> n{before.dimension};
   walk.over<pass>(before, n, [&](auto at, auto /*episode*/) {
-    Deviations<NumberOf<decltype(at)>> deviations(rule, n, noise, inflation);
+    Deviations<NumberOf<decltype(at)>, decltype(noise.pivot(at, 0))> deviations(rule, n, at, noise,
+                                                                                inflation);
     for (int i = 0; i < n; ++i) {
       const auto first = at.load(f.value(0), i);
       const auto shift = deviations.centre(i, [&](int p) { return at.load(f.value(p), i) - first; });
@@ -114,18 +113,20 @@ void predict(const Rule& rule, kalman::Walk walk, const Mixture& before, const I
 /// decorrelated channels and the rest is the posterior's.
 template <Pass pass>
 void update(const Rule& rule, kalman::Walk walk, const Mixture& before, const Images& h, const Observation& y,
-            Periods periods, const Term& noise, const Mixture& after) {
+            Periods periods, const auto& noise, const Mixture& after) {
   const Size<dynamic> n{before.dimension};
   const auto m = static_cast<int>(y.present.size());
   walk.over<pass>(before, n, [&](auto at, auto episode) {
     using T = NumberOf<decltype(at)>;
-    Deviations<T> deviations(rule, m + n, noise);
+    Deviations<T, decltype(noise.pivot(at, 0))> deviations(rule, m + n, at, noise);
     auto residuals = small<T>(Size<dynamic>{m});
     for (int c = 0; c < m; ++c) {
       const int channel = y.present[c];
       const T first = at.load(h.value(0), channel);
       const T shift = deviations.centre(c, [&](int p) { return at.load(h.value(p), channel) - first; });
-      residuals[c] = wrap(episode.load(y.values, channel) - first - shift - noise.mean[c], periods[channel]);
+      residuals[c] =
+          wrap(kalman::observed<decltype(noise)>(episode, y, channel) - first - shift - noise.mean[c],
+               periods[channel]);
     }
     for (int i = 0; i < n; ++i) {
       const T first = at.load(h.point(0), i);

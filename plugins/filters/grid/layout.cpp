@@ -76,7 +76,7 @@ PerAxis narrowest_deviations(const Gaussians& mixture, double shear) {
   return {std::sqrt(std::max(0.0, variances[0])), std::sqrt(std::max(0.0, variances[1]))};
 }
 
-std::array<double, 3> sheared(const Matrix& covariance, double shear) {
+std::array<double, 3> sheared(const Covariance& covariance, double shear) {
   if (covariance.rows == 1) return {covariance(0, 0), 0, 0};
   const double cross = covariance(1, 0) - shear * covariance(0, 0);
   return {covariance(0, 0), cross, std::max(0.0, covariance(1, 1) - shear * (covariance(1, 0) + cross))};
@@ -116,7 +116,7 @@ Lattice Layout::cover(const Extent& extent, PerAxis spacing) const {
 
 Lattice Layout::cover(const Gaussians& prior) const {
   constexpr double nodes_per_deviation = 3;
-  const Matrix& first = prior[0].covariance;
+  const Covariance& first = prior[0].covariance;
   const double shear = can_shear(blank_) && prior.size() == 1 ? first(1, 0) / first(0, 0) : 0;
   const auto [along, across] = narrowest_deviations(prior, shear);
   return cover(extent_of(prior, shear), {along / nodes_per_deviation, across / nodes_per_deviation});

@@ -35,7 +35,7 @@ Extent extent_of(const Gaussians& mixture, double shear);
 PerAxis narrowest_deviations(const Gaussians& mixture, double shear);
 
 /// A covariance in the coordinates (x, y - shear x), as its packed lower triangle.
-std::array<double, 3> sheared(const Matrix& covariance, double shear);
+std::array<double, 3> sheared(const Covariance& covariance, double shear);
 
 /// Makes lattices for one state space, within limits on their size.
 class Layout {

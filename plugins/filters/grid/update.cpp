@@ -6,7 +6,7 @@
 namespace filterbench::grid {
 
 Update::Update(const System& system, const Layout& layout)
-    : system_(system), layout_(layout), likelihood_(system), noises_(system) {
+    : system_(system), layout_(layout), likelihood_(system) {
   const std::size_t terms =
       system.sensor() == nullptr ? system.observation_noise(system.description().dt).size() : 1;
   for (std::size_t term = 0; terms > 1 && term < terms; ++term) terms_.emplace_back(system, term);
@@ -55,7 +55,8 @@ double Update::weigh(Sheet& sheet, const Reading* reading, double floor) {
               log_weights = scratch_.shape(1, count);
   fill(log_likelihood, 0);
   if (reading != nullptr)
-    likelihood_.add(reading->step, reading->y, reading->episode, sheet.nodes.block(), log_likelihood);
+    likelihood_.add_log_density(reading->step, reading->y, reading->episode, sheet.nodes.block(),
+                                log_likelihood);
   sweep(count, [&](Cursor at) {
     at.store(log_prior, 0, log(max(at.load(weights, 0), floor)));
     at.store(log_weights, 0, at.load(log_prior, 0) + at.load(log_likelihood, 0));
@@ -88,13 +89,14 @@ void Update::add_hidden_peaks(Sheet& sheet, const Reading& reading, double log_t
                                  weights, sheet.roughness);
   };
   if (system_.sensor() != nullptr) return add(largest(log_likelihood));
-  const auto noise = noises_.observation(reading.step.dt, reading.y.present);
+  const auto noise = likelihood_.linearised_noise().terms(reading.step.dt, reading.y.present);
   for (std::size_t t = 0; t < noise.size(); ++t) {
     if (!terms_.empty()) {
       fill(log_likelihood, 0);
-      terms_[t].likelihood.add(reading.step, reading.y, reading.episode, sheet.nodes.block(), log_likelihood);
+      terms_[t].likelihood.add_log_density(reading.step, reading.y, reading.episode, sheet.nodes.block(),
+                                           log_likelihood);
     }
-    add(log_peak(noise[t]));
+    add(noise[t].log_peak());
   }
 }
 

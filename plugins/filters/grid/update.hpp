@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "filterbench/likelihood.hpp"
+#include "filterbench/observation_model.hpp"
 #include "sheet.hpp"
 
 namespace filterbench::grid {
@@ -33,7 +33,7 @@ class Update {
       return {whole_.observation_noise(dt)[term_]};
     }
 
-    Likelihood likelihood{*this};
+    ObservationModel likelihood{*this};
 
    private:
     const System& whole_;
@@ -46,8 +46,7 @@ class Update {
 
   const System& system_;
   const Layout& layout_;
-  Likelihood likelihood_;
-  Noises noises_;
+  ObservationModel likelihood_;
   std::deque<OneTerm> terms_;
   Inspection inspection_;
   Buffer prior_, log_prior_, log_likelihood_, scratch_;

@@ -1,20 +1,25 @@
 // What particle filters share: a cloud per episode, drawn from the prior and moved by the system.
 #pragma once
 
+#include "filterbench/belief/chart.hpp"
 #include "filterbench/belief/thinning.hpp"
-#include "filterbench/filter.hpp"
-#include "filterbench/likelihood.hpp"
+#include "filterbench/observation_model.hpp"
+#include "filterbench/transition.hpp"
 
 namespace filterbench {
 
 class ParticleFilter : public Filter {
  public:
   ParticleFilter(const System& system, int particles)
-      : system_(system), particles_(particles), likelihood_(system), noises_(system) {}
+      : system_(system),
+        particles_(particles),
+        transition_(system),
+        observation_(system, Noise::collapsed),
+        chart_(system.description().states) {}
 
   [[nodiscard]] FilterTraits traits() const override {
     const int fitting_the_cache = 32768 / (dimension() + 2) / particles_;
-    return {.form = Form::particles, .batch = std::clamp(fitting_the_cache, 1, max_lanes)};
+    return {.form = Form::particles, .batch = std::clamp(fitting_the_cache, 1, max_lanes), .any_model = true};
   }
 
   void start(int episodes, Random random) override {
@@ -32,9 +37,15 @@ class ParticleFilter : public Filter {
       Cloud& cloud = clouds_[e];
       Random own = random.of_episode(e);
       before_moving(e, own);
-      system_.transition().evaluate(inputs_.select(step, e), cloud.x.block(), spare(), {});
+      transition_.draw(inputs_.select(step, e), cloud.x.block(), own, spare());
       adopt_spare(cloud);
-      sampler_.add(noises_.process(step.dt), own, cloud.x.block());
+    }
+  }
+
+  void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override {
+    for (int e = 0; e < std::ssize(clouds_); ++e) {
+      const Observation own = y.of_episode(e, own_channels_);
+      log_likelihood(0, e) = own.present.empty() ? 0 : update_cloud({step, own, e}, random);
     }
   }
 
@@ -54,6 +65,15 @@ class ParticleFilter : public Filter {
     double likelihood_samples = infinity;  ///< see `Points`
   };
 
+  /// One episode's observation, in which some channel is present.
+  struct Reading {
+    const Step& step;
+    const Observation& y;
+    int episode;
+  };
+
+  /// Returns log p(y | the past). `random` is the batch's.
+  virtual double update_cloud(const Reading& reading, const Random& random) = 0;
   [[nodiscard]] virtual bool is_ensemble() const { return false; }
   virtual void before_moving(int /*episode*/, Random& /*random*/) {}
 
@@ -71,13 +91,15 @@ class ParticleFilter : public Filter {
   const System& system_;
   int particles_;
   std::vector<Cloud> clouds_;
-  Likelihood likelihood_;
-  Noises noises_;
+  Transition transition_;
+  ObservationModel observation_;
+  CloudChart chart_;
   EpisodeInputs inputs_;
   Sampler sampler_;
 
  private:
   Buffer spare_;
+  std::vector<int> own_channels_;
   std::vector<Points> points_;
 };
 

@@ -24,26 +24,26 @@ double bandwidth(double effective, int states) {
 }  // namespace
 
 void Regularisation::start(int episodes) {
-  present_.clear();
+  y_.assign({});
   implausible_.assign(episodes, 0);
 }
 
 void Regularisation::remember(const Step& step, const Observation& y) {
-  step_ = {step.index, step.time, step.dt, {}, known_.assign(step.known)};
-  y_.assign(y.values);
-  present_.assign(y.present.begin(), y.present.end());
+  step_.assign(step);
+  y_.assign(y);
 }
 
 void Regularisation::apply(const Points& cloud, int episode, std::span<const int> parents, Random& random,
                            Block children) {
   const int count = children.columns;
+  present_ = y_.get().of_episode(episode, own_channels_).present;
   partition_.of(cloud);
   const Block inherited = inherited_.shape(1, count);
   for (int child = 0; child < count; ++child) inherited(0, child) = partition_.labels()(0, parents[child]);
   random.normal(normal_.shape(children.rows, count));
 
   find_log_likelihoods(episode, copies_.assign(children), before_.shape(1, count));
-  const double deficit = log_likelihood_deficit();
+  const double deficit = log_likelihood_deficit(episode);
   const auto channels = static_cast<double>(present_.size());
   const bool is_implausible = deficit > channels / 2 + 3 * std::sqrt(channels) + 3;  // about once in 5,000
   implausible_[episode] = is_implausible ? implausible_[episode] + 1 : 0;
@@ -52,10 +52,12 @@ void Regularisation::apply(const Points& cloud, int episode, std::span<const int
 }
 
 /// How far the likeliest copy falls short of a perfect fit; 0 if the likelihood's peak is not known.
-double Regularisation::log_likelihood_deficit() {
-  if (present_.empty() || system_.sensor() != nullptr) return 0;
+double Regularisation::log_likelihood_deficit(int episode) {
+  Noise& noise = observation_.linearised_noise();
+  if (present_.empty() || !observation_.is_additive() || noise.depends_on_state()) return 0;
   double peak = -infinity;
-  for (const Term& term : noises_.observation(step_.dt, present_)) peak = std::max(peak, log_peak(term));
+  for (const Term& term : noise.terms_at(inputs_.select(step_.get(), episode), copies_.block(), present_))
+    peak = std::max(peak, term.log_peak());
   return peak - largest(before_.block());
 }
 
@@ -92,7 +94,8 @@ void Regularisation::search(int episode, double deficit, Block children) {
 
 void Regularisation::find_log_likelihoods(int episode, ConstBlock x, Block out) {
   fill(out, 0);
-  if (!present_.empty()) likelihood_.add(step_, {y_.block(), present_}, episode, x, out);
+  if (!present_.empty())
+    observation_.add_log_density(step_.get(), y_.get(), episode, chart_.states_at(x), out);
 }
 
 /// Makes `children` the copies, moved by `length` times the usual distance, and returns their log

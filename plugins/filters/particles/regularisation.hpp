@@ -6,17 +6,20 @@
 // cloud that has lost the state has no noise to find it by, so there they are lengthened.
 #pragma once
 
-#include "filterbench/likelihood.hpp"
+#include "filterbench/belief/chart.hpp"
+#include "filterbench/history.hpp"
+#include "filterbench/observation_model.hpp"
 #include "partition.hpp"
 
 namespace filterbench {
 
 class Regularisation {
  public:
-  explicit Regularisation(const System& system)
+  /// Every point that it is given lies in `chart`.
+  Regularisation(const System& system, CloudChart& chart)
       : system_(system),
-        likelihood_(system),
-        noises_(system),
+        chart_(chart),
+        observation_(system),
         partition_(system.description().states.periods) {}
 
   void start(int episodes);
@@ -26,20 +29,23 @@ class Regularisation {
   void apply(const Points& cloud, int episode, std::span<const int> parents, Random& random, Block children);
 
  private:
-  double log_likelihood_deficit();
+  double log_likelihood_deficit(int episode);
   void keep_shape(int episode, Block children);
   void search(int episode, double deficit, Block children);
   void find_log_likelihoods(int episode, ConstBlock x, Block out);
   ConstBlock move(int episode, double length, Block children);
 
   const System& system_;
-  Likelihood likelihood_;
-  Noises noises_;
+  CloudChart& chart_;
+  ObservationModel observation_;
   Partition partition_;
-  Step step_;
-  std::vector<int> present_;
+  StoredStep step_;
+  StoredObservation y_;
+  EpisodeInputs inputs_;
+  std::span<const int> present_;  ///< of the episode in hand
+  std::vector<int> own_channels_;
   std::vector<int> implausible_;  ///< each episode's run of resamplings at which no particle fitted
-  Buffer y_, known_, inherited_, normal_, copies_, before_, after_;
+  Buffer inherited_, normal_, copies_, before_, after_;
 };
 
 }  // namespace filterbench

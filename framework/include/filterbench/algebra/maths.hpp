@@ -140,6 +140,7 @@ inline double log_gamma(double x) {
 }
 
 inline double nearest_integer(double x) { return std::nearbyint(x); }
+inline double select(bool condition, double yes, double no) { return condition ? yes : no; }
 
 /// The value of a number without any derivatives that it carries.
 inline Pack plain(Pack x) { return x; }

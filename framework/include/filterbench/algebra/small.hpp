@@ -18,6 +18,19 @@ constexpr int triangle(int n) { return n * (n + 1) / 2; }
 /// The place of entry (i, j), j <= i, in a packed lower triangle.
 constexpr int lower(int i, int j) { return triangle(i) + j; }
 
+/// Which entries of a covariance a block holds: a row for each variance, or the packed lower triangle.
+enum class Entries : bool { variances, all };
+
+constexpr int count_of(Entries entries, int n) { return entries == Entries::all ? triangle(n) : n; }
+
+/// Calls `visit(row, i, j)`.
+void for_each_entry(int dimension, Entries entries, auto visit) {
+  for (int i = 0; i < dimension; ++i) {
+    if (entries == Entries::variances) visit(i, i, i);
+    for (int j = 0; entries == Entries::all && j <= i; ++j) visit(lower(i, j), i, j);
+  }
+}
+
 /// A size that is a compile-time constant where that pays, so that loops unroll and arrays stay in registers.
 template <int N>
 struct Size {

@@ -77,16 +77,6 @@ void means(const Mixture& mixture, Periods periods, Block out) {
   }
 }
 
-/// Which entries of a covariance to compute: a row for each variance, or the packed lower triangle.
-enum class Entries : bool { variances, all };
-
-void for_each_entry(int dimension, Entries entries, auto visit) {
-  for (int i = 0; i < dimension; ++i) {
-    if (entries == Entries::variances) visit(i, i, i);
-    for (int j = 0; entries == Entries::all && j <= i; ++j) visit(lower(i, j), i, j);
-  }
-}
-
 template <Pass pass = forward>
 void covariances(const Mixture& mixture, Periods periods, ConstBlock mean, Entries entries, Block out) {
   if constexpr (pass == forward) fill(out, 0);
