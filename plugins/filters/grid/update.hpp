@@ -33,11 +33,12 @@ class Update {
       return {whole_.observation_noise(dt)[term_]};
     }
 
-    ObservationModel likelihood{*this};
-
    private:
     const System& whole_;
     std::size_t term_;
+
+   public:
+    ObservationModel likelihood{*this};  // last, since it asks this system for h
   };
 
   double weigh(Sheet& sheet, const Reading* reading, double floor);
