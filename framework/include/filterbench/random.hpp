@@ -42,6 +42,16 @@ class Random {
     return other;
   }
 
+  /// A stream for any number of draws, which moves this one on as a single draw would.
+  [[nodiscard]] Random split() { return descendant(position_++, of_splits); }
+
+  /// The draws for the columns from `first` on.
+  [[nodiscard]] Random from_column(int first) const {
+    Random other = *this;
+    other.first_column_ += first;
+    return other;
+  }
+
   /// Strictly between 0 and 1.
   void uniform(Block out) {
     in_pairs(out, [](Pack&, Pack&) {});
@@ -61,7 +71,8 @@ class Random {
 
  private:
   // No step reaches these counters.
-  static constexpr std::uint64_t of_episodes = ~std::uint64_t{0}, of_forks = of_episodes - 1;
+  static constexpr std::uint64_t of_episodes = ~std::uint64_t{0}, of_forks = of_episodes - 1,
+                                 of_splits = of_episodes - 2;
   static constexpr int chunk = 64;
 
   [[nodiscard]] Random descendant(std::uint64_t index, std::uint64_t family) const {

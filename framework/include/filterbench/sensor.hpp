@@ -165,16 +165,6 @@ class PoissonSensor final : public Sensor {
     });
   }
 
- private:
-  static constexpr double largest_mean = 1e12;
-
-  [[nodiscard]] ConstBlock means_at(const Step& step, ConstBlock x) const {
-    thread_local Buffer means;
-    system_.observation().evaluate(step, x, means.shape(system_.description().channels.size(), x.columns),
-                                   {});
-    return means.block();
-  }
-
   /// Sums the masses within 9 standard deviations, whose total also cancels the first one's rounding.
   static double quantile(double mean, double probability) {
     if (mean <= 0) return 0;
@@ -186,6 +176,16 @@ class PoissonSensor final : public Sensor {
       return std::pair(count, total);
     };
     return sum_until(probability * sum_until(infinity).second).first;
+  }
+
+ private:
+  static constexpr double largest_mean = 1e12;
+
+  [[nodiscard]] ConstBlock means_at(const Step& step, ConstBlock x) const {
+    thread_local Buffer means;
+    system_.observation().evaluate(step, x, means.shape(system_.description().channels.size(), x.columns),
+                                   {});
+    return means.block();
   }
 
   const System& system_;

@@ -5,6 +5,7 @@
 // linearise or for a density: they know how each kind of noise enters.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -94,6 +95,14 @@ struct CovarianceMap {
   bool depends_on_state = true;
 };
 
+/// A part of a transition, in a form that can be integrated over: `move` takes each column of `x`, with the
+/// same standard normal numbers for all, to one of `next`. Then `noise`, if there is any, is added.
+struct Substep {
+  std::function<void(ConstBlock x, std::span<const double> normals, Block next)> move;
+  int normals = 0;
+  Gaussians noise{};
+};
+
 /// Noise that enters inside f, as along the path of a diffusion. Any additive noise follows it. Thread-safe.
 class Disturbance {
  public:
@@ -105,6 +114,13 @@ class Disturbance {
   virtual void pull_back(const Step& step, ConstBlock x, Random& random, Block next) const = 0;
   /// Of the draws, to first order, in the tangent space at f(x).
   [[nodiscard]] virtual CovarianceMap covariance() const = 0;
+
+  /// For `grid`, which refuses a system that gives none: parts that in turn have the law of a draw, for
+  /// states like the columns of `typical`. `step` holds the inputs of one episode, and they outlive the
+  /// parts.
+  [[nodiscard]] virtual std::vector<Substep> substeps(const Step& /*step*/, ConstBlock /*typical*/) const {
+    return {};
+  }
 };
 
 /// When each channel reports in a simulation: where its output of `map` is not 0.
