@@ -7,7 +7,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(filterbench_host STATIC)
 # Folders joined by + share a translation unit, since the headers cost more to compile than the sources.
-foreach(unit platform scenario+logs registry simulate+score+plan+train+gain_study execute results gate report verify)
+foreach(unit platform scenario+logs registry simulate+score+train+gain_study plan execute results gate report verify)
   string(REPLACE "+" ";" folders ${unit})
   list(GET folders 0 group)
   list(TRANSFORM folders APPEND /*.cpp)
@@ -24,7 +24,7 @@ target_compile_definitions(filterbench_host PUBLIC BOOST_DLL_USE_STD_FS
   FILTERBENCH_VERSION="${PROJECT_VERSION}" FILTERBENCH_BUILD_TYPE="$<CONFIG>")
 
 # These folders take longer to optimise than they ever run.
-foreach(group gate report verify)
+foreach(group plan gate report verify)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/filterbench_host.dir/Unity/unity_${group}_cxx.cxx
     PROPERTIES COMPILE_OPTIONS -O1)
 endforeach()

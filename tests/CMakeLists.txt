@@ -1,5 +1,6 @@
 find_package(doctest REQUIRED)
 find_package(benchmark REQUIRED)
+find_package(OpenMP COMPONENTS CXX)  # GCC always has it
 
 add_library(test_support STATIC support/rig.cpp)
 target_include_directories(test_support PUBLIC .)
@@ -26,7 +27,7 @@ foreach(build first second first_unmarked second_unmarked)
 endforeach()
 add_library(linking SHARED support/linked_library.cpp)
 target_link_libraries(linking PRIVATE linked_first)
-target_link_libraries(faulty_plugins PRIVATE linking)
+target_link_libraries(faulty_plugins PRIVATE linking $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
 target_link_options(linking PRIVATE LINKER:--enable-new-dtags)  # so that LD_LIBRARY_PATH comes first
 
 add_executable(filterbench_tests support/main.cpp)

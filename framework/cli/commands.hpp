@@ -19,6 +19,8 @@ int merge_command(const Words& words);
 int new_command(const Words& words);
 int verify_command(const Words& words);
 int schema_command(const Words& words);
+/// Not for users: the program starts its workers with it.
+int worker_command(const Words& words);
 
 struct CommandLine {
   boost::program_options::variables_map options;

@@ -36,6 +36,7 @@ int dispatch(const Words& words) {
       {"report", report_command}, {"merge", merge_command},  {"new", new_command},
       {"verify", verify_command}, {"schema", schema_command}};
   if (words.empty()) throw BadInput(overview);
+  if (words[0] == "worker") return worker_command({words.begin() + 1, words.end()});
   if (commands.contains(words[0])) return commands.at(words[0])({words.begin() + 1, words.end()});
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help" || words[0] == "--version") {
     fmt::print("{}\n", words[0] == "--version" ? "filterbench " FILTERBENCH_VERSION : overview);

@@ -76,30 +76,31 @@ Resources resources_of(const CommandLine& line) {
   return resources;
 }
 
-void tell_what_was_reused(const Plan& plan, const Results& results, const std::filesystem::path& out) {
-  for (const auto& job : plan.training_jobs) {
+void tell_what_was_reused(const Execution& execution, const std::filesystem::path& out) {
+  for (const auto& job : execution.plan.training_jobs) {
     const std::string file = out / job->file();
     if (job->source == TrainingJob::Source::reused) fmt::print(stderr, "reused {}\n", file);
     if (job->source == TrainingJob::Source::trained)
       fmt::print(stderr, "trained {} in {:.1f} s\n", file, job->wall_seconds);
   }
   const auto reused = std::ranges::count_if(
-      results.outcomes, [](const Outcome& outcome) { return outcome.reused_episodes > 0; });
-  if (reused > 0) fmt::print(stderr, "reused stored work for {} of {} cells\n", reused, results.cells.size());
+      execution.outcomes, [](const Outcome& outcome) { return outcome.reused_episodes > 0; });
+  if (reused > 0)
+    fmt::print(stderr, "reused stored work for {} of {} cells\n", reused, execution.outcomes.size());
 }
 
-int run_here(Plan& plan, const CommandLine& line, const Resources& resources) {
+int run_here(const Plan& plan, const CommandLine& line, const Resources& resources) {
   ResultFolder folder(line.get<std::string>("out"));
   make_room(folder, plan);
   mark_unfinished(folder.path());
   auto progress = std::make_unique<Progress>();
-  const Results results = run_plan(
+  Execution execution = execute(
       plan,
       {folder.path(), line.get<std::string>("shared"), line.has("fresh") ? Store::afresh : Store::resume,
        resources, [&](double fraction, const std::string& activity) { progress->show(fraction, activity); }});
   progress.reset();
-  tell_what_was_reused(plan, results, folder.path());
-  return publish(results, folder, !line.has("no-report"));
+  tell_what_was_reused(execution, folder.path());
+  return publish(results_of(std::move(execution)), folder, !line.has("no-report"));
 }
 
 }  // namespace
@@ -125,13 +126,12 @@ int run_command(const Words& words) {
   const Registry registry = Registry::with_installed(line->get<Words>("plugins"));
   const Scenario scenario = read_scenario(std::move(document), file.parent_path(), faults);
   const int structural_faults = faults.count();
-  Plan plan = plan_study(scenario, registry, faults, resources.limits);
+  const Plan plan = plan_study(scenario, registry, faults, resources.limits).for_shard(shard);
   // With cells missing, expectations on them would be blamed wrongly.
   if (faults.count() == structural_faults && !scenario.expectations.empty())
     judge(scenario.expectations, summarise(plan, plan.infos()), plan.columns, faults);
   faults.raise(file.string());
   for (const std::string& note : faults.notes) fmt::print(stderr, "note: {}\n", note);
-  plan.shard = shard;
 
   if (line->has("dry-run")) return print_forecasts(plan, resources), 0;
   if (line->has("slurm"))

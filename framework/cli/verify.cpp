@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "platform/child.hpp"
-#include "verify/checks.hpp"
+#include "verify/check_service.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -13,13 +12,6 @@ Checks that the plugins in a library behave as they must, with their default par
 
   filterbench verify build/my-filter.so
   filterbench verify build/my-filter.so --with '{"type": "my-filter", "particles": 2000}')";
-
-std::vector<Check> checks_for(const PluginSpec& spec) {
-  // In the order of Plugin::factory.
-  constexpr std::array lists{system_checks,       filter_checks,     gain_checks,   measure_checks,
-                             gain_measure_checks, controller_checks, problem_checks};
-  return lists[spec.entry->plugin.factory.index()](spec);
-}
 
 std::string likely_cause(const Check& check, const std::string& complaint) {
   const bool of_numbers = complaint.find("is not finite") != std::string::npos;
@@ -32,14 +24,8 @@ struct CheckCount {
 
 void verify_plugin(const PluginSpec& spec, CheckCount& count) {
   fmt::print("{} {}\n", name_of(spec.entry->kind), spec.label);
-  for (const Check& check : checks_for(spec)) {
-    const Reply reply = in_child({.stall_seconds = 120}, [&] {
-      try {
-        return check.run(), std::string();
-      } catch (const Inapplicable& skip) {
-        return skip.reason;
-      }
-    });
+  for (int index = 0; const Check& check : checks_for(spec)) {
+    const Reply reply = run_check(spec, index++);
     if (reply.failed()) {
       ++count.failed;
       fmt::print("  FAILED   {}: {}\n", check.name, reply.text);
@@ -65,7 +51,7 @@ std::vector<PluginSpec> specs_to_verify(const Registry& registry, const std::fil
   const auto choices = given.empty() ? std::vector<Choice>() : read_choices(list, {}, faults);
   std::vector<PluginSpec> specs;
   for (const Entry* entry : registry.entries()) {
-    if (entry->library != library && entry->library.parent_path() != library) continue;
+    if (entry->library.path != library && entry->library.path.parent_path() != library) continue;
     const Declaration& declared = entry->plugin.declaration;
     const auto add = [&](const Choice& choice) {
       if (auto spec = resolve(registry, entry->kind, choice, faults)) specs.push_back(std::move(*spec));

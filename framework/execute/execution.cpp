@@ -29,23 +29,26 @@ std::vector<Share> divide(const Plan& plan, bool preparation_is_shared) {
   return shares;
 }
 
-void prepare_cells(Plan& plan, const std::vector<Share>& shares, const RunOptions& options,
-                   Execution& execution) {
+/// Trains and tunes what the cells of this shard need.
+TunedPlan prepare_cells(const Plan& plan, const std::vector<Share>& shares, const RunOptions& options) {
   const auto is_here = [&](std::size_t cell) { return shares[cell].first != Share::none().first; };
   std::set<const TrainingJob*> needed;
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
     if (is_here(cell)) needed.insert(plan.cells[cell]->training.get());
   }
-  std::vector<const TuningGroup*> tuning_groups;
-  for (const TuningGroup& group : plan.tuning_groups) {
-    if (!is_here(group.cell)) continue;
-    tuning_groups.push_back(&group);
+  const auto groups_here = [&](const Plan& of) {
+    std::vector<TuningGroup> groups = of.tuning_groups;
+    std::erase_if(groups, [&](const TuningGroup& group) { return !is_here(group.cell); });
+    return groups;
+  };
+  for (const TuningGroup& group : groups_here(plan)) {
     for (const auto& candidate : group.candidates) needed.insert(candidate->training.get());
   }
+  std::vector<TrainingJob> jobs;
   for (const auto& job : plan.training_jobs) {
-    if (needed.contains(job.get())) execution.training_jobs.push_back(job.get());
+    if (needed.contains(job.get())) jobs.push_back(*job);
   }
-  if (tuning_groups.empty() && execution.training_jobs.empty()) return;
+  if (jobs.empty() && groups_here(plan).empty()) return {plan};
 
   const bool elsewhere =
       !options.shared.empty() && weakly_canonical(options.shared) != weakly_canonical(options.out);
@@ -59,28 +62,34 @@ void prepare_cells(Plan& plan, const std::vector<Share>& shares, const RunOption
     policy_folders.push_back(folder);
   }
   if (!options.out.empty()) policy_folders.push_back(options.out);
-  provide_policies(execution.training_jobs, policy_folders, options.resources, options.listener);
+  const Plan trained = plan.with_policies(
+      provide_policies(std::move(jobs), policy_folders, options.resources, options.listener));
   auto store =
       folder.empty() ? std::nullopt : std::optional(Store(folder, elsewhere ? Store::resume : options.reuse));
   const Listener listener = [&](double fraction, const std::string& activity) {
     if (options.listener) options.listener(fraction, "tuning " + activity);
   };
-  execution.tuning_scores = tune(plan, tuning_groups, options.resources, store ? &*store : nullptr, listener);
+  return tune(trained, groups_here(trained), options.resources, store ? &*store : nullptr, listener);
 }
 
 }  // namespace
 
-Execution execute(Plan& plan, const RunOptions& options) {
-  Execution execution;
+Execution execute(const Plan& plan, const RunOptions& options) {
+  const auto started = std::chrono::system_clock::now();
   const std::vector<Share> shares = divide(plan, !options.shared.empty());
-  prepare_cells(plan, shares, options, execution);
+  auto [prepared, tuning_scores] = prepare_cells(plan, shares, options);
+  Execution execution{.plan = std::move(prepared),
+                      .tuning_scores = std::move(tuning_scores),
+                      .threads = options.resources.threads,
+                      .started = started};
   std::vector<Task> tasks;
-  for (const auto& cell : plan.cells) {
+  for (const auto& cell : execution.plan.cells) {
     tasks.push_back({cell.get(), Phase::evaluation, cell->episodes, shares[tasks.size()]});
     execution.journals.push_back(tasks.back().identity());
   }
   auto store = options.out.empty() ? std::nullopt : std::optional(Store(options.out, options.reuse));
   execution.outcomes = run_tasks(plan, tasks, options.resources, store ? &*store : nullptr, options.listener);
+  execution.ended = std::chrono::system_clock::now();
   return execution;
 }
 

@@ -1,6 +1,8 @@
 // A plan from start to end: train, tune, evaluate.
 #pragma once
 
+#include <chrono>
+
 #include "tuning.hpp"
 
 namespace filterbench::host {
@@ -16,12 +18,14 @@ struct RunOptions {
 };
 
 struct Execution {
-  std::vector<Outcome> outcomes;
-  std::vector<Identity> journals;  ///< of each cell
+  Plan plan;  ///< with its policies and its tuned cells
   std::vector<TuningScore> tuning_scores;
-  std::vector<TrainingJob*> training_jobs;  ///< those that were needed here
+  std::vector<Outcome> outcomes{};
+  std::vector<Identity> journals{};  ///< of each cell
+  int threads = 0;
+  std::chrono::system_clock::time_point started{}, ended{};
 };
 
-Execution execute(Plan& plan, const RunOptions& options);
+Execution execute(const Plan& plan, const RunOptions& options);
 
 }  // namespace filterbench::host

@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "block_service.hpp"
 #include "platform/child.hpp"
 #include "platform/clocks.hpp"
 
@@ -13,9 +14,16 @@ namespace {
 
 constexpr double most_pilot_seconds = 5;
 
-/// The CPU seconds of a batch, and the peak memory in MB.
-std::string run_pilot(const Cell& cell, int episodes) {
-  const auto worker = cell.worker(Phase::pilot);
+}  // namespace
+
+std::string serve_pilot(const std::string& request) {
+  Receiver receiver;
+  Cell cell;
+  int episodes = 0;
+  receiver.unpack(request, cell, episodes);
+  WorkerFactory factory;
+  factory.turn_to(cell);
+  const auto worker = factory.worker(Phase::pilot);
   double seconds = 0, total = 0;
   // Later batches are past the page faults and the traces.
   for (int batch = 0; batch < 5 && total < 0.02; ++batch) {
@@ -28,19 +36,17 @@ std::string run_pilot(const Cell& cell, int episodes) {
   return fmt::format("{} {}", seconds, 1.024e-3 * static_cast<double>(usage.ru_maxrss));
 }
 
-}  // namespace
-
 Forecast forecast(const Cell& cell, Limits limits) {
   const int episodes = std::min(cell.batch, cell.episodes);
   limits.seconds = limits.stall_seconds = most_pilot_seconds;
-  const Reply reply = in_child(limits, [&] { return run_pilot(cell, episodes); });
+  const Reply reply = Child(limits, "pilot").ask(Sender().pack(cell, episodes));
   if (reply.kind == Reply::overdue)
     return {.error = fmt::format("its first steps take over {} s", most_pilot_seconds)};
   if (reply.failed()) return {.error = reply.text};
   Forecast cost;
   std::istringstream(reply.text) >> cost.cpu_seconds >> cost.megabytes;
   const double steps = cell.steps + 1.0;
-  cost.cpu_seconds *= steps / std::min(steps, Cell::pilot_steps + 1.0) * cell.episodes / episodes;
+  cost.cpu_seconds *= steps / std::min(steps, pilot_steps + 1.0) * cell.episodes / episodes;
   const double scores =
       static_cast<double>(cell.measures.size()) * (2.0 * cell.episodes + steps * (padded(episodes) + 6));
   const double traces = 5.0 * cell.states.size() * steps * std::min(cell.episodes, 3);

@@ -13,4 +13,7 @@ struct Forecast {
 
 Forecast forecast(const Cell& cell, Limits limits);
 
+/// The worker's service. It gives the CPU seconds of a batch, and the peak memory in MB.
+std::string serve_pilot(const std::string& request);
+
 }  // namespace filterbench::host

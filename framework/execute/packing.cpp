@@ -21,10 +21,6 @@ void serialize(Archive& archive, Buffer& buffer) {
 
 void serialize(auto& archive, Matrix& x) { archive(x.rows, x.columns, x.values); }
 void serialize(auto& archive, Path& x) { archive(x.name, x.x, x.y); }
-void serialize(auto& archive, CurvePoint& x) {
-  archive(x.restart, x.episodes, x.training_cost, x.validation_cost);
-}
-void serialize(auto& archive, Policy& x) { archive(x.weights, x.curve); }
 
 namespace host {
 
@@ -48,29 +44,18 @@ void serialize(auto& archive, Outcome& x) {
           x.diverged_episodes, x.traces, x.gains);
 }
 
-namespace {
-
-std::string bytes_of(const auto& value) {
+std::string pack(const Outcome& outcome) {
   std::ostringstream out;
-  cereal::BinaryOutputArchive{out}(value);
+  cereal::BinaryOutputArchive{out}(outcome);
   return std::move(out).str();
 }
 
-}  // namespace
-
-std::string pack(const Outcome& outcome) { return bytes_of(outcome); }
-std::string pack(const Policy& policy) { return bytes_of(policy); }
-
-template <class Packed>
-Packed unpack(std::string_view bytes) {
+Outcome unpack_outcome(std::string_view bytes) {
   boost::interprocess::ibufferstream in(bytes.data(), bytes.size());
-  Packed value;
-  cereal::BinaryInputArchive{in}(value);
-  return value;
+  Outcome outcome;
+  cereal::BinaryInputArchive{in}(outcome);
+  return outcome;
 }
-
-template Outcome unpack(std::string_view);
-template Policy unpack(std::string_view);
 
 }  // namespace host
 }  // namespace filterbench

@@ -1,10 +1,10 @@
 #include "policies.hpp"
 
-#include "packing.hpp"
+#include "plan/transfer.hpp"
 #include "platform/child.hpp"
 #include "platform/notice.hpp"
 #include "policy_folder.hpp"
-#include "train/checkpoints.hpp"
+#include "train/training.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -25,49 +25,58 @@ std::filesystem::path checkpoints_of(const TrainingJob& job, const std::filesyst
 
 void train_in_child(TrainingJob& job, const std::filesystem::path& checkpoint_folder,
                     const Resources& resources, const Listener& listener) {
-  Checkpoints checkpoints(checkpoint_folder);
-  const double earlier = checkpoints.earlier_seconds();
+  const double earlier = Checkpoints(checkpoint_folder).earlier_seconds();
   if (earlier > 0) notify("continuing the training of {} after {:.1f} s of CPU time", job.name, earlier);
-  const auto note_progress = [](double fraction) {
-    show_life();
-    own_heartbeat->fraction_done = fraction;
-  };
-  const Reply reply = in_child(
-      resources.limits, [&] { return pack(train(job, resources.threads, checkpoints, note_progress)); },
-      [&](double fraction) {
-        if (listener) listener(fraction, "training " + job.name);
-      },
-      earlier);
+  const Reply reply = Child(resources.limits, "train")
+                          .ask(
+                              Sender().pack(job, resources.threads, checkpoint_folder),
+                              [&](double fraction) {
+                                if (listener) listener(fraction, "training " + job.name);
+                              },
+                              earlier);
   job.wall_seconds = reply.wall_seconds;
   if (reply.failed()) {
     job.error = "training failed: " + reply.text;
     return;
   }
-  job.policy = unpack<Policy>(reply.text);
+  Receiver().unpack(reply.text, job.policy);
   job.source = TrainingJob::Source::trained;
   job.cpu_seconds = earlier + reply.cpu_seconds;
 }
 
 }  // namespace
 
-void provide_policies(std::span<TrainingJob* const> training_jobs,
-                      std::span<const std::filesystem::path> folders, const Resources& resources,
-                      const Listener& listener) {
+std::vector<TrainingJob> provide_policies(std::vector<TrainingJob> jobs,
+                                          std::span<const std::filesystem::path> folders,
+                                          const Resources& resources, const Listener& listener) {
   std::vector<PolicyFolder> saved(folders.begin(), folders.end());
-  for (TrainingJob* job :
-       training_jobs) {  // all first, since one may be saved under the name that another had
+  for (TrainingJob& job : jobs) {  // all first, since one may be saved under the name that another had
     for (PolicyFolder& folder : saved) {
-      folder.require_room(job->file());
-      if (job->source != TrainingJob::Source::reused) folder.reuse(*job);
+      folder.require_room(job.file());
+      if (job.source != TrainingJob::Source::reused) folder.reuse(job);
     }
   }
-  for (TrainingJob* job : training_jobs) {
-    const auto checkpoints = folders.empty() ? std::filesystem::path() : checkpoints_of(*job, folders[0]);
-    if (job->source != TrainingJob::Source::reused) train_in_child(*job, checkpoints, resources, listener);
-    if (!job->error.empty() || folders.empty()) continue;
-    for (const PolicyFolder& folder : saved) folder.save(*job);
+  for (TrainingJob& job : jobs) {
+    const auto checkpoints = folders.empty() ? std::filesystem::path() : checkpoints_of(job, folders[0]);
+    if (job.source != TrainingJob::Source::reused) train_in_child(job, checkpoints, resources, listener);
+    if (!job.error.empty() || folders.empty()) continue;
+    for (const PolicyFolder& folder : saved) folder.save(job);
     remove_all(checkpoints);
   }
+  return jobs;
+}
+
+std::string serve_training(const std::string& request) {
+  Receiver receiver;
+  TrainingJob job;
+  int threads = 0;
+  std::filesystem::path folder;
+  receiver.unpack(request, job, threads, folder);
+  Checkpoints checkpoints(folder);
+  return Sender().pack(train(job, threads, checkpoints, [](double fraction) {
+    show_life();
+    own_heartbeat->fraction_done = fraction;
+  }));
 }
 
 }  // namespace filterbench::host

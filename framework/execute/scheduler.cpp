@@ -2,46 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <deque>
 
-#include "calibration.hpp"
+#include "block_service.hpp"
 #include "packing.hpp"
 #include "platform/child.hpp"
-#include "platform/clocks.hpp"
 
 namespace filterbench::host {
 namespace {
 
 struct Job {
   int task, block, first_episode, episodes;
-};
-
-/// A worker process's side: it keeps its cell's plugins from one block to the next.
-class BlockRunner {
- public:
-  explicit BlockRunner(std::span<const Task> tasks) : tasks_(tasks) {}
-
-  std::string run(const std::string& request) {
-    Job job{};
-    std::memcpy(&job, request.data(), sizeof job);
-    const double start = process_cpu_seconds();
-    if (std::exchange(task_, job.task) != job.task) {
-      worker_.reset();
-      worker_ = tasks_[task_].cell->worker(tasks_[task_].phase);
-    }
-    Outcome outcome = worker_->run(job.first_episode, job.episodes);
-    outcome.cpu_seconds = process_cpu_seconds() - start;
-    outcome.episodes = job.episodes;
-    Timing& timing = outcome.timings.emplace_back(outcome.part_seconds, calibration_seconds());
-    for (double& part : timing.parts) part /= job.episodes;
-    return pack(outcome);
-  }
-
- private:
-  std::span<const Task> tasks_;
-  int task_ = -1;
-  std::unique_ptr<Worker> worker_;
 };
 
 class Scheduler {
@@ -51,7 +22,7 @@ class Scheduler {
         tasks_(tasks),
         limits_(resources.limits),
         store_(store),
-        runner_(tasks),
+
         slots_(resources.threads),
         outcomes_(tasks.size()) {}
 
@@ -77,8 +48,9 @@ class Scheduler {
   /// A worker, and the jobs that it has been sent, which are all of one task.
   struct Slot {
     std::unique_ptr<Child> child;
+    std::unique_ptr<Sender> sender;
     std::deque<Job> jobs;
-    int first_task = -1;
+    int first_task = -1, latest_task = -1;
     int quick_task = -1;     ///< whose blocks are so short that waiting for the next one would show
     int threaded_task = -1;  ///< which has started threads, whose time must not be charged to another
   };
@@ -107,11 +79,14 @@ class Scheduler {
         ready_.pop_front();
         if (slot.threaded_task >= 0 && slot.threaded_task != job.task) slot = {};
         if (!slot.child) {
-          slot.child = std::make_unique<Child>(
-              limits_, [&](const std::string& request) { return runner_.run(request); });
+          slot.child = std::make_unique<Child>(limits_, "run");
+          slot.sender = std::make_unique<Sender>();
           slot.first_task = job.task;
         }
-        slot.child->send({reinterpret_cast<const char*>(&job), sizeof job});
+        const Task& task = tasks_[job.task];
+        const bool is_known = std::exchange(slot.latest_task, job.task) == job.task;
+        slot.child->send(BlockService::request(*slot.sender, is_known ? nullptr : task.cell, task.phase,
+                                               job.first_episode, job.episodes));
         slot.jobs.push_back(job);
       }
     }
@@ -128,7 +103,7 @@ class Scheduler {
     Assembly& assembly = state.assembly;
     if (store_ != nullptr && !assembly.is_finished()) {
       state.journal = store_->open(task.identity(), [&](int block, std::string_view bytes) {
-        auto outcome = unpack<Outcome>(bytes);
+        auto outcome = unpack_outcome(bytes);
         outcome.timings.clear();
         outcome.reused_episodes = outcome.episodes;
         state.seconds_used += outcome.cpu_seconds;
@@ -154,7 +129,7 @@ class Scheduler {
       if (reply->has_threads) slot.threaded_task = job.task;
       state.seconds_used += reply->cpu_seconds;
       if (state.journal) state.journal->append(job.block, reply->text);
-      state.assembly.add(job.block, unpack<Outcome>(reply->text));
+      state.assembly.add(job.block, unpack_outcome(reply->text));
     } else if (slot.first_task != job.task && reply->kind != Reply::overdue) {
       // An earlier cell may have leaked or spoilt this worker's memory, so a new one gets a try.
       ready_.insert(ready_.begin(), slot.jobs.begin(), slot.jobs.end());
@@ -182,7 +157,6 @@ class Scheduler {
   std::span<const Task> tasks_;
   const Limits& limits_;
   Store* store_;
-  BlockRunner runner_;
   std::vector<Slot> slots_;
   int opened_ = 0;
   std::map<int, OpenTask> open_;

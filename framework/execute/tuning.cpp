@@ -2,20 +2,21 @@
 
 namespace filterbench::host {
 
-std::vector<TuningScore> tune(Plan& plan, std::span<const TuningGroup* const> tuning_groups,
-                              const Resources& resources, Store* store, const Listener& listener) {
+TunedPlan tune(const Plan& plan, std::span<const TuningGroup> groups, const Resources& resources,
+               Store* store, const Listener& listener) {
   std::vector<Task> tasks;
-  for (const TuningGroup* group : tuning_groups) {
-    for (const auto& cell : group->candidates)
+  for (const TuningGroup& group : groups) {
+    for (const auto& cell : group.candidates)
       tasks.push_back({cell.get(), Phase::tuning, plan.tuning_episodes});
   }
   const std::vector<Outcome> outcomes = run_tasks(plan, tasks, resources, store, listener);
 
   std::vector<TuningScore> tuning_scores;
-  for (const TuningGroup* group : tuning_groups) {
-    const int measure = group->candidates[0]->find(plan.objective.measure);
+  std::map<std::size_t, std::size_t> winners;
+  for (const TuningGroup& group : groups) {
+    const int measure = group.candidates[0]->find(plan.objective.measure);
     std::vector<std::tuple<bool, int, double>> merits;  // the lowest wins
-    for (const auto& cell : group->candidates) {
+    for (const auto& cell : group.candidates) {
       const Reported& reported = cell->measures.at(measure);
       const Scores& scores = outcomes[tuning_scores.size()].measures.at(measure);
       const Tally tally = Tally::of(reported.terms(scores.over(plan.objective.over)));
@@ -28,9 +29,9 @@ std::vector<TuningScore> tune(Plan& plan, std::span<const TuningGroup* const> tu
     }
     const auto best = std::ranges::min_element(merits) - merits.begin();
     std::span(tuning_scores).last(merits.size())[best].chosen = true;
-    plan.cells[group->cell] = group->candidates[best];
+    winners[group.cell] = best;
   }
-  return tuning_scores;
+  return {plan.with_winners(winners), tuning_scores};
 }
 
 }  // namespace filterbench::host

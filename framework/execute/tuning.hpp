@@ -14,9 +14,14 @@ struct TuningScore {
   bool chosen;
 };
 
-/// Puts each winner in the plan. Of the reliable candidates with the fewest failed episodes, the best mean
-/// wins.
-std::vector<TuningScore> tune(Plan& plan, std::span<const TuningGroup* const> tuning_groups,
-                              const Resources& resources, Store* store, const Listener& listener);
+struct TunedPlan {
+  Plan plan;
+  std::vector<TuningScore> scores{};
+};
+
+/// Settles these of the plan's groups. Of the reliable candidates with the fewest failed episodes, the best
+/// mean wins.
+TunedPlan tune(const Plan& plan, std::span<const TuningGroup> groups, const Resources& resources,
+               Store* store, const Listener& listener);
 
 }  // namespace filterbench::host

@@ -125,8 +125,7 @@ class CellCheck {
     };
     for (const Reported& other : comparable_) {
       if (rank(other).second != meanings.end() && (other.meaning != Meaning::loss || !other.cumulative) &&
-          other.name.starts_with("referee-") == claim.name.starts_with("referee-") &&
-          (best == nullptr || rank(other) < rank(*best)))
+          other.belief == claim.belief && (best == nullptr || rank(other) < rank(*best)))
         best = &other;
     }
     return best;
@@ -148,7 +147,7 @@ class CellCheck {
     const Finding open =
         rule(finding, Finding::unknown, fmt::format("{} neither bears it out nor belies it", witness->name));
     if (!fell)
-      return testimony.sign(risk_) > 0 || claim.name.starts_with("referee-")
+      return testimony.sign(risk_) > 0 || claim.belief == Scored::referee
                  ? rule(finding, Finding::regressed, "")
                  : open;
     const double promised = finding.relative ? finding.change / 2 : finding.change;

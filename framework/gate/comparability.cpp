@@ -19,8 +19,7 @@ Definition definition_of(const Results& results, const std::string& list, const 
 }
 
 Definition definition_of(const Results& results, const Reported& measure) {
-  return definition_of(results, "measures",
-                       measure.name.substr(measure.name.starts_with("referee-") ? 8 : 0));
+  return definition_of(results, "measures", measure.label());
 }
 
 /// The first place at which two definitions differ; empty if there is none.

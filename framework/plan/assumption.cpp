@@ -40,15 +40,15 @@ std::optional<PluginSpec> with_assumed_model(PluginSpec filter, const Testbed& t
   if (!filter.assumed) return std::nullopt;
   if (sizes_of(*filter.assumed) != sizes_of(*testbed.system)) {
     faults.add(place, fmt::format("has {} states, channels, controls and known inputs, but {} has {}",
-                                  fmt::join(sizes_of(*filter.assumed), ", "), testbed.setting.label,
+                                  fmt::join(sizes_of(*filter.assumed), ", "), testbed.spec.label,
                                   fmt::join(sizes_of(*testbed.system), ", ")));
     return std::nullopt;
   }
   if (filter.assumed->description().dt != testbed.system->description().dt) {
-    faults.add(place,
-               fmt::format("must have the time step of {}, which sets the clock", testbed.setting.label));
+    faults.add(place, fmt::format("must have the time step of {}, which sets the clock", testbed.spec.label));
     return std::nullopt;
   }
+  filter.model_spec = std::make_shared<const PluginSpec>(*model);
   filter.identity.add(model->identity);
   filter.files += model->files;
   return filter;

@@ -3,23 +3,14 @@
 #pragma once
 
 #include <memory>
+#include <variant>
 
 #include "filterbench/measure.hpp"
-#include "registry/fingerprint.hpp"
 #include "scenario/expectation.hpp"
 #include "score/outcome.hpp"
-#include "simulate/streams.hpp"
+#include "training_job.hpp"
 
 namespace filterbench::host {
-
-struct TrainingJob;
-
-/// A cell's plugins, built for one process.
-class Worker {
- public:
-  virtual ~Worker() = default;
-  virtual Outcome run(int first_episode, int episodes) = 0;
-};
 
 struct Estimate {
   double mean, standard_error;
@@ -35,10 +26,22 @@ struct Reported {
   /// How the files of an earlier format spell it, if otherwise, and what their numbers are multiplied by.
   std::string stored_name{};
   double stored_factor = 1;
+  Scored belief = Scored::filtered;
 
-  static Reported of(const std::string& name, const MeasureTraits& traits) {
-    return {name, traits.unit, traits.meaning, traits.cumulative, traits.root, traits.proper, traits.doubt};
+  static Reported of(const std::string& label, const MeasureTraits& traits, Scored belief) {
+    Reported measure{prefix_of(belief) + label,
+                     traits.unit,
+                     traits.meaning,
+                     traits.cumulative,
+                     traits.root,
+                     traits.proper,
+                     traits.doubt};
+    measure.belief = belief;
+    return measure;
   }
+
+  /// As the scenario has it, whichever belief is scored.
+  [[nodiscard]] std::string label() const { return name.substr(prefix_of(belief).size()); }
 
   /// A sum up to the step has no mean over the steps.
   [[nodiscard]] bool has(const std::string& over) const { return !cumulative || over == "final"; }
@@ -97,30 +100,29 @@ struct CellInfo {
   }
 };
 
-class Cell : public CellInfo {
- public:
-  /// A pilot ends after this many steps.
-  static constexpr int pilot_steps = 8;
-
-  virtual ~Cell() = default;
-  [[nodiscard]] virtual std::unique_ptr<Worker> worker(Phase phase) const = 0;
-
-  std::shared_ptr<const TrainingJob> training;  ///< of a controller that learns
+struct FilterWork {
+  std::shared_ptr<const TestbedSpec> testbed;
+  PluginSpec filter;
+  Form form = Form::mixture;               ///< of its belief
+  std::optional<PluginSpec> controller{};  ///< recorded data has none
 };
 
-/// A cell one of whose plugins crashed while it was being built.
-class BrokenCell final : public Cell {
- public:
-  BrokenCell(const CellInfo& info, std::string cause) : cause_(std::move(cause)) {
-    CellInfo::operator=(info);
-  }
+struct GainWork {
+  std::shared_ptr<const PluginSpec> problem{};
+  PluginSpec gain{};
+  std::vector<PluginSpec> measures{};
+  int particles = 0;
+  std::uint64_t seed = 0;
+};
 
-  [[nodiscard]] std::unique_ptr<Worker> worker(Phase /*phase*/) const override {
-    throw std::runtime_error(cause_);
-  }
+/// Of a cell one of whose plugins crashed while it was being built.
+struct BrokenWork {
+  std::string cause;
+};
 
- private:
-  std::string cause_;
+struct Cell : CellInfo {
+  std::variant<BrokenWork, FilterWork, GainWork> work;
+  std::shared_ptr<const TrainingJob> training{};  ///< of a controller that learns
 };
 
 /// "system / filter / controller".

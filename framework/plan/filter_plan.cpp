@@ -4,9 +4,8 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "assumption.hpp"
-#include "filter_cell.hpp"
 #include "logs/log_match.hpp"
-#include "simulate/replication.hpp"
+#include "replication.hpp"
 #include "training_planner.hpp"
 
 namespace filterbench::host {
@@ -29,6 +28,8 @@ class FilterPlanner {
       : planner_(planner),
         scenario_(planner.scenario),
         faults_(planner.faults),
+        recording_(read_log()),
+        probe_(planner.limits),
         training_planner_(scenario_.folder, planner.plan.training_jobs, planner.pairing_faults),
         systems_(planner.enlist("systems", Kind::system, scenario_.systems)),
         filters_(planner.enlist_tunable("filters", Kind::filter, scenario_.filters)),
@@ -76,6 +77,13 @@ class FilterPlanner {
     bool learns = false, is_random = false;
   };
 
+  /// Null in a simulation, and after a fault.
+  [[nodiscard]] std::shared_ptr<const Recording> read_log() const {
+    if (!scenario_.recorded) return nullptr;
+    auto log = read_recording(scenario_.document["data"], Place() / "data", scenario_.folder, faults_);
+    return log ? std::make_shared<const Recording>(std::move(*log)) : nullptr;
+  }
+
   /// Adds the measures that others ask to have beside them, on the same states, and to the default ones those
   /// that the systems' fields score by; unless the scenario lists them already.
   void add_implied_measures(const std::vector<std::shared_ptr<Testbed>>& testbeds) {
@@ -93,10 +101,10 @@ class FilterPlanner {
         choices.push_back({name, label, states.is_null() ? Json::object() : Json{{"states", states}}, place});
     };
     const auto lacks_truth = [](const auto& testbed) {
-      return testbed && std::ssize(testbed->setting.states_with_truth) < testbed->setting.dimension;
+      return testbed && std::ssize(testbed->states_with_truth) < testbed->setting().dimension;
     };
     for (const auto& testbed : testbeds) {
-      if (!testbed || scenario_.lists_measures || testbed->setting.states_with_truth.empty()) continue;
+      if (!testbed || scenario_.lists_measures || testbed->states_with_truth.empty()) continue;
       if (const std::string& name = testbed->system->description().error_measure; !name.empty())
         add(name, Json(), testbed->spec.place);
     }
@@ -105,7 +113,7 @@ class FilterPlanner {
       std::optional<MeasureTraits> traits;
       Faults ignored;
       for (std::size_t s = 0; s < testbeds.size() && !traits; ++s) {
-        if (testbeds[s]) traits = traits_of(spec, testbeds[s]->setting, ignored);
+        if (testbeds[s]) traits = traits_of(spec, testbeds[s]->setting(), ignored);
       }
       Json states = spec.parameters.value("states", Json());
       if (!states.is_array() || !states[0].is_string()) states = nullptr;
@@ -134,10 +142,10 @@ class FilterPlanner {
     }
     testbed->steps = scenario_.steps.value_or(testbed->steps);
     testbed->burn_in = scenario_.burn_in.value_or(testbed->burn_in);
-    if (scenario_.recording) {
-      testbed->recording = &*scenario_.recording;
+    if (recording_) {
+      testbed->recording = recording_;
       testbed->steps = testbed->recording->rows - 1;
-      testbed->setting.states_with_truth =
+      testbed->states_with_truth =
           match_recording(*testbed->recording, *testbed->system, spec.label, faults_);
     }
     // The system's own burn-in suits its own horizon.
@@ -170,9 +178,10 @@ class FilterPlanner {
         faults_.add(spec.place,
                     spec.label + R"( is a distance to the referee; add one, as in "referee": "grid")");
       if (traits->needs_likelihood) needs_likelihood_ = spec.label;
-      own.push_back(Reported::of(spec.label, *traits));
-      if (referee_ && traits->of_belief) referees.emplace_back(own.back()).name.insert(0, "referee-");
-      if (referee_ && spec.label.starts_with("referee-"))
+      own.push_back(Reported::of(spec.label, *traits, Scored::filtered));
+      if (referee_ && traits->of_belief)
+        referees.push_back(Reported::of(spec.label, *traits, Scored::referee));
+      if (referee_ && spec.label.starts_with(prefix_of(Scored::referee)))
         faults_.add(spec.place / "label", "must not start with 'referee-'");
     }
     own.insert(own.end(), referees.begin(), referees.end());
@@ -188,14 +197,14 @@ class FilterPlanner {
     Faults& faults = planner_.pairing_faults;
     if (assuming) {
       tried.crash = planner_.attempt(spec, [&] {
-        const auto filter = assuming->try_build<Filter>(testbed.setting, faults);
+        const auto filter = assuming->try_build<Filter>(testbed.setting(), faults);
         if (!filter) return;
         tried.traits = filter->traits();
         const std::string unusual =
             unusual_feature(assuming->assumed ? *assuming->assumed : *testbed.system, testbed);
         if (!tried.traits.any_model && !unusual.empty()) {
           faults.add(spec.place, fmt::format("{} is not written for {} (on {}); see FilterTraits::any_model",
-                                             spec.label, unusual, testbed.setting.label));
+                                             spec.label, unusual, testbed.spec.label));
         }
         if (!needs_likelihood_.empty() && !tried.traits.gives_likelihood) {
           faults.add(spec.place, fmt::format("{} computes no likelihood, which the measure {} needs",
@@ -207,14 +216,14 @@ class FilterPlanner {
     // The log is known to fit the system only while there is no fault.
     if (testbed.recording != nullptr && faults_.count() == 0 && tried.crash.empty() && tried.refusal.empty())
       tried.is_random =
-          tried.traits.form == Form::particles || draws_random_numbers(*assuming, testbed, planner_.limits);
+          tried.traits.form == Form::particles || probe_.draws_random_numbers(*assuming, testbed);
     return tried;
   }
 
   Tried try_controller(const PluginSpec& spec, const Testbed& testbed) {
     Tried tried{spec};
     tried.crash = planner_.attempt(spec, [&] {
-      const auto controller = spec.try_build<Controller>(testbed.setting, planner_.pairing_faults);
+      const auto controller = spec.try_build<Controller>(testbed.setting(), planner_.pairing_faults);
       tried.learns = controller && controller->learner() != nullptr;
     });
     tried.refusal = planner_.take_refusal(spec);
@@ -234,7 +243,7 @@ class FilterPlanner {
   /// Completes the testbed, and what its cells have in common. Returns why a measure or the referee cannot
   /// work on it, if one cannot.
   std::string furnish(Testbed& testbed, CellInfo& common) {
-    common.measures = check_measures(testbed.setting);
+    common.measures = check_measures(testbed.setting());
     common.states = testbed.system->description().states;
     common.steps = testbed.steps;
     common.scored_states = testbed.system->description().scored_states;
@@ -267,15 +276,16 @@ class FilterPlanner {
       for (const auto& rivals : controllers) {
         common.labels[1] = filters[0].spec->label;
         common.labels[2] = rivals[0].spec ? rivals[0].spec->label : "recorded";
-        std::vector<std::shared_ptr<Cell>> candidates;
+        std::vector<Cell> candidates;
         std::string reason;
         for (const Tried& filter : filters) {
           for (const Tried& controller : rivals) {
             reason = !testbed_refusal.empty()  ? testbed_refusal
                      : !filter.refusal.empty() ? filter.refusal
                                                : controller.refusal;
-            if (auto cell = reason.empty() ? make_cell(testbed, common, filter, controller, reason) : nullptr)
-              candidates.push_back(std::move(cell));
+            if (auto cell =
+                    reason.empty() ? make_cell(testbed, common, filter, controller, reason) : std::nullopt)
+              candidates.push_back(std::move(*cell));
           }
         }
         if (candidates.empty()) planner_.plan.inapplicable.push_back({common.labels, reason});
@@ -284,16 +294,17 @@ class FilterPlanner {
     }
   }
 
-  /// Null, with the reason in `refusal`, if the controller cannot learn from the filter.
-  std::shared_ptr<Cell> make_cell(const std::shared_ptr<const Testbed>& testbed, CellInfo info,
-                                  const Tried& filter, Tried controller, std::string& refusal) {
+  /// Nothing, with the reason in `refusal`, if the controller cannot learn from the filter.
+  std::optional<Cell> make_cell(const std::shared_ptr<const Testbed>& testbed, CellInfo info,
+                                const Tried& filter, Tried controller, std::string& refusal) {
     info.tuned = filter.spec->tuned;
     info.identity.add(filter.spec->identity);
     info.plain = filter.traits.plain;
     info.batch = scenario_.recorded ? 1 : std::clamp(filter.traits.batch, 1, info.batch);
     if (filter.is_random) info.episodes = scenario_.replicates;
     if (controller.spec) {
-      controller.spec->assumed = filter.spec->assumed;  // it knows no more than its filter does
+      controller.spec->model_spec = filter.spec->model_spec;  // it knows no more than its filter does
+      controller.spec->assumed = filter.spec->assumed;
       info.identity.add(controller.spec->identity);
       info.tuned +=
           (info.tuned.empty() || controller.spec->tuned.empty() ? "" : ",") + controller.spec->tuned;
@@ -305,14 +316,12 @@ class FilterPlanner {
         job = training_planner_.job_for(testbed, *filter.spec, *controller.spec);
       });
       refusal = planner_.take_refusal(*controller.spec);
-      if (!refusal.empty()) return nullptr;
+      if (!refusal.empty()) return std::nullopt;
     }
     planner_.note_that_it_works(*filter.spec);
     if (controller.spec) planner_.note_that_it_works(*controller.spec);
-    if (!crash.empty()) return std::make_shared<BrokenCell>(info, crash);
-    auto cell = std::make_shared<FilterCell>(info, testbed, *filter.spec, controller.spec);
-    cell->training = job;
-    return cell;
+    if (!crash.empty()) return Cell{std::move(info), BrokenWork{crash}};
+    return Cell{std::move(info), FilterWork{testbed, *filter.spec, filter.traits.form, controller.spec}, job};
   }
 
   void add_broken_cells(CellInfo info, const std::string& crash) {
@@ -320,15 +329,15 @@ class FilterPlanner {
       for (std::size_t c = 0; c < std::max<std::size_t>(controllers_.size(), 1); ++c) {
         info.labels = {info.labels[0], filter[0].label,
                        controllers_.empty() ? "recorded" : controllers_[c][0].label};
-        planner_.add_cell({std::make_shared<BrokenCell>(info, crash)});
+        planner_.add_cell({Cell{info, BrokenWork{crash}}});
       }
     }
   }
 
   /// By the numbers that were read, however the file spells them.
   [[nodiscard]] std::string identify_data() const {
-    if (!scenario_.recording) return "";
-    const Recording& log = *scenario_.recording;
+    if (!recording_) return "";
+    const Recording& log = *recording_;
     std::string all;
     const auto add = [&](const std::string& role, const Recording::Column& column) {
       all = fingerprint(all + role + fingerprint(bytes_in(column)));
@@ -346,6 +355,8 @@ class FilterPlanner {
   Planner& planner_;
   const Scenario& scenario_;
   Faults& faults_;
+  std::shared_ptr<const Recording> recording_;
+  RandomnessProbe probe_;
   TrainingPlanner training_planner_;
   std::vector<PluginSpec> systems_;
   std::vector<Candidates> filters_, controllers_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "planner.hpp"
+#include "isolation.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -15,8 +15,8 @@ std::string usual_objective(const CellInfo& cell, const Scenario& scenario) {
   if (!of_controllers && proper != cell.measures.end()) return proper->name;
   for (const Reported& measure : cell.measures) {
     if (measure.meaning != Meaning::claim && measure.meaning != Meaning::reference) return measure.name;
-    if (measure.meaning == Meaning::claim && of_controllers && cell.find("referee-" + measure.name) >= 0)
-      return "referee-" + measure.name;
+    const std::string referees = prefix_of(Scored::referee) + measure.name;
+    if (measure.meaning == Meaning::claim && of_controllers && cell.find(referees) >= 0) return referees;
   }
   return cell.measures.empty() ? "" : cell.measures[0].name;
 }
@@ -65,8 +65,9 @@ void check_memory(const Plan& plan, const Limits& limits, Faults& faults) {
 
 StudyInfo StudyInfo::of(Study study) {
   if (study == Study::gain)
-    return {columns_of(study), {"final"}, {"problem", "gain", "measures"}, false, {}, {}};
-  return {columns_of(study),
+    return {study, columns_of(study), {"final"}, {"problem", "gain", "measures"}, false, {}, {}};
+  return {study,
+          columns_of(study),
           {"final", "time"},
           {"system", "filter", "controller", "measures", "referee"},
           false,
@@ -74,25 +75,50 @@ StudyInfo StudyInfo::of(Study study) {
           {}};
 }
 
-Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults, const Limits& limits) {
-  Plan plan;
-  plan.StudyInfo::operator=(StudyInfo::of(scenario.study));
-  plan.recorded = scenario.recorded;
-  plan.tuning_episodes = scenario.tuning_episodes;
-  for (const auto& [key, value] : scenario.document.items()) {
-    if (!value.is_null()) plan.resolved[key] = value;
+Plan Plan::for_shard(std::optional<Shard> part) const {
+  Plan plan = *this;
+  plan.shard = part;
+  return plan;
+}
+
+Plan Plan::with_policies(std::vector<TrainingJob> done) const {
+  std::map<std::string, std::shared_ptr<const TrainingJob>> by_name;
+  for (TrainingJob& job : done) {
+    auto shared = std::make_shared<const TrainingJob>(std::move(job));
+    by_name[shared->name] = shared;
   }
+  const auto renew = [&](std::shared_ptr<const Cell>& cell) {
+    if (!cell->training || !by_name.contains(cell->training->name)) return;
+    cell = std::make_shared<const Cell>(Cell{CellInfo(*cell), cell->work, by_name[cell->training->name]});
+  };
+  Plan plan = *this;
+  for (auto& job : plan.training_jobs) {
+    if (by_name.contains(job->name)) job = by_name[job->name];
+  }
+  std::ranges::for_each(plan.cells, renew);
+  for (TuningGroup& group : plan.tuning_groups) std::ranges::for_each(group.candidates, renew);
+  return plan;
+}
+
+Plan Plan::with_winners(const std::map<std::size_t, std::size_t>& winners) const {
+  Plan plan = *this;
+  for (const auto& [cell, candidates] : tuning_groups) {
+    if (winners.contains(cell)) plan.cells[cell] = candidates[winners.at(cell)];
+  }
+  std::erase_if(plan.tuning_groups, [&](const TuningGroup& group) { return winners.contains(group.cell); });
+  return plan;
+}
+
+Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults, const Limits& limits) {
   const std::size_t cells = scenario.systems.size() * scenario.filters.size() *
                                 std::max<std::size_t>(1, scenario.controllers.size()) +
                             scenario.problems.size() * scenario.gains.size() * scenario.particles.size();
   if (cells > most_cells) {
     faults.add({}, fmt::format("has {} cells, and the limit is {}; split the scenario", cells, most_cells));
-    return plan;
+    return {};
   }
   const int earlier_faults = faults.count();
-  Planner planner{scenario, registry, limits, faults, plan};
-  (scenario.study == Study::filter ? plan_filter_study : plan_gain_study)(planner);
-  planner.raise_refusals();
+  Plan plan = plan_in_isolation(scenario, registry, limits, faults);
   if (!plan.cells.empty() && faults.count() == earlier_faults) settle_objective(scenario, plan, faults);
   if (!plan.tuning_groups.empty()) {
     plan.resolved["tuning_episodes"] = plan.tuning_episodes;

@@ -24,6 +24,7 @@ struct InapplicableCell {
 
 /// What all cells of a study have in common.
 struct StudyInfo {
+  Study kind = Study::filter;
   Labels columns;
   std::vector<std::string> overs;  ///< how a measure is reduced over an episode
   std::vector<std::string> parts;  ///< among which the time is divided
@@ -44,22 +45,23 @@ struct StudyInfo {
     }
   }
 
-  [[nodiscard]] bool of_filters() const { return overs.size() > 1; }
+  [[nodiscard]] bool of_filters() const { return kind == Study::filter; }
   [[nodiscard]] std::string episodes_word() const { return of_filters() ? "episodes" : "trials"; }
 };
 
 /// The candidates for one cell. The best on episodes of their own takes its place.
 struct TuningGroup {
   std::size_t cell;
-  std::vector<std::shared_ptr<Cell>> candidates;
+  std::vector<std::shared_ptr<const Cell>> candidates;
 };
 
-/// It refers to its scenario and registry, which must outlive it.
+/// All that a worker needs, as plain data (transfer.hpp). Its parts never change, so that copies share them.
+/// It refers to its registry, which must outlive it.
 struct Plan : StudyInfo {
-  std::vector<std::shared_ptr<Cell>> cells;
+  std::vector<std::shared_ptr<const Cell>> cells;
   std::vector<TuningGroup> tuning_groups;
   int tuning_episodes = 0;
-  std::vector<std::shared_ptr<TrainingJob>> training_jobs;  ///< policies to train before the cells run
+  std::vector<std::shared_ptr<const TrainingJob>> training_jobs;  ///< policies to train before the cells run
   std::vector<const Entry*> plugins;
 
   [[nodiscard]] std::vector<CellInfo> infos() const {
@@ -67,8 +69,15 @@ struct Plan : StudyInfo {
     for (const auto& cell : cells) all.push_back(*cell);
     return all;
   }
+
+  [[nodiscard]] Plan for_shard(std::optional<Shard> part) const;
+  /// Each of `done` takes the place of the job of its name.
+  [[nodiscard]] Plan with_policies(std::vector<TrainingJob> done) const;
+  /// `winners` gives the candidate that has won the group of each cell that it names.
+  [[nodiscard]] Plan with_winners(const std::map<std::size_t, std::size_t>& winners) const;
 };
 
+/// Builds every plugin once. If some are not the program's own, a worker does that.
 Plan plan_study(const Scenario& scenario, const Registry& registry, Faults& faults,
                 const Limits& limits = {});
 

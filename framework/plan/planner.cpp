@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "platform/child.hpp"
+#include "platform/heartbeat.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -42,13 +42,17 @@ std::vector<PluginSpec> Planner::enlist(const std::string& key, Kind kind,
   return specs;
 }
 
-std::string Planner::attempt(const PluginSpec& spec, const std::function<void()>& work) const {
-  if (spec.is_installed()) return work(), "";
-  const std::string cause = guarded(limits, work);
-  return cause.empty() ? "" : fmt::format("while {} was being built, {}", spec.label, cause);
+std::string Planner::attempt(const PluginSpec& spec, const std::function<void()>& work) {
+  if (crashes.contains(++attempts))
+    return fmt::format("while {} was being built, {}", spec.label, crashes.at(attempts));
+  show_life();
+  own_heartbeat->attempt = attempts;
+  work();
+  own_heartbeat->attempt = 0;
+  return "";
 }
 
-void Planner::insist(const PluginSpec& spec, const std::function<void()>& work) const {
+void Planner::insist(const PluginSpec& spec, const std::function<void()>& work) {
   if (const std::string cause = attempt(spec, work); !cause.empty()) faults.add(spec.place, cause);
 }
 
@@ -79,16 +83,32 @@ void Planner::raise_refusals() {
   }
 }
 
-void Planner::add_cell(std::vector<std::shared_ptr<Cell>> candidates) const {
+void Planner::add_cell(std::vector<Cell> candidates) const {
   if (candidates.empty()) return;
-  for (const auto& cell : candidates) {
-    for (const std::string& label : cell->labels) cell->identity.add(label);
-    cell->identity.add({fmt::format("{} {}", scenario.seed, cell->episodes), host_fingerprint()});
-    plan.fingerprint = fingerprint(plan.fingerprint + cell->identity.name());
+  TuningGroup group{plan.cells.size(), {}};
+  for (Cell& cell : candidates) {
+    for (const std::string& label : cell.labels) cell.identity.add(label);
+    cell.identity.add({fmt::format("{} {}", scenario.seed, cell.episodes), host_fingerprint()});
+    plan.fingerprint = fingerprint(plan.fingerprint + cell.identity.name());
+    group.candidates.push_back(std::make_shared<const Cell>(std::move(cell)));
   }
-  plan.cells.push_back(candidates[0]);
-  if (!candidates[0]->tuned.empty())
-    plan.tuning_groups.push_back({plan.cells.size() - 1, std::move(candidates)});
+  plan.cells.push_back(group.candidates[0]);
+  if (!plan.cells.back()->tuned.empty()) plan.tuning_groups.push_back(std::move(group));
+}
+
+Plan plan_cells(const Scenario& scenario, const Registry& registry, const Limits& limits,
+                const Crashes& crashes, Faults& faults) {
+  Plan plan;
+  plan.StudyInfo::operator=(StudyInfo::of(scenario.study));
+  plan.recorded = scenario.recorded;
+  plan.tuning_episodes = scenario.tuning_episodes;
+  for (const auto& [key, value] : scenario.document.items()) {
+    if (!value.is_null()) plan.resolved[key] = value;
+  }
+  Planner planner{scenario, registry, limits, crashes, faults, plan};
+  (scenario.study == Study::filter ? plan_filter_study : plan_gain_study)(planner);
+  planner.raise_refusals();
+  return plan;
 }
 
 }  // namespace filterbench::host

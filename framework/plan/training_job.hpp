@@ -6,10 +6,8 @@
 
 namespace filterbench::host {
 
-class Checkpoints;
-
 struct TrainingJob {
-  std::shared_ptr<const Testbed> testbed;
+  std::shared_ptr<const TestbedSpec> testbed;
   PluginSpec filter, controller;
   PolicyShape shape;
   Json setup;        ///< everything that the weights depend on
@@ -30,9 +28,5 @@ inline PolicyShape prepare(Learner& learner, int steps, Filter& filter) {
   filter.start(1, Random(0));
   return learner.prepare(steps, filter.belief());
 }
-
-/// Starts threads, so it belongs in a child process. `progress` gets the fraction done.
-Policy train(const TrainingJob& job, int threads, Checkpoints& checkpoints,
-             const std::function<void(double)>& progress);
 
 }  // namespace filterbench::host

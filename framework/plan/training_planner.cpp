@@ -26,13 +26,13 @@ std::shared_ptr<const TrainingJob> TrainingPlanner::job_for(const std::shared_pt
   job->testbed = testbed;
   job->filter = filter;
   job->controller = controller;
-  const auto needed = shape_of(*job, false);
+  const auto needed = shape_of(*job, *testbed, false);
   const bool is_saved = !controller.parameters.value("policy", Json()).is_null();
-  if (!needed || !(is_saved ? load(*job) : set_up_training(*job))) return nullptr;
+  if (!needed || !(is_saved ? load(*job) : set_up_training(*job, testbed))) return nullptr;
   if (const std::string reason = misfit(job->shape, *needed); !reason.empty()) {
     faults_.add(
         is_saved ? controller.place / "policy" : controller.place,
-        fmt::format("the policy does not fit {} with {}: {}", testbed->setting.label, filter.label, reason));
+        fmt::format("the policy does not fit {} with {}: {}", testbed->spec.label, filter.label, reason));
     return nullptr;
   }
   if (is_saved) return job;
@@ -57,7 +57,7 @@ bool TrainingPlanner::load(TrainingJob& job) {
   }
 }
 
-bool TrainingPlanner::set_up_training(TrainingJob& job) {
+bool TrainingPlanner::set_up_training(TrainingJob& job, std::shared_ptr<const Testbed> testbed) {
   const auto& nested = job.controller.nested;
   const Json model = job.filter.model;  // the controller assumes it, whichever filter it trains through
   if (nested.contains("train_filter")) job.filter = nested.at("train_filter");
@@ -65,15 +65,15 @@ bool TrainingPlanner::set_up_training(TrainingJob& job) {
     const auto other = Testbed::of(nested.at("train_system"), job.testbed->seed, faults_);
     if (!other) return false;
     other->steps = job.testbed->steps;
-    job.testbed = other;
+    job.testbed = testbed = other;
   }
-  const auto shape = shape_of(job, true);
+  const auto shape = shape_of(job, *testbed, true);
   if (!shape) return false;
   job.shape = *shape;
   job.policy.weights.resize(shape->weights);  // a pilot runs with these
   Json controller = identity_of(job.controller);
   for (const Parameter& parameter : Learner::common_parameters()) controller.erase(parameter.name);
-  controller["fingerprint"] = job.controller.entry->fingerprint;
+  controller["fingerprint"] = job.controller.entry->library.fingerprint;
   if (!job.controller.files.empty()) controller["files"] = job.controller.identity.name();
   if (!model.is_null()) controller["model"] = model;
   job.setup = {{"system", identity_of(job.testbed->spec)},
@@ -85,9 +85,10 @@ bool TrainingPlanner::set_up_training(TrainingJob& job) {
   return true;
 }
 
-std::optional<PolicyShape> TrainingPlanner::shape_of(const TrainingJob& job, bool for_training) {
-  const auto filter = job.filter.try_build<Filter>(job.testbed->setting, faults_);
-  const auto controller = job.controller.try_build<Controller>(job.testbed->setting, faults_);
+std::optional<PolicyShape> TrainingPlanner::shape_of(const TrainingJob& job, const Testbed& testbed,
+                                                     bool for_training) {
+  const auto filter = job.filter.try_build<Filter>(testbed.setting(), faults_);
+  const auto controller = job.controller.try_build<Controller>(testbed.setting(), faults_);
   if (!filter || !controller) return std::nullopt;
   try {
     if (for_training && !filter->traits().differentiable) {
@@ -104,7 +105,7 @@ std::optional<PolicyShape> TrainingPlanner::shape_of(const TrainingJob& job, boo
 
 std::string TrainingPlanner::file_name(const TrainingJob& job) const {
   std::string stem;
-  for (const std::string& label : {job.testbed->setting.label, job.filter.label, job.controller.label})
+  for (const std::string& label : {job.testbed->spec.label, job.filter.label, job.controller.label})
     stem += (stem.empty() ? "" : "_") + label.substr(0, 70);
   std::ranges::replace_if(
       stem, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-' && letter != '.'; },

@@ -9,8 +9,8 @@ namespace filterbench::host {
 class TrainingPlanner {
  public:
   /// Saved policies are looked for relative to `folder`.
-  TrainingPlanner(std::filesystem::path folder, std::vector<std::shared_ptr<TrainingJob>>& training_jobs,
-                  Faults& faults)
+  TrainingPlanner(std::filesystem::path folder,
+                  std::vector<std::shared_ptr<const TrainingJob>>& training_jobs, Faults& faults)
       : folder_(std::move(folder)), jobs_(training_jobs), faults_(faults) {}
 
   /// Null after a fault.
@@ -19,12 +19,12 @@ class TrainingPlanner {
 
  private:
   bool load(TrainingJob& job);
-  bool set_up_training(TrainingJob& job);
-  std::optional<PolicyShape> shape_of(const TrainingJob& job, bool for_training);
+  bool set_up_training(TrainingJob& job, std::shared_ptr<const Testbed> testbed);
+  std::optional<PolicyShape> shape_of(const TrainingJob& job, const Testbed& testbed, bool for_training);
   [[nodiscard]] std::string file_name(const TrainingJob& job) const;
 
   std::filesystem::path folder_;
-  std::vector<std::shared_ptr<TrainingJob>>& jobs_;
+  std::vector<std::shared_ptr<const TrainingJob>>& jobs_;
   Faults& faults_;
 };
 

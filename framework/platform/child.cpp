@@ -1,7 +1,9 @@
 #include "child.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -45,7 +47,7 @@ std::optional<Reply> read_message(const Descriptor& socket) {
   return socket.read_all(message.text) ? std::optional(std::move(message)) : std::nullopt;
 }
 
-/// The limit comes on top of what the child has inherited.
+/// The limit comes on top of what the program needs to start.
 void limit_memory(double megabytes) {
   std::ifstream sizes("/proc/self/statm");
   rlim_t data_pages = 0;
@@ -58,7 +60,7 @@ void limit_memory(double megabytes) {
   std::ofstream("/proc/self/oom_score_adj") << 1000;  // if the machine runs out, the child goes first
 }
 
-Reply answer(const Child::Service& service, const std::string& request, const Limits& limits) {
+Reply answer(const Service& service, const std::string& request, const Limits& limits) {
   try {
     return {Reply::answered, service(request)};
   } catch (const std::bad_alloc&) {
@@ -70,13 +72,46 @@ Reply answer(const Child::Service& service, const std::string& request, const Li
   }
 }
 
-[[noreturn]] void serve(pid_t parent, const Descriptor& socket, const Limits& limits,
-                        const Child::Service& service) noexcept {
+void require_of_system(bool succeeded) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), "a worker could not be started");
+}
+
+Heartbeat* map_heartbeat(const Descriptor& file) {
+  void* shared = mmap(nullptr, sizeof(Heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
+  require_of_system(shared != MAP_FAILED);
+  return static_cast<Heartbeat*>(shared);
+}
+
+pid_t spawn(std::vector<std::string> words, std::initializer_list<int> inherited) {
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (const int file : inherited) posix_spawn_file_actions_adddup2(&actions, file, file);
+  pid_t id = 0;
+  const int error = posix_spawn(&id, worker_program.c_str(), &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  require_of_system(error == 0);
+  return id;
+}
+
+}  // namespace
+
+void serve_parent(std::span<const std::string> arguments, const Service& service) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) std::signal(fault, SIG_DFL);
-  dup2(STDERR_FILENO, STDOUT_FILENO);  // what a plugin prints must not end up in the tables
+  if (arguments.size() != 4 || std::to_string(getppid()) != arguments[0])
+    throw std::invalid_argument("a worker is started by filterbench itself");
+  prctl(PR_SET_NAME, "filterbench");
+  const Descriptor socket(std::stoi(arguments[1]));
+  fcntl(socket.number(), F_SETFD, FD_CLOEXEC);
+  own_heartbeat = map_heartbeat(Descriptor(std::stoi(arguments[2])));
+  const Limits limits{.megabytes = std::stod(arguments[3])};
   limit_memory(limits.megabytes);
+  output_of_run = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  dup2(STDERR_FILENO, STDOUT_FILENO);  // what a plugin prints must not end up in the tables
+  setenv("OMP_NUM_THREADS", "1", 0);   // each core has its worker already; the BLAS libraries read this too
   while (const auto request = read_message(socket)) {
     Reply reply = answer(service, request->text, limits);
     reply.cpu_seconds = process_cpu_seconds();
@@ -87,29 +122,19 @@ Reply answer(const Child::Service& service, const std::string& request, const Li
   _exit(0);
 }
 
-void require_of_system(bool succeeded) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category(), "a worker could not be started");
-}
-
-}  // namespace
-
-Child::Child(const Limits& limits, const Service& service) : limits_(limits) {
+Child::Child(const Limits& limits, const char* service) : limits_(limits) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
   require_of_system(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
   socket_ = Descriptor(ends[0]);
-  const Descriptor far_end(ends[1]);
-  void* shared = mmap(nullptr, sizeof(Heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  require_of_system(shared != MAP_FAILED);
-  heartbeat_ = new (shared) Heartbeat{};
-  const pid_t parent = getpid();
-  std::fflush(nullptr);
-  id_ = fork();
-  require_of_system(id_ >= 0);
-  if (id_ > 0) return;
-  own_heartbeat = heartbeat_;
-  serve(parent, far_end, limits, service);
+  const Descriptor far_end(ends[1]), page(memfd_create("heartbeat", MFD_CLOEXEC));
+  require_of_system(page.is_open() && ftruncate(page.number(), sizeof(Heartbeat)) == 0);
+  heartbeat_ = new (map_heartbeat(page)) Heartbeat{};
+  std::fflush(nullptr);  // so that what the child prints comes after what has been printed here
+  id_ = spawn({"filterbench", "worker", service, std::to_string(getpid()), std::to_string(far_end.number()),
+               std::to_string(page.number()), fmt::to_string(limits.megabytes)},
+              {far_end.number(), page.number()});
 }
 
 Child::~Child() {
@@ -172,20 +197,12 @@ void Child::wait_for_any(std::span<Child* const> children) {
   for (std::size_t i = 0; i < sockets.size(); ++i) children[i]->readable_ = sockets[i].revents != 0;
 }
 
-Reply in_child(const Limits& limits, const std::function<std::string()>& work,
-               const std::function<void(double)>& watch, double earlier_seconds) {
-  Child child(limits, [&](const std::string& /*request*/) { return work(); });
-  for (child.send("");;) {
-    Child::wait_for_any(std::array{&child});
-    if (auto reply = child.reply(earlier_seconds + child.running_seconds())) return std::move(*reply);
-    if (watch) watch(child.fraction_done());
+Reply Child::ask(std::string_view request, const std::function<void(double)>& watch, double earlier_seconds) {
+  for (send(request);;) {
+    wait_for_any(std::array{this});
+    if (auto answer = reply(earlier_seconds + running_seconds())) return std::move(*answer);
+    if (watch) watch(heartbeat_->fraction_done);
   }
-}
-
-std::string guarded(const Limits& limits, const std::function<void()>& work) {
-  const Reply trial = in_child(limits, [&] { return work(), std::string(); });
-  if (!trial.failed()) work();
-  return trial.text;
 }
 
 }  // namespace filterbench::host

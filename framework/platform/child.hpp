@@ -1,10 +1,11 @@
-// A copy of this process that runs plugins' code, so that whatever the code does harms only the copy.
+// A process that runs plugins' code, so that whatever the code does harms only that process.
 //
-// It is forked, which is safe because this process never starts a thread: training runs in a child too. It
-// therefore has exactly the plugins and data that were checked, even if their files have changed since.
+// It is this program started afresh, as `filterbench worker SERVICE`, and shares nothing with its parent but
+// a socket and a heartbeat. So a plugin may start threads or an interpreter in either.
 #pragma once
 
 #include <chrono>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <span>
@@ -15,6 +16,13 @@
 #include "limits.hpp"
 
 namespace filterbench::host {
+
+/// What a child runs. This name keeps its meaning if the file is replaced. Another program that links the
+/// host names filterbench here.
+inline std::filesystem::path worker_program = "/proc/self/exe";
+
+/// The run's standard output. A child's own goes to standard error.
+inline constinit int output_of_run = STDOUT_FILENO;
 
 struct Reply {
   enum Kind : char { answered, threw, died, overdue };
@@ -28,10 +36,9 @@ struct Reply {
 
 class Child {
  public:
-  using Service = std::function<std::string(const std::string& request)>;
-
-  /// The child answers each request with `service`. It dies with this object, or with this process.
-  Child(const Limits& limits, const Service& service);
+  /// The child answers each request with the service of that name (cli/worker.cpp). It dies with this object,
+  /// or with this process.
+  Child(const Limits& limits, const char* service);
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -42,9 +49,14 @@ class Child {
   /// against the time limit so far.
   std::optional<Reply> reply(double cpu_seconds);
 
+  /// Sends a request and waits for the reply. `watch` is told now and then what fraction of the work is done.
+  /// `earlier_seconds` of the time limit have been used already.
+  Reply ask(std::string_view request, const std::function<void(double)>& watch = {},
+            double earlier_seconds = 0);
+
   /// The CPU time that it has used since its last reply.
   [[nodiscard]] double running_seconds() const;
-  [[nodiscard]] double fraction_done() const { return heartbeat_->fraction_done; }
+  [[nodiscard]] const Heartbeat& heartbeat() const { return *heartbeat_; }
 
   /// Returns when one of them may have a reply, or after a moment.
   static void wait_for_any(std::span<Child* const> children);
@@ -65,12 +77,9 @@ class Child {
   double busy_seconds_ = 0, silent_seconds_ = 0, reported_cpu_seconds_ = 0;
 };
 
-/// Does one piece of work in a child. `watch` is told now and then what fraction of it is done.
-/// `earlier_seconds` of the time limit have been used already.
-Reply in_child(const Limits& limits, const std::function<std::string()>& work,
-               const std::function<void(double)>& watch = {}, double earlier_seconds = 0);
+using Service = std::function<std::string(const std::string& request)>;
 
-/// Does `work` here, unless it kills a child that tries it first; then it returns the cause.
-std::string guarded(const Limits& limits, const std::function<void()>& work);
+/// The child's side. `arguments` are those that follow the service's name.
+[[noreturn]] void serve_parent(std::span<const std::string> arguments, const Service& service);
 
 }  // namespace filterbench::host

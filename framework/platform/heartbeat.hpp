@@ -9,6 +9,7 @@ namespace filterbench::host {
 struct Heartbeat {
   std::atomic<bool> beat;
   std::atomic<double> fraction_done;
+  std::atomic<int> attempt;  ///< in planning: the number of the plugin that is being tried, or 0
 };
 
 inline constinit Heartbeat unwatched_heartbeat{};

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "logs/csv.hpp"
+#include "named_files.hpp"
 #include "plugin_spec.hpp"
 #include "scenario/distributions.hpp"
 #include "scenario/formulas.hpp"
@@ -70,11 +71,12 @@ class SpecArguments final : public Arguments {
     for (const std::string& column : columns) wanted.push_back({column, false});
     CsvTable read;
     try {
-      read = read_csv(setting_.folder / text(name), wanted,
+      read = read_csv(spec_.folder / text(name), wanted,
                       {spec_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0'});
     } catch (const BadInput& error) {
       require(false, name, error.what());
     }
+    require_same_files(name);
     Matrix matrix(static_cast<int>(columns.size()), static_cast<int>(read.lines.size()));
     for (int c = 0; c < matrix.rows; ++c) {
       for (int row = 0; row < matrix.columns; ++row) {
@@ -107,6 +109,16 @@ class SpecArguments final : public Arguments {
 
   void stop_at_faults() const override {
     if (faults_.count() > earlier_faults_) throw Refusal();
+  }
+
+  /// Each worker reads a plugin's files for itself, and must find what was checked.
+  void require_same_files(const std::string& name) const {
+    if (!spec_.files_by_parameter.contains(name)) return;
+    Faults notes;
+    Identity now;
+    for (const Identity& named : identify_named_files(value(name), spec_.folder, {}, notes)) now.add(named);
+    require(now.name() == spec_.files_by_parameter.at(name).name(), name,
+            "its file has changed since the run began; run it again");
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "platform/child.hpp"
 #include "platform/ledger.hpp"
 #include "platform/lock.hpp"
 
@@ -16,8 +17,8 @@ namespace fs = std::filesystem;
 class FolderWalk {
  public:
   explicit FolderWalk(const fs::path& folder) {
-    for (const char* log : {"/proc/self/fd/1", "/proc/self/fd/2"})
-      seen_.insert(fs::read_symlink(log, ignored_));
+    for (const int log : {output_of_run, STDERR_FILENO})
+      seen_.insert(fs::read_symlink(fmt::format("/proc/self/fd/{}", log), ignored_));
     add_folder(folder, "", {}, {});
   }
 

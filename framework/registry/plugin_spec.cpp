@@ -36,6 +36,13 @@ template std::unique_ptr<GainMeasure> PluginSpec::try_build(const Setting&, Faul
 template std::unique_ptr<Controller> PluginSpec::try_build(const Setting&, Faults&) const;
 template std::unique_ptr<Problem> PluginSpec::try_build(const Setting&, Faults&) const;
 
+PluginSpec PluginSpec::with_models() const {
+  PluginSpec ready = *this;
+  if (model_spec) ready.assumed = model_spec->build<System>({});
+  for (auto& [name, inner] : ready.nested) inner = inner.with_models();
+  return ready;
+}
+
 Json PluginSpec::resolved() const {
   Json full{{"type", entry->plugin.declaration.name}, {"label", label}};
   for (const auto& [name, value] : parameters.items()) {
@@ -46,7 +53,7 @@ Json PluginSpec::resolved() const {
 }
 
 bool PluginSpec::is_installed() const {
-  return entry->installed &&
+  return entry->library.installed &&
          std::ranges::all_of(nested, [](const auto& inner) { return inner.second.is_installed(); });
 }
 
@@ -76,8 +83,9 @@ std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Cho
   PluginSpec spec{entry, choice.label,
                   check_fields(choice.parameters, choice.place, declared, host_keys, faults), choice.place};
   spec.tuned = choice.tuned;
+  spec.folder = folder;
   if (may_assume) spec.model = choice.parameters.value("model", Json());
-  spec.identity.add({choice.type, entry->fingerprint});
+  spec.identity.add({choice.type, entry->library.fingerprint});
   for (const Parameter& parameter : declared) {
     const Json& value = spec.parameters[parameter.name];
     if (!kind_of(parameter) || value.is_null()) {
@@ -86,6 +94,7 @@ std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Cho
       for (const Identity& named :
            identify_named_files(value, folder, choice.place / parameter.name, faults)) {
         spec.identity.add(named);
+        spec.files_by_parameter[parameter.name].add(named);
         spec.files = fingerprint(spec.files + named.settings);
       }
       continue;

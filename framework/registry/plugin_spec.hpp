@@ -1,4 +1,4 @@
-// A plugin with checked parameters, from which each thread builds its own instance.
+// A plugin with checked parameters, from which each worker builds its own instance.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,10 @@ struct Setting {
   int dimension = 0;
   std::vector<int> states_with_truth{};
   const Problem* problem = nullptr;
-  std::filesystem::path folder{};  ///< relative paths start here
+
+  static Setting of(const Problem& problem, const std::string& label) {
+    return {.label = label, .dimension = problem.dimension(), .problem = &problem};
+  }
 };
 
 struct PluginSpec {
@@ -32,9 +35,13 @@ struct PluginSpec {
   std::string tuned{};  ///< as in `Choice`
   Identity identity{};  ///< which leaves out the label
 
-  /// A filter's "model" as written, and the system that it is then built for in place of the truth's.
+  /// A filter's "model" as written, and resolved: the system that it is built for in place of the truth's.
   Json model{};
-  std::shared_ptr<const System> assumed{};
+  std::shared_ptr<const PluginSpec> model_spec{};
+  std::shared_ptr<const System> assumed{};  ///< that system, in a spec from `with_models`
+
+  std::filesystem::path folder{};  ///< relative paths start here
+  std::map<std::string, Identity> files_by_parameter{};
   std::string files{};  ///< of the contents of what its parameters name, nested ones too; or empty
 
   /// Null if the plugin refuses its parameters or setting.
@@ -49,6 +56,9 @@ struct PluginSpec {
     faults.raise(label);
     return built;
   }
+
+  /// A copy in which the systems that it and its nested filters assume have been built.
+  [[nodiscard]] PluginSpec with_models() const;
 
   /// As a scenario would state it in full.
   [[nodiscard]] Json resolved() const;

@@ -17,14 +17,14 @@ namespace filterbench::host {
 
 Registry Registry::with_installed(const std::vector<std::string>& folders) {
   Registry registry;
-  registry.installing_ = true;
-  registry.load(installation() / "lib" / "filterbench");
-  registry.installing_ = false;
+  registry.load(installation() / "lib" / "filterbench", true);
   for (const std::string& folder : folders) registry.load(folder);
   return registry;
 }
 
-void Registry::load(const std::filesystem::path& path) {
+void Registry::load(const std::filesystem::path& path) { load(path, false); }
+
+void Registry::load(const std::filesystem::path& path, bool installed) {
   if (!exists(path)) throw BadInput(path.string() + ": there is no such folder or library of plugins");
   std::set<std::filesystem::path> files;
   if (is_directory(path)) {
@@ -37,17 +37,35 @@ void Registry::load(const std::filesystem::path& path) {
   if (files.empty()) throw BadInput(path.string() + ": holds no plugin library (*.so); build it first");
   std::vector<std::string> problems;
   for (const auto& file : files) {
-    if (installing_) {
-      load_library(file);
-    } else if (const std::string cause = guarded({}, [&] { load_library(file); }); !cause.empty()) {
-      problems.push_back(fmt::format("{}: {}", file.string(), cause));
+    try {
+      if (!installed && !fingerprints_.contains(file)) {
+        if (const Reply trial = Child({}, "load").ask(file.string()); trial.failed())
+          throw BadInput(trial.text);
+      }
+      load_library(file, installed);
+    } catch (const BadInput& error) {
+      problems.push_back(fmt::format("{}: {}", file.string(), error.what()));
     }
   }
   if (!problems.empty()) throw BadInput(fmt::to_string(fmt::join(problems, "\n")));
 }
 
-void Registry::load_library(const std::filesystem::path& file) {
-  if (std::ranges::any_of(entries_, [&](const auto& entry) { return entry.second.library == file; })) return;
+std::string Registry::try_loading(const std::string& file) { return Registry().load_library(file, false); }
+
+void Registry::load_again(const LibraryFile& library) {
+  std::string detail;
+  try {
+    if (load_library(library.path, library.installed) == library.fingerprint) return;
+  } catch (const BadInput& error) {
+    detail = fmt::format(" (it {})", error.what());
+  }
+  throw std::runtime_error(
+      fmt::format("{}, or a library that it links, has changed since the run began{}; run it again",
+                  library.path.string(), detail));
+}
+
+const std::string& Registry::load_library(const std::filesystem::path& file, bool installed) {
+  if (fingerprints_.contains(file)) return fingerprints_[file];
   // Never unloaded: an exception from a plugin may still be in flight when its handle closes.
   const auto mode = static_cast<boost::dll::load_mode::type>(RTLD_NOW | RTLD_NODELETE);
   boost::dll::shared_library library;
@@ -72,14 +90,15 @@ void Registry::load_library(const std::filesystem::path& file) {
   const std::string code =
       fingerprint(fingerprint_of_file(file) + fingerprint_of_dependencies(library.native()));
   for (const Plugin& plugin : offer.plugins())
-    add({plugin, kind_of_factory[plugin.factory.index()], file, code, installing_});
+    add({plugin, kind_of_factory[plugin.factory.index()], {file, code, installed}});
+  return fingerprints_[file] = code;
 }
 
 void Registry::add(Entry entry) {
   const std::pair key(entry.kind, entry.plugin.declaration.name);
   if (const Entry* other = find(key.first, key.second)) {
     throw BadInput(fmt::format("its {} '{}' has the same name as one in {}; rename it", name_of(key.first),
-                               key.second, other->library.string()));
+                               key.second, other->library.path.string()));
   }
   for (const Parameter& parameter : entry.plugin.declaration.parameters) {
     if (parameter.preset.empty() || Json::accept(parameter.preset)) continue;

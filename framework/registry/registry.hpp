@@ -17,12 +17,16 @@ inline const std::array<std::string, 6> kind_names{"system",  "filter",     "gai
                                                    "measure", "controller", "problem"};
 inline const std::string& name_of(Kind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
 
+struct LibraryFile {
+  std::filesystem::path path;
+  std::string fingerprint;  ///< of the library and those that it links
+  bool installed = false;   ///< with this program, and so tested with it
+};
+
 struct Entry {
   Plugin plugin;
   Kind kind;
-  std::filesystem::path library;
-  std::string fingerprint;  ///< of the library and those that it links
-  bool installed;           ///< with this program, and so tested with it
+  LibraryFile library;
 };
 
 class Registry {
@@ -33,17 +37,25 @@ class Registry {
   /// Loads every library in a folder, or one library.
   void load(const std::filesystem::path& path);
 
+  /// Loads a library that another process has checked. Throws if it is no longer the same.
+  void load_again(const LibraryFile& library);
+
+  /// The service that shows whether a library can be loaded without a crash. The request is its path.
+  static std::string try_loading(const std::string& file);
+
   [[nodiscard]] const Entry* find(Kind kind, const std::string& name) const;
   [[nodiscard]] std::vector<std::string> names(Kind kind) const;
 
   [[nodiscard]] std::vector<const Entry*> entries() const;
 
  private:
-  void load_library(const std::filesystem::path& file);
+  void load(const std::filesystem::path& path, bool installed);
+  /// Returns its fingerprint.
+  const std::string& load_library(const std::filesystem::path& file, bool installed);
   void add(Entry entry);
 
   std::map<std::pair<Kind, std::string>, Entry> entries_;
-  bool installing_ = false;
+  std::map<std::filesystem::path, std::string> fingerprints_;
 };
 
 }  // namespace filterbench::host

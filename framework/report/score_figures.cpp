@@ -159,7 +159,7 @@ void add_score_figures(const FigureGroup& group, std::vector<Figure>& figures) {
   const auto& measures = group.results.cells[0].measures;
   for (std::size_t m = 0; m < measures.size(); ++m) {
     const bool repeats =
-        measures[m].name.starts_with("referee-") && measures[m].name != group.results.objective.measure;
+        measures[m].belief == Scored::referee && measures[m].name != group.results.objective.measure;
     const bool ever_scores = std::ranges::any_of(curves[m], [](const auto& curve) {
       return curve.size() > 1 && std::ranges::any_of(curve, [](const Mark& mark) { return mark.y != 0; });
     });

@@ -176,9 +176,12 @@ Results results_in(const Json& json) {
   policy_files(results);
 
   std::vector<Reported> measures;
-  for (const Json& measure : json.at("measures"))
+  for (const Json& measure : json.at("measures")) {
     measures.push_back({measure.at("name"), measure.at("unit"), measure.at("meaning"),
                         measure.at("cumulative"), measure.at("root"), false, measure.at("doubt")});
+    if (results.resolved.contains("referee") && measures.back().name.starts_with(prefix_of(Scored::referee)))
+      measures.back().belief = Scored::referee;
+  }
   std::map<Labels, std::size_t> places;
   for (const Json& entry : json.at("cells")) {
     read_cell(entry, measures, results);

@@ -92,7 +92,7 @@ void merge_cell(const std::vector<ShardFolder>& shards, std::size_t c, Results& 
     const auto journal = Store::file_in(shard->name, shard->results.journals[c]);
     int found = 0;
     replay_journal(journal, [&](int block, std::string_view bytes) {
-      auto outcome = unpack<Outcome>(bytes);
+      auto outcome = unpack_outcome(bytes);
       if (outcome.measures.size() != cell.measures.size()) return;
       found += outcome.episodes;
       assembly.add(block, std::move(outcome));

@@ -57,7 +57,8 @@ void rename_format_1_measures(Results& results) {
         name = roots_of_format_1.at(type);
       definition["label"] = name;
     }
-    for (const std::string prefix : {"", "referee-"}) {
+    for (const Scored belief : {Scored::filtered, Scored::referee}) {
+      const std::string prefix = prefix_of(belief);
       if (results.objective.measure == prefix + label)
         results.resolved["objective"]["measure"] = results.objective.measure = prefix + name;
       for (CellInfo& cell : results.cells) {

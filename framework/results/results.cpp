@@ -24,18 +24,18 @@ Json machine() {
           {"system", fmt::format("{} {}", system.sysname, system.machine)}};
 }
 
-Json provenance_of(const Plan& plan, const Execution& execution) {
+Json provenance_of(const Execution& execution) {
   Json plugins = Json::array(), policies = Json::array();
-  for (const Entry* entry : plan.plugins) {
+  for (const Entry* entry : execution.plan.plugins) {
     const Declaration& declared = entry->plugin.declaration;
     plugins.push_back({{"kind", name_of(entry->kind)},
                        {"name", declared.name},
                        {"version", declared.version},
-                       {"library", entry->library.filename().string()},
-                       {"fingerprint", entry->fingerprint}});
+                       {"library", entry->library.path.filename().string()},
+                       {"fingerprint", entry->library.fingerprint}});
   }
-  for (const TrainingJob* job : execution.training_jobs) {
-    if (!job->error.empty()) continue;
+  for (const auto& job : execution.plan.training_jobs) {
+    if (job->source == TrainingJob::Source::none_yet) continue;  // it has failed, or belongs to another shard
     policies.push_back({{"file", job->file()},
                         {"reused", job->source == TrainingJob::Source::reused},
                         {"training_wall_seconds", job->wall_seconds}});
@@ -48,7 +48,10 @@ Json provenance_of(const Plan& plan, const Execution& execution) {
             {"type", FILTERBENCH_BUILD_TYPE},
             {"vectors", xsimd::default_arch::name()}}},
           {"machine", machine()},
-          {"policies", policies}};
+          {"policies", policies},
+          {"threads", execution.threads},
+          {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(execution.started))},
+          {"wall_seconds", std::chrono::duration<double>(execution.ended - execution.started).count()}};
 }
 
 }  // namespace
@@ -70,20 +73,15 @@ void Results::conclude() {
                    summary, columns, none);
 }
 
-Results run_plan(Plan& plan, const RunOptions& options) {
-  const auto started = std::chrono::system_clock::now();
-  Execution execution = execute(plan, options);
+Results results_of(Execution execution) {
+  const Plan& plan = execution.plan;
   Results results;
   results.StudyInfo::operator=(plan);
   results.cells = plan.infos();
   for (std::size_t c = 0; c < plan.cells.size(); ++c) {
     if (const auto& job = plan.cells[c]->training) results.cells[c].training_seconds = job->cpu_seconds;
   }
-  results.provenance = provenance_of(plan, execution);
-  results.provenance.update(
-      {{"threads", options.resources.threads},
-       {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(started))},
-       {"wall_seconds", std::chrono::duration<double>(std::chrono::system_clock::now() - started).count()}});
+  results.provenance = provenance_of(execution);
   results.outcomes = std::move(execution.outcomes);
   results.journals = std::move(execution.journals);
   results.tuning_scores = std::move(execution.tuning_scores);

@@ -38,7 +38,7 @@ struct Results : StudyInfo {
   }
 };
 
-/// Executes a plan and notes what did it, where and when.
-Results run_plan(Plan& plan, const RunOptions& options);
+/// Notes what did the work, where and when.
+Results results_of(Execution execution);
 
 }  // namespace filterbench::host

@@ -25,6 +25,8 @@ class Place {
   /// From here on, a path that reaches `from` continues at `to`, where a sweep wrote that value.
   void redirect(const Place& from, const Place& to) { redirects_[from.pointer_] = to.pointer_; }
 
+  void serialize(auto& archive) { archive(pointer_, redirects_); }
+
  private:
   std::string pointer_;
   std::map<std::string, std::string> redirects_;
@@ -48,6 +50,8 @@ class Faults {
   /// Something that the user should know but that does not stop the run.
   std::vector<std::string> notes;
   bool has_exception = false;  ///< a plugin has thrown, which is no mere refusal
+
+  void serialize(auto& archive) { archive(notes, has_exception, faults_, count_); }
 
  private:
   std::vector<Fault> faults_;

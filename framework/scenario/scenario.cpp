@@ -50,16 +50,15 @@ void read_filter_study(Scenario& scenario, Faults& faults) {
   scenario.filters = read_choices(document["filters"], top / "filters", faults, Tuning::allowed);
   if (!document["referee"].is_null())
     scenario.referee = read_choice(document["referee"], top / "referee", faults);
-  if (scenario.recorded) {
-    scenario.recording = read_recording(document["data"], top / "data", scenario.folder, faults);
-  } else {
+  if (!scenario.recorded) {
     if (document["controllers"].is_null()) document["controllers"] = {"zero"};
     scenario.controllers =
         read_choices(document["controllers"], top / "controllers", faults, Tuning::allowed);
   }
   if (!document["measures"].is_null()) return;
   document["measures"] = scenario.recorded ? Json{"log-likelihood", "renyi2"} : Json{"renyi2", "rmse", "nll"};
-  if (scenario.recording && !scenario.recording->truth.empty()) document["measures"].push_back("rmse");
+  if (document["data"].contains("truth") && !document["data"]["truth"].empty())
+    document["measures"].push_back("rmse");
 }
 
 void read_gain_study(Scenario& scenario, Faults& faults) {

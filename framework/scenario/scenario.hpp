@@ -1,4 +1,4 @@
-// A scenario whose structure has been checked. Its plugins are still only names.
+// A scenario whose structure has been checked. Its plugins and its log are still only names.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,6 @@
 #include "choices.hpp"
 #include "expectation.hpp"
 #include "filterbench/parameters.hpp"
-#include "logs/recording.hpp"
 
 namespace filterbench::host {
 
@@ -39,8 +38,7 @@ struct Scenario {
   std::optional<Choice> referee;
   std::optional<int> steps, burn_in;
   bool recorded = false;
-  int replicates = 1;                  ///< of a random filter on recorded data
-  std::optional<Recording> recording;  ///< absent after a fault, too
+  int replicates = 1;  ///< of a random filter on recorded data
 
   std::vector<Choice> problems, gains;
   std::vector<int> particles;

@@ -12,6 +12,12 @@
 
 namespace filterbench::host {
 
+/// Whose belief a measure scores.
+enum class Scored : std::uint8_t { filtered, referee };
+
+/// What a measure's label is preceded by in the results.
+inline std::string prefix_of(Scored belief) { return belief == Scored::referee ? "referee-" : ""; }
+
 /// A running mean and variance (Chan, Golub and LeVeque 1979).
 struct Tally {
   double count = 0, mean = 0, squares = 0;

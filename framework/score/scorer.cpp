@@ -114,8 +114,11 @@ void Scorer::finish(int first_episode, std::span<Scores> scores, Outcome& outcom
   for (int e = 0; e < episodes_; ++e) {
     const double step = std::min(truth_.step(e), belief_.step(e));
     if (step == infinity) continue;
-    const std::string what = truth_.step(e) == step ? "the true state" : "the " + plan_.subject + "'s belief";
-    if (truth_.step(e) > step || plan_.subject == "filter")
+    const bool is_own = plan_.belief == Scored::filtered;
+    const std::string what = truth_.step(e) == step ? "the true state"
+                             : is_own               ? "the filter's belief"
+                                                    : "the referee's belief";
+    if (truth_.step(e) > step || is_own)
       outcome.note_failure(what + " is not finite", {1, first_episode + e, static_cast<int>(step)});
   }
   for (std::size_t m = 0; m < slots_.size(); ++m) reduce(slots_[m], first_episode, scores[m], outcome);

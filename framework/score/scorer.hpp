@@ -10,7 +10,7 @@ namespace filterbench::host {
 class Scorer {
  public:
   struct Plan {
-    std::string subject;  ///< "filter" or "referee", for the causes of failures
+    Scored belief;
     Periods periods;
     int steps, burn_in;
     bool simulated;

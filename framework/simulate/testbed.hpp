@@ -6,29 +6,37 @@
 namespace filterbench::host {
 
 /// What the cells of one system share.
-struct Testbed {
-  PluginSpec spec;
-  std::unique_ptr<const System> system;
-  Setting setting;
+struct TestbedSpec {
+  PluginSpec spec;  ///< of the system
   std::uint64_t seed = 0;
   int steps = 0, burn_in = 0;
-  const Recording* recording = nullptr;
-  std::vector<PluginSpec> measures;
-  std::optional<PluginSpec> referee;
+  std::shared_ptr<const Recording> recording{};
+  std::vector<int> states_with_truth{};
+  std::vector<PluginSpec> measures{};
+  std::optional<PluginSpec> referee{};
+};
+
+/// The same, with the system built.
+struct Testbed : TestbedSpec {
+  std::unique_ptr<const System> system;
+
+  /// Of one that has been planned.
+  explicit Testbed(const TestbedSpec& planned) : Testbed(planned, planned.spec.build<System>({})) {}
+  Testbed(TestbedSpec planned, std::unique_ptr<const System> built)
+      : TestbedSpec(std::move(planned)), system(std::move(built)) {}
 
   /// With the system's own horizon. Null if the system refuses its parameters.
   static std::shared_ptr<Testbed> of(const PluginSpec& spec, std::uint64_t seed, Faults& faults) {
-    auto testbed = std::make_shared<Testbed>();
-    testbed->spec = spec;
-    testbed->system = spec.try_build<System>({}, faults);
-    if (!testbed->system) return nullptr;
-    const Description& system = testbed->system->description();
-    testbed->setting = {testbed->system.get(), spec.label, system.states.size(),
-                        indices(system.states.size())};
-    testbed->seed = seed;
-    testbed->steps = system.steps;
-    testbed->burn_in = system.burn_in;
-    return testbed;
+    auto system = spec.try_build<System>({}, faults);
+    if (!system) return nullptr;
+    const Description& usual = system->description();
+    return std::make_shared<Testbed>(
+        TestbedSpec{spec, seed, usual.steps, usual.burn_in, nullptr, indices(usual.states.size())},
+        std::move(system));
+  }
+
+  [[nodiscard]] Setting setting() const {
+    return {system.get(), spec.label, system->description().states.size(), states_with_truth};
   }
 
   /// The controller and the referee may be null. `stand_in` makes the truth in place of the system.

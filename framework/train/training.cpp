@@ -1,5 +1,7 @@
 // The host's side of training: costs and gradients of batches, in chunks whose sums do not depend on the
 // threads.
+#include "training.hpp"
+
 #include <fmt/format.h>
 #include <tbb/enumerable_thread_specific.h>
 #include <tbb/global_control.h>
@@ -8,9 +10,7 @@
 
 #include <mutex>
 
-#include "checkpoints.hpp"
 #include "gradient.hpp"
-#include "plan/training_job.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -27,7 +27,9 @@ bool all_finite(std::span<const double> values) {
 class TrainingGym final : public Gym {
  public:
   TrainingGym(const TrainingJob& job, Checkpoints& checkpoints, const std::function<void(double)>& progress)
-      : job_(job),
+      : testbed_(*job.testbed),
+        filter_(job.filter.with_models()),
+        controller_(job.controller.with_models()),
         checkpoints_(checkpoints),
         progress_(progress),
         training_([this] { return make_pass(Phase::training); }),
@@ -55,12 +57,10 @@ class TrainingGym final : public Gym {
   }
 
   void rehearse(std::unique_ptr<Controller> controller, int episodes) override {
-    const Testbed& testbed = *job_.testbed;
-    ClosedLoop loop =
-        testbed.loop(Phase::training, job_.filter.build<Filter>(testbed.setting), std::move(controller));
+    ClosedLoop loop = testbed_.loop(Phase::training, make_filter(), std::move(controller));
     for (int first = 0; first < episodes; first += chunk_size) {
       loop.start(first, std::min(chunk_size, episodes - first));
-      for (int k = 0; k < testbed.steps; ++k) {
+      for (int k = 0; k < testbed_.steps; ++k) {
         loop.observe();
         loop.act();
       }
@@ -76,9 +76,13 @@ class TrainingGym final : public Gym {
     if (progress_) progress_(fraction);
   }
 
+  [[nodiscard]] std::unique_ptr<Filter> make_filter() const {
+    return filter_.build<Filter>(testbed_.setting());
+  }
+
   [[nodiscard]] std::unique_ptr<Controller> make_controller(Filter& filter) const {
-    auto controller = job_.controller.build<Controller>(job_.testbed->setting);
-    prepare(*controller->learner(), job_.testbed->steps, filter);
+    auto controller = controller_.build<Controller>(testbed_.setting());
+    prepare(*controller->learner(), testbed_.steps, filter);
     return controller;
   }
 
@@ -143,15 +147,15 @@ class TrainingGym final : public Gym {
   }
 
   [[nodiscard]] BackwardPass make_pass(Phase phase) const {
-    const Testbed& testbed = *job_.testbed;
-    auto filter = job_.filter.build<Filter>(testbed.setting);
+    auto filter = make_filter();
     auto controller = make_controller(*filter);
     auto cost = controller->learner()->take_cost();
-    return {*testbed.system, testbed.loop(phase, std::move(filter), std::move(controller)), testbed.steps,
+    return {*testbed_.system, testbed_.loop(phase, std::move(filter), std::move(controller)), testbed_.steps,
             std::move(cost)};
   }
 
-  const TrainingJob& job_;
+  Testbed testbed_;
+  PluginSpec filter_, controller_;
   Checkpoints& checkpoints_;
   const std::function<void(double)>& progress_;
   std::mutex progress_mutex_;
@@ -166,7 +170,7 @@ Policy train(const TrainingJob& job, int threads, Checkpoints& checkpoints,
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   return tbb::task_arena(threads).execute([&] {
     TrainingGym gym(job, checkpoints, progress);
-    const auto controller = gym.make_controller(*job.filter.build<Filter>(job.testbed->setting));
+    const auto controller = gym.make_controller(*gym.make_filter());
     Policy policy = controller->learner()->train(gym, Streams(job.testbed->seed, Phase::training).weights);
     if (!all_finite(policy.weights)) throw std::runtime_error("the weights are not finite");
     return policy;

@@ -20,7 +20,8 @@ const Scratch scratch;
 void plan(Json document, const std::filesystem::path& folder) {
   host::Faults faults;
   const host::Scenario scenario = host::read_scenario(std::move(document), folder, faults);
-  const host::Plan plan = host::plan_study(scenario, registry(), faults);
+  static const auto installed = host::Registry::with_installed();  // with others, a worker would plan
+  const host::Plan plan = host::plan_study(scenario, installed, faults);
   faults.raise("fuzz");
   judge(scenario.expectations, summarise(plan, plan.infos()), plan.columns, faults);
 }

@@ -1,3 +1,4 @@
+#include "plan/transfer.hpp"
 #include "support/checks.hpp"
 #include "support/program.hpp"
 
@@ -64,6 +65,70 @@ TEST_CASE("what a plugin computes on other threads or in other processes is char
     CHECK(run.outcomes[0].cpu_seconds >= 0.19);
     CHECK(run.outcomes[0].part_seconds[host::filter_part] >= 0.18);
   }
+}
+
+TEST_CASE("a plugin may use OpenMP from its constructor on, beside others that crash in theirs") {
+  const Scratch scratch;
+  scratch.write(
+      "s.json",
+      R"({"episodes": 40, "steps": 3, "systems": ["linear-gaussian"], "measures": ["mse"], "filters": [
+      {"type": "saboteur", "step": -1, "fault": {"sweep": ["openmp", "segfault", "throw"]}},
+      {"type": "saboteur", "step": -1, "fault": "openmp", "label": "again"}]})");
+  const Execution run =
+      execute(scratch, "run s.json --out out --no-report --stall-limit 20" + with_library("faulty_plugins"));
+  CHECK_CONTAINS(run.errors, "while saboteur[fault=segfault] was being built, it crashed");
+  CHECK_CONTAINS(run.errors, "while saboteur[fault=throw] was being built, it threw");
+  for (const char* sound : {"[fault=openmp],zero,mse,final,0.", "again,zero,mse,final,0."})
+    CHECK_CONTAINS(bytes_of(scratch.path("out/summary.csv")), sound);
+}
+
+TEST_CASE("a worker refuses a library that has been rebuilt since it was checked") {
+  const Scratch scratch;
+  scratch.write("s.json", sabotaged("command", -1));
+  scratch.write("command", "cp mine/*.so new && echo rebuilt >>new && mv new mine/faulty_plugins.so");
+  shell(scratch, "cp -r '" BINARY_DIR "/lib/faulty_plugins' mine");
+  const Execution run = execute(scratch, "run s.json --out out --no-report --plugins mine");
+  CHECK(run.status == 1);
+  CHECK_CONTAINS(run.errors,
+                 "faulty_plugins.so, or a library that it links, has changed since the run began");
+  CHECK_CONTAINS(bytes_of(scratch.path("out/summary.csv")), "ekf,zero,mse,final,0.");
+}
+
+TEST_CASE("a worker has the log that was checked, and refuses a plugin's file that has changed") {
+  const Scratch scratch;
+  const auto run_after_change = [&](const Json& document) {
+    scratch.write("a.csv", "x,h\n1,1\n2,4\n3,9\n");
+    host::Faults faults;
+    const host::Plan plan = plan_study(read_scenario(document, scratch.path(""), faults), registry(), faults);
+    faults.raise("test");
+    scratch.write("a.csv", "x,h\n1,1\n2,4\n5,25\n");
+    return execute(plan, {}).outcomes.at(0);
+  };
+  const host::Outcome replay = run_after_change(
+      R"({"systems": ["linear-gaussian"], "filters": ["ekf"], "data": {"file": "a.csv", "observations": ["x"]}})"_j);
+  CHECK(replay.traces.at(0).observations.block()(0, 2) == 3);
+  const host::Outcome gains = run_after_change(
+      R"({"problems": [{"type": "samples", "file": "a.csv", "coordinates": ["x"], "forcing": "h"}], "gains": ["constant"]})"_j);
+  CHECK_CONTAINS(gains.error, "/problems/0/file: its file has changed since the run began");
+}
+
+TEST_CASE("a plan survives its transfer, and running it leaves it as it was") {
+  host::Faults faults;
+  const host::Scenario scenario = host::read_scenario(
+      R"({"episodes": 8, "steps": 2, "tuning_episodes": 8, "systems": ["circle-localization"], "referee": "ckf",
+          "filters": [{"type": "gsf", "components": {"tune": [1, 4]}, "model": {"radius": 0.5}}],
+          "controllers": [{"type": "neural", "episodes": 64, "restarts": 1}]})"_j,
+      {}, faults);
+  const host::Plan plan = plan_study(scenario, registry(), faults);
+  faults.raise("test");
+  const std::string bytes = host::Sender().pack(plan);
+  host::Plan copy;
+  host::Receiver(&registry()).unpack(bytes, copy);
+  const host::Execution first = execute(plan, {}), second = execute(copy, {});
+  CHECK(largest_gap(first.outcomes[0].measures[0].final, second.outcomes[0].measures[0].final) == 0);
+  CHECK(first.plan.tuning_groups.empty());
+  CHECK(first.plan.cells[0]->training->source == host::TrainingJob::Source::trained);
+  CHECK(host::Sender().pack(plan) == bytes);
 }
 
 TEST_CASE("a crash in training fails only the cells that need the policy") {

@@ -2,7 +2,7 @@
 #include "plan/training_times.hpp"
 #include "support/checks.hpp"
 #include "support/program.hpp"
-#include "train/checkpoints.hpp"
+#include "train/training.hpp"
 
 namespace filterbench::testing {
 namespace {
@@ -161,7 +161,9 @@ TEST_CASE("the neural controller continues from any batch of any round") {
                     "controllers": [{"type": "neural", "episodes": 2000, "restarts": 2, "hidden": 3}]})"_j);
   const host::TrainingJob& job = *run.plan.training_jobs.at(0);
   const Scratch scratch;
-  host::TrainingJob resumed = job;
+  host::TrainingJob whole = job, resumed = job;
+  host::Checkpoints none("");
+  whole.policy = train(job, 1, none, {});  // here too, since this program rounds otherwise than a worker
   resumed.policy = {};
   double reached = 0;
   int interruptions = 0;
@@ -181,7 +183,7 @@ TEST_CASE("the neural controller continues from any batch of any round") {
   host::Stopwatch::is_off = false;
   CHECK(interruptions > 5);
   std::ostringstream plain, continued;
-  write_policy(job, plain);
+  write_policy(whole, plain);
   write_policy(resumed, continued);
   CHECK(plain.str() == continued.str());
 }

@@ -9,7 +9,7 @@ Json built_in(host::Kind kind, const std::string& except) {
   Json names;
   for (const host::Entry* entry : registry().entries()) {
     const std::string& name = entry->plugin.declaration.name;
-    if (entry->installed && entry->kind == kind && name != except) names.push_back(name);
+    if (entry->library.installed && entry->kind == kind && name != except) names.push_back(name);
   }
   return names;
 }

@@ -52,7 +52,7 @@ namespace {
 
 template <class Built>
 Built built_for(const Rig& rig) {
-  const host::Entry entry{{Built::declare(), {}}, host::Kind::filter, "", "", true};
+  const host::Entry entry{{Built::declare(), {}}, host::Kind::filter, {}};
   const host::PluginSpec spec{&entry, "", {{"inflation", 1}}, {}};
   host::Faults faults;
   return Built(host::SpecArguments(spec, rig.setting, faults));

@@ -29,6 +29,16 @@ void burn(double seconds) {
   }
 }
 
+/// In a process that was forked after its first call, this would wait for ever for the pool's threads.
+void count_in_parallel() {
+#ifdef _OPENMP
+  int threads = 0;
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+  threads = 1;
+  if (threads != 2) throw std::runtime_error("OpenMP gave no second thread");
+#endif
+}
+
 class Wrapper : public Filter {
  public:
   explicit Wrapper(const Arguments& arguments) : inner_(arguments.filter("filter")) {}
@@ -54,7 +64,7 @@ class Saboteur : public Wrapper {
             {{"filter", Type::filter, R"("ekf")", ""},
              {"fault", Type::text, R"("segfault")", "",
               one_of({"throw", "segfault", "abort", "exit", "kill", "hang", "dawdle", "toil", "delegate",
-                      "fork", "hoard", "print"})},
+                      "fork", "hoard", "print", "openmp", "command"})},
              {"reads", Type::text, optional, "A file or folder that it might read"},
              {"step", Type::integer, "1", "When; -1 for the constructor"}}};
   }
@@ -82,6 +92,8 @@ class Saboteur : public Wrapper {
     if (fault_ == "delegate") std::thread(burn, 0.02).join();
     if (fault_ == "fork" && fork() == 0) burn(0.02), _exit(0);
     if (fault_ == "fork") wait(nullptr);
+    if (fault_ == "openmp") count_in_parallel();
+    if (fault_ == "command" && std::system("sh command") != 0) throw std::runtime_error("the command failed");
     while (fault_ == "hang") pause();
     while (fault_ == "hoard") hoard_.emplace_back(1 << 24, 'x');
   }

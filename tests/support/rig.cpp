@@ -3,8 +3,15 @@
 #include <fstream>
 
 #include "filterbench/noise.hpp"
+#include "platform/child.hpp"
 
 namespace filterbench::testing {
+
+namespace {
+
+[[maybe_unused]] const auto& worker_program = host::worker_program = BINARY_DIR "/bin/filterbench";
+
+}  // namespace
 
 const host::Registry& registry() {
   static const auto loaded = host::Registry::with_installed(
@@ -50,7 +57,9 @@ Run::Run(Json document, const std::string& log, int threads) {
   plan = host::plan_study(scenario, registry(), faults);
   judge(scenario.expectations, summarise(plan, plan.infos()), plan.columns, faults);
   faults.raise("test");
-  Results::operator=(run_plan(plan, {.resources = {threads > 0 ? threads : host::available_cores()}}));
+  host::Execution execution = execute(plan, {.resources = {threads > 0 ? threads : host::available_cores()}});
+  plan = execution.plan;
+  Results::operator=(results_of(std::move(execution)));
 }
 
 const host::SummaryRow& Run::row(const std::string& label, const std::string& measure,

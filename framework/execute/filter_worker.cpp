@@ -1,0 +1,148 @@
+#include "filter_worker.hpp"
+
+#include <set>
+
+#include "filterbench/belief/chart.hpp"
+#include "score/divergence.hpp"
+#include "score/scorer.hpp"
+#include "score/tracer.hpp"
+#include "simulate/watched_system.hpp"
+
+namespace filterbench::host {
+namespace {
+
+std::optional<PluginSpec> with_models(const std::optional<PluginSpec>& spec) {
+  return spec ? std::optional(spec->with_models()) : std::nullopt;
+}
+
+class FilterWorker final : public Worker {
+ public:
+  FilterWorker(const Cell& cell, const FilterWork& work, const Testbed& testbed, Phase phase)
+      : cell_(cell),
+        testbed_(testbed),
+        setting_(testbed.setting()),
+        filter_(work.filter.with_models()),
+        controller_(with_models(work.controller)),
+        referee_(with_models(testbed.referee)),
+        form_(work.form),
+        phase_(phase),
+        steps_(phase == Phase::pilot ? std::min(cell.steps, pilot_steps) : cell.steps),
+        periods_(testbed.system->description().states.periods),
+        chart_(testbed.system->description().states),
+        loop_(make_loop(filter_, referee_)),
+        tracer_(*testbed.system, steps_, testbed.recording == nullptr ? 3 : 1) {
+    for (const Scored belief : {Scored::filtered, Scored::referee}) {
+      if (belief == Scored::referee && !testbed.referee) break;
+      Scorer& scorer = scorers_.emplace_back(Scorer::Plan{
+          belief, periods_, steps_, std::min(testbed.burn_in, steps_), testbed.recording == nullptr});
+      for (const PluginSpec& spec : testbed.measures) {
+        auto measure = spec.build<Measure>(setting_);
+        if (belief == Scored::filtered || measure->traits().of_belief)
+          scorer.add(prefix_of(belief) + spec.label, std::move(measure));
+      }
+      measures_ += scorer.size();
+    }
+  }
+
+  Outcome run(int first_episode, int episodes) override {
+    Outcome outcome;
+    outcome.measures.resize(measures_);
+    loop_.stopwatch = Stopwatch(part_count);
+    for (int done = 0; done < episodes; done += cell_.batch)
+      run_batch(first_episode + done, std::min(cell_.batch, episodes - done), outcome);
+    outcome.part_seconds = loop_.stopwatch.cpu_seconds();
+    for (auto& [cause, failure] : outcome.failures) {
+      if (cause.ends_with("is not finite") && diagnosed_.insert(cause).second)
+        failure.detail = diagnose(failure);
+    }
+    return outcome;
+  }
+
+ private:
+  /// `stand_in` makes the truth in place of the system.
+  [[nodiscard]] ClosedLoop make_loop(const PluginSpec& filter_spec, const std::optional<PluginSpec>& referee,
+                                     const System* stand_in = nullptr) const {
+    auto filter = filter_spec.build<Filter>(setting_);
+    auto controller = controller_ ? controller_->build<Controller>(setting_) : nullptr;
+    if (const auto& training = cell_.training) {
+      if (training->source == TrainingJob::Source::none_yet && phase_ != Phase::pilot)
+        throw std::runtime_error(training->error);
+      prepare(*controller->learner(), cell_.steps, *filter);
+      controller->learner()->use(training->policy.weights, {});
+    }
+    return testbed_.loop(phase_, std::move(filter), std::move(controller),
+                         referee ? referee->build<Filter>(setting_) : nullptr, stand_in);
+  }
+
+  void run_batch(int first_episode, int episodes, Outcome& outcome) {
+    loop_.start(first_episode, episodes);
+    tracer_.start(first_episode, episodes);
+    divergence_.start(episodes);
+    for (Scorer& scorer : scorers_) scorer.start(episodes);
+    for (int k = 0; k <= steps_; ++k) {
+      if (k > 0) loop_.act();
+      loop_.observe();
+      const Scene scene = loop_.scene(ClosedLoop::subject), charted = chart_.of(scene);
+      tracer_.record(loop_, charted.belief);
+      scorers_[0].score(k, scene, charted);
+      divergence_.check(charted);
+      loop_.stopwatch.lap(measures_part);
+      if (scorers_.size() == 1) continue;
+      const Scene of_referee = loop_.scene(ClosedLoop::referee);
+      scorers_[1].score(k, of_referee, chart_.of(of_referee));
+      loop_.stopwatch.lap(referee_part);
+    }
+    std::span scores(outcome.measures);
+    for (Scorer& scorer : scorers_) {
+      scorer.finish(first_episode, scores, outcome);
+      scores = scores.subspan(scorer.size());
+    }
+    tracer_.finish(outcome.traces);
+    divergence_.finish(first_episode, outcome);
+    loop_.stopwatch.lap(measures_part);
+  }
+
+  /// Runs an episode again up to the step at which it failed, and says which formula had no value there.
+  /// Empty if each had one.
+  [[nodiscard]] std::string diagnose(const Failure& failure) const {
+    std::string finding;
+    const WatchedSystem truth(*testbed_.system, 1, finding);
+    PluginSpec watched = filter_;
+    watched.assumed =
+        std::make_shared<WatchedSystem>(filter_.assumed ? *filter_.assumed : *testbed_.system,
+                                        form_ == Form::mixture && !cell_.plain ? max_lanes : 1, finding);
+    ClosedLoop loop = make_loop(watched, std::nullopt, &truth);
+    loop.start(failure.first_episode, 1);
+    for (int k = 0; k <= failure.first_step; ++k) {
+      finding.clear();
+      if (k > 0) loop.act();
+      loop.observe();
+    }
+    return finding;
+  }
+
+  const Cell& cell_;
+  const Testbed& testbed_;
+  Setting setting_;
+  PluginSpec filter_;
+  std::optional<PluginSpec> controller_, referee_;
+  Form form_;
+  Phase phase_;
+  int steps_;
+  Periods periods_;
+  BeliefChart chart_;
+  ClosedLoop loop_;
+  Tracer tracer_;
+  std::vector<Scorer> scorers_;
+  std::size_t measures_ = 0;
+  Divergence divergence_{periods_};
+  std::set<std::string> diagnosed_;  ///< only the first failure of each cause is reported
+};
+
+}  // namespace
+
+std::unique_ptr<Worker> filter_worker(const Cell& cell, const Testbed& testbed, Phase phase) {
+  return std::make_unique<FilterWorker>(cell, std::get<FilterWork>(cell.work), testbed, phase);
+}
+
+}  // namespace filterbench::host
