@@ -13,7 +13,12 @@ using Definition = nlohmann::json;
 Definition definition_of(const Results& results, const std::string& list, const std::string& label) {
   if (!results.resolved.contains(list)) return {};
   for (const Json& entry : results.resolved[list]) {
-    if (entry.value("label", Json()) == label) return entry;
+    if (entry.value("label", Json()) != label) continue;
+    Definition definition = entry;
+    for (Definition& value : definition) {  // one formula may have been recorded as a list of one
+      if (value.is_array() && value.size() == 1 && list == "systems") value = Definition(value[0]);
+    }
+    return definition;
   }
   return {};
 }

@@ -40,11 +40,17 @@ class CsvReader {
       : file_(file.string()),
         text_(read_text(file)),
         records_(file_, text_),
+        header_(wanted.empty() ? find_header_of_numbers(records_) : find_header(records_, wanted)),
         wanted_(wanted),
-        header_(find_header(records_, wanted)),
         numbers_(records_, dialect.decimal, header_.separator == ';' && header_.names.size() > 1),
         times_(time_columns(), dialect, records_, numbers_) {
-    table_.columns.resize(wanted.size());
+    for (const std::size_t place : wanted.empty() ? header_.places : std::vector<std::size_t>()) {
+      const std::string& name = header_.names[place];
+      wanted_.push_back({name, false});
+      table_.headings.push_back(numbers_.read(looks_like_number(name) ? name : "", name));
+    }
+    for (const CsvColumn& column : wanted_) table_.names.push_back(column.name);
+    table_.columns.resize(wanted_.size());
   }
 
   CsvTable read() {
@@ -227,8 +233,8 @@ class CsvReader {
 
   std::string file_, text_;
   CsvRecords records_;
-  const std::vector<CsvColumn>& wanted_;
   CsvHeader header_;
+  std::vector<CsvColumn> wanted_;
   CsvNumbers numbers_;
   CsvTimes times_;
   CsvTable table_;

@@ -27,13 +27,15 @@ struct CsvDialect {
 
 struct CsvTable {
   std::vector<std::vector<double>> columns;  ///< in the order asked for; NaN where a cell is empty or NA
+  std::vector<std::string> names;            ///< of the columns
+  std::vector<double> headings;              ///< those as numbers or NaN, if no columns were asked for
   std::vector<int> lines;                    ///< each row's line in the file
   bool has_plain_times = false;              ///< numbers without a unit, taken as they are
   int remarks = 0;                           ///< lines skipped below the header
   std::vector<std::string> notes;            ///< doubts too slight to refuse the file
 };
 
-/// Throws `BadInput`, naming the line and column.
+/// Throws `BadInput`, naming the line and column. If none are `wanted` it reads all, which must hold numbers.
 CsvTable read_csv(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
                   const CsvDialect& dialect = {});
 

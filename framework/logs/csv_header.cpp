@@ -63,7 +63,59 @@ CsvHeader likeliest_header(CsvRecords& records, const std::vector<CsvColumn>& wa
   return header;
 }
 
+/// The places of the cells that are not empty.
+std::vector<std::size_t> filled_places(const CsvRecords& line) {
+  std::vector<std::size_t> places;
+  for (std::size_t i = 0; i < line.cells().size(); ++i) {
+    if (!line.cells()[i].empty()) places.push_back(i);
+  }
+  return places;
+}
+
+/// A row of several cells that starts with a number. The heading of a grid does too, but beside an empty
+/// corner.
+bool starts_numbers(const CsvRecords& line, char separator) {
+  const std::vector<std::size_t> places = filled_places(line);
+  if (line.cells().size() < 2 || places.empty() || !looks_like_number(line.cells()[places[0]])) return false;
+  for (CsvRecords below = line; below.next_line(separator);) {
+    if (const auto next = filled_places(below); !next.empty())
+      return next[0] >= places[0] && std::max(places.size(), next.size()) > 1 &&
+             looks_like_number(below.cells()[next[0]]);
+  }
+  return true;
+}
+
 }  // namespace
+
+bool looks_like_number(std::string_view cell) {
+  return cell.find_first_of("0123456789") != std::string_view::npos &&
+         cell.find_first_not_of("0123456789+-.,eE' \u2212\u00A0\u202F") == std::string_view::npos &&
+         cell.find_first_of("eE") != 0;
+}
+
+CsvHeader find_header_of_numbers(CsvRecords& records) {
+  for (const char separator : {';', '\t', '|', ','}) {
+    CsvRecords above = records;
+    for (CsvRecords line = records; line.line() < most_title_lines && line.next_line(separator);) {
+      if (filled_places(line).empty()) continue;
+      if (!starts_numbers(line, separator)) {
+        above = line;
+        continue;
+      }
+      const std::vector<std::size_t> filled = filled_places(line), headed = filled_places(above);
+      const bool has_header = headed.size() > 1 && headed.back() >= filled.back();
+      CsvHeader header{
+          separator, has_header ? header_names(above) : std::vector<std::string>(line.cells().size()), {}};
+      for (std::size_t place = filled.front(); place <= (has_header ? headed : filled).back(); ++place) {
+        if (header.names[place].empty()) header.names[place] = fmt::format("column {}", place + 1);
+        header.places.push_back(place);
+      }
+      records = above;
+      return header;
+    }
+  }
+  records.fail(1, "has no rows of numbers; separate the columns with commas, semicolons or tabs");
+}
 
 CsvHeader find_header(CsvRecords& records, const std::vector<CsvColumn>& wanted) {
   CsvHeader header = likeliest_header(records, wanted);

@@ -14,7 +14,7 @@ Json whole_model(const Json& model, const PluginSpec& truth) {
     const auto parameter = std::ranges::find(declared, name, &Parameter::name);
     const bool is_table = parameter != declared.end() && parameter->type != Type::mixture &&
                           value.is_object() && whole[name].is_object() && !value.contains("mean") &&
-                          !value.contains("means");
+                          !value.contains("means") && !value.contains("diagonal");
     is_table ? whole[name].update(value) : void(whole[name] = value);
   }
   return whole;

@@ -28,19 +28,24 @@ class SpecArguments final : public Arguments {
   [[nodiscard]] Matrix matrix(const std::string& name) const override {
     return read_matrix(value(name), spec_.place / name, faults_);
   }
-  [[nodiscard]] Gaussians mixture(const std::string& name) const override {
-    return read_mixture(value(name), spec_.place / name, faults_);
+  [[nodiscard]] Gaussians mixture(const std::string& name, int size) const override {
+    return read_mixture(value(name), spec_.place / name, faults_, size);
+  }
+  [[nodiscard]] Formula formula(const std::string& name) const override {
+    return has(name) ? formula_of(value(name), name) : Formula{"", name, "", Formula::list};
   }
   [[nodiscard]] std::vector<Formula> formulas(const std::string& name) const override {
     return formulas_in(value(name), name);
   }
-  [[nodiscard]] FormulaMixture formula_mixture(
-      const std::string& name, const std::function<double(const Formula&)>& evaluate) const override {
-    const Json numbers = with_values(value(name), name, evaluate);
+  [[nodiscard]] std::vector<FormulaTerm> formula_mixture(const std::string& name) const override {
+    auto terms = read_formula_mixture(value(name), spec_.place / name, name, faults_);
     stop_at_faults();
-    Gaussians values = read_mixture(numbers, spec_.place / name, faults_);
+    return terms;
+  }
+  [[nodiscard]] Gaussians checked_mixture(const std::string& name, Gaussians values) const override {
+    values = check_mixture(std::move(values), value(name), spec_.place / name, faults_);
     stop_at_faults();
-    return {values, mixture_entries(value(name), name, values[0].mean.size())};
+    return values;
   }
   [[nodiscard]] std::unique_ptr<Gain> gain(const std::string& name) const override {
     return nested<Gain>(name);
@@ -69,22 +74,27 @@ class SpecArguments final : public Arguments {
                              const std::vector<std::string>& columns) const override {
     std::vector<CsvColumn> wanted;
     for (const std::string& column : columns) wanted.push_back({column, false});
+    const Json::json_pointer pointer("/" + name);
+    const std::string file =
+        spec_.parameters.at(pointer).is_string() ? spec_.parameters[pointer].get<std::string>() : "";
+    const Json decimal = spec_.parameters[pointer.parent_pointer()].value("decimal", Json());
     CsvTable read;
     try {
-      read = read_csv(spec_.folder / text(name), wanted,
-                      {spec_.parameters.value("decimal", Json()).is_string() ? text("decimal")[0] : '\0'});
+      read = read_csv(spec_.folder / file, wanted, {decimal == "." ? '.' : decimal == "," ? ',' : '\0'});
     } catch (const BadInput& error) {
       require(false, name, error.what());
     }
-    require_same_files(name);
-    Matrix matrix(static_cast<int>(columns.size()), static_cast<int>(read.lines.size()));
+    require_same_files(name.substr(0, name.find('/')));
+    const int first = columns.empty() ? 1 : 0, rows = static_cast<int>(read.lines.size());
+    Matrix matrix(static_cast<int>(read.columns.size()), first + rows);
     for (int c = 0; c < matrix.rows; ++c) {
-      for (int row = 0; row < matrix.columns; ++row) {
-        matrix(c, row) = read.columns[c][row];
-        if (std::isnan(matrix(c, row)))
+      if (columns.empty()) matrix(c, 0) = read.headings[c];
+      for (int row = 0; row < rows; ++row) {
+        matrix(c, first + row) = read.columns[c][row];
+        if (std::isnan(read.columns[c][row]))
           require(false, name,
-                  fmt::format("{}, line {}: column '{}' is empty; fill it or delete the row", text(name),
-                              read.lines[row], columns[c]));
+                  fmt::format("{}, line {}: column '{}' is empty; fill it or delete the row", file,
+                              read.lines[row], read.names[c]));
       }
     }
     return matrix;

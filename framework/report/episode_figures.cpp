@@ -58,6 +58,7 @@ class EpisodeFigures {
   }
 
   [[nodiscard]] Axis state_axis(int i) const {
+    if (!states_.units[i].empty()) return {fmt::format("{} ({})", states_.names[i], states_.units[i])};
     return {states_.names[i] + (states_.periods[i] != 0 ? " (rad)" : " (the model's units)")};
   }
 

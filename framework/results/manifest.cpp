@@ -66,6 +66,7 @@ Json cell_entry(const Results& results, std::size_t c) {
                 {"batch", cell.batch},
                 {"states", cell.states.names},
                 {"periods", std::vector<double>(cell.states.periods.begin(), cell.states.periods.end())},
+                {"units", cell.states.units},
                 {"scored_states", cell.scored_states},
                 {"inputs", cell.inputs},
                 {"plain", cell.plain},
@@ -99,11 +100,14 @@ Identity identity_in(const Json& pair) {
 
 void read_cell(const Json& entry, const std::vector<Reported>& measures, Results& results) {
   const auto periods = entry.at("periods").get<std::vector<double>>();
+  Space states(entry.at("states"), {periods.begin(), periods.end()});
+  states.units = entry.value("units", states.units);
+  states.units.resize(states.size());
   const CellInfo& cell = results.cells.emplace_back(
-      labels_in(results, entry), measures, Space(entry.at("states"), {periods.begin(), periods.end()}),
-      entry.at("advantage"), entry.at("tuned"), identity_in(entry.at("identity")), entry.at("episodes"),
-      entry.at("steps"), entry.at("batch"), entry.at("plain"), number_in(entry.at("training_seconds")),
-      entry.at("scored_states"), entry.at("inputs"));
+      labels_in(results, entry), measures, states, entry.at("advantage"), entry.at("tuned"),
+      identity_in(entry.at("identity")), entry.at("episodes"), entry.at("steps"), entry.at("batch"),
+      entry.at("plain"), number_in(entry.at("training_seconds")), entry.at("scored_states"),
+      entry.at("inputs"));
   require_sound(cell.episodes > 0 && cell.episodes <= 1e9 &&
                     (results.recorded || cell.episodes == results.cells[0].episodes) && cell.batch > 0 &&
                     cell.batch <= 1 << 21,

@@ -22,6 +22,12 @@ bool is_in(const Json& value, const Range& range) {
   return (range.excludes_least ? number > range.least : number >= range.least) && number <= range.most;
 }
 
+/// A number or a text, or a list or an object of more.
+bool is_formula(const Json& value) {
+  return value.is_structured() ? std::all_of(value.begin(), value.end(), is_formula)
+                               : value.is_string() || value.is_number();
+}
+
 bool fits(const Json& value, const Parameter& parameter) {
   const Range& range = parameter.range;
   const auto is_word = [&](const Json& word) {
@@ -31,7 +37,6 @@ bool fits(const Json& value, const Parameter& parameter) {
   const auto is_list_of = [&](auto is_entry) {
     return value.is_array() && !value.empty() && std::all_of(value.begin(), value.end(), is_entry);
   };
-  const auto is_formula = [](const Json& entry) { return entry.is_string() || entry.is_number(); };
   switch (parameter.type) {
     case Type::flag:
       return value.is_boolean();
@@ -47,9 +52,10 @@ bool fits(const Json& value, const Parameter& parameter) {
     case Type::texts:
       return is_list_of(is_word);
     case Type::formulas:
-      return is_list_of(is_formula);
+      return is_formula(value) && !value.empty();
     case Type::named_formulas:
-      return value.is_object() && std::all_of(value.begin(), value.end(), is_formula);
+    case Type::object:
+      return value.is_object() && is_formula(value);
     default:
       return true;
   }
@@ -67,7 +73,8 @@ bool is_given(const Json& object, const Parameter& parameter) {
 
 Json check_value(Json value, const Place& place, const Parameter& parameter, Faults& faults) {
   const int before = faults.count();
-  if (is_list(parameter.type) && value.is_primitive()) value = Json::array({value});
+  if (is_list(parameter.type) && parameter.type != Type::formulas && value.is_primitive())
+    value = Json::array({value});
   if (parameter.type == Type::matrix) read_matrix(value, place, faults);
   if (parameter.type == Type::mixture) read_mixture(value, place, faults);
   if (!fits(value, parameter))
@@ -100,11 +107,13 @@ std::string describe(const Parameter& parameter) {
     case Type::mixture:
       return "a covariance, Gaussian or mixture";
     case Type::formulas:
-      return "a list of formulas";
+      return "a formula, or a list or an object of them";
     case Type::named_formulas:
       return "an object of named numbers or formulas";
     case Type::formula_mixture:
       return "a covariance, Gaussian or mixture, of numbers or formulas";
+    case Type::object:
+      return "an object";
     case Type::gain:
       return "a gain";
     case Type::measure:

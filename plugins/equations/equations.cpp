@@ -1,13 +1,12 @@
 // A system typed into the scenario. Its formulas are parsed (parser.hpp) into a graph (graph.hpp), which is
 // differentiated and compiled into programs (program.hpp) that the maps run (formula_map.hpp).
+#include "description.hpp"
 #include "dynamics.hpp"
 #include "observation.hpp"
 #include "systems/systems.hpp"
 
 namespace filterbench::equations {
 namespace {
-
-constexpr int most_coordinates = 400;
 
 class Equations : public System {
  public:
@@ -16,11 +15,16 @@ class Equations : public System {
         "equations",
         "A system typed into the scenario as formulas, in discrete or continuous time",
         "",
-        {{"states", Type::texts, required, "Names of the states"},
+        {{"states", Type::texts, required, R"(Names of the states; "x[40]" is a vector of 40)"},
+         {"rotations", Type::texts, optional, "The states that are rotations in space"},
          {"controls", Type::texts, optional, "Names of the controls"},
          {"channels", Type::texts, optional, "Names of the observed channels; y1, y2, ... if left out"},
-         {"constants", Type::named_formulas, optional, "Named numbers, each of which can be swept"},
+         {"constants", Type::named_formulas, optional,
+          "Named numbers or vectors, each of which can be swept"},
          {"define", Type::named_formulas, optional, "Named formulas for the others to use"},
+         {"tables", Type::object, optional,
+          R"(Named lookup tables that formulas call: {"x": [...], "y": [...]}, with "z" in two dimensions, or a file)"},
+         {"units", Type::object, optional, "The units of states, channels and controls, by name"},
          {"known", Type::named_formulas, optional,
           "Named inputs that a log supplies, each with the formula in t and k that a simulation uses"},
          {"next", Type::formulas, optional, "Discrete time: each state at the next step"},
@@ -74,83 +78,10 @@ class Equations : public System {
 
  private:
   Equations(const Arguments& arguments, Worksheet&& sheet)
-      : System(describe(arguments, sheet)),
-        known_(sheet.graph, sheet.read("known", clock_sources)),
+      : System(describe(sheet)),
+        known_(sheet.graph, known_formulas(sheet)),
         observation_(arguments, sheet, *this),
         dynamics_(arguments, sheet, description()) {}
-
-  static Description describe(const Arguments& arguments, Worksheet& sheet) {
-    const bool continuous = arguments.flag("continuously_observed");
-    Description system{.states = sheet.names("states"),
-                       .channels = channels_of(arguments, sheet),
-                       .controls = sheet.names("controls"),
-                       .dt = arguments.number("dt"),
-                       .observed_at_start = arguments.flag("observed_at_start") && !continuous,
-                       .continuously_observed = continuous};
-    arguments.check(arguments.has("next") != arguments.has("drift"), "",
-                    R"(needs either "next", for discrete time, or "drift", for continuous time)");
-    arguments.require(std::max(system.states.size(), system.channels.size()) <= most_coordinates, "",
-                      "allows at most " + std::to_string(most_coordinates) + " states and as many channels");
-    system.prior =
-        TypedNoise(sheet.graph, sheet.mixture("prior", sources(Source::interval), system.states.size()))
-            .over(system.dt);
-    for (const Formula& input : arguments.formulas("known")) system.known.push_back(input.name);
-    system.bound = bound_of(arguments, sheet, system.controls.size());
-    mark_angles(arguments, sheet, system);
-    system.scored_states = scored_states(arguments, sheet);
-    if (arguments.has("error_measure")) system.error_measure = arguments.text("error_measure");
-    return system;
-  }
-
-  static std::vector<std::string> scored_states(const Arguments& arguments, const Worksheet& sheet) {
-    const std::vector<std::string> states = sheet.names("states");
-    std::vector<std::string> scored = sheet.names("scored_states");
-    for (std::size_t i = 0; i < scored.size(); ++i) {
-      const std::string place = "scored_states/" + std::to_string(i);
-      arguments.check(std::ranges::count(states, scored[i]) > 0, place,
-                      "'" + scored[i] + R"(' is not a state; use a name from "states")");
-      arguments.check(std::ranges::find(scored, scored[i]) - scored.begin() == static_cast<std::ptrdiff_t>(i),
-                      place, "'" + scored[i] + "' is named twice; remove one");
-    }
-    return scored;
-  }
-
-  static Space channels_of(const Arguments& arguments, const Worksheet& sheet) {
-    const auto count = static_cast<int>(arguments.formulas("observe").size());
-    if (!arguments.has("channels")) return Space::numbered("y", count);
-    arguments.check(std::ssize(sheet.names("channels")) == count, "channels",
-                    "needs " + std::to_string(count) + R"( names, one for each formula of "observe")");
-    return sheet.names("channels");
-  }
-
-  static ControlBound bound_of(const Arguments& arguments, Worksheet& sheet, int controls) {
-    std::vector<double> limits = sheet.numbers("max_control");
-    if (limits.size() == 1) limits = std::vector(controls, limits[0]);
-    arguments.check(std::ssize(limits) == controls &&
-                        std::ranges::none_of(limits, [](double limit) { return limit < 0; }),
-                    "max_control", "must be one limit of at least 0, or one for each control");
-    return {limits, arguments.text("bound") == "ball" ? ControlBound::ball : ControlBound::box};
-  }
-
-  static void mark_angles(const Arguments& arguments, Worksheet& sheet, Description& system) {
-    const std::vector<std::string> angles = sheet.names("angles");
-    const std::vector<double> periods =
-        arguments.has("periods") ? sheet.numbers("periods") : std::vector(angles.size(), 2 * pi);
-    arguments.require(periods.size() == angles.size() &&
-                          std::ranges::all_of(periods, [](double period) { return period > 0; }),
-                      "periods", R"(must hold a positive period for each of "angles")");
-    for (std::size_t a = 0; a < angles.size(); ++a) {
-      bool found = false;
-      for (Space* space : {&system.states, &system.channels}) {
-        for (int i = 0; i < space->size(); ++i) {
-          if (space->names[i] == angles[a]) space->periods[i] = periods[a], found = true;
-        }
-      }
-      arguments.check(
-          found, "angles/" + std::to_string(a),
-          "'" + angles[a] + R"(' is neither a state nor a channel; name the channels in "channels")");
-    }
-  }
 
   Program known_;
   Observation observation_;

@@ -28,18 +28,24 @@ ConstBlock for_every_point(ConstBlock inputs, int columns, Buffer& storage) {
 }  // namespace
 
 Expressions jacobian_of(Graph& graph, const Expressions& outputs, int states) {
+  if (outputs.size() * states > largest_jacobian) {
+    throw std::length_error(
+        "a Jacobian of " + std::to_string(outputs.size()) + " x " + std::to_string(states) +
+        " is past the limit of a million entries; use a filter that needs none, such as enkf or etkf");
+  }
+  const Expressions smooth = with_flat_products(graph, outputs);
   Expressions jacobian(outputs.size() * states);
   for (int j = 0; j < states; ++j) {
-    const Expressions slopes = graph.derivatives(outputs, graph.input(Source::state, j));
+    const Expressions slopes = graph.derivatives(smooth, graph.input(Source::state, j));
     for (std::size_t i = 0; i < outputs.size(); ++i) jacobian[i * states + j] = slopes[i];
   }
   return jacobian;
 }
 
-FormulaMap::FormulaMap(Graph graph, const Expressions& outputs, std::vector<Formula> texts, int states,
+FormulaMap::FormulaMap(const Graph& graph, const Expressions& outputs, std::vector<Formula> texts, int states,
                        int controls)
-    : graph_(std::move(graph)), texts_(std::move(texts)), states_(states), controls_(controls) {
-  for (const Expression& output : without_even_roots(graph_, outputs)) {
+    : texts_(std::move(texts)), states_(states), controls_(controls) {
+  for (const Expression& output : without_even_roots(graph_, graph_.import(graph, outputs))) {
     outputs_.push_back(output.id);
     reads_ |= output.reads();
   }
@@ -69,6 +75,7 @@ Program FormulaMap::compile(Purpose purpose) const {
     total = total + graph.input(Source::value_adjoint, i) * outputs[i];
   for (int i = 0; i < std::ssize(jacobian); ++i)
     total = total + graph.input(Source::jacobian_adjoint, i) * jacobian[i];
+  total = with_flat_products(graph, {total})[0];
   Expressions gradient;
   for (const Expressions& variables :
        {graph.inputs(Source::state, states_), graph.inputs(Source::control, controls_)}) {

@@ -12,7 +12,8 @@ namespace filterbench::equations {
 class FormulaMap final : public Map {
  public:
   /// `texts` are the outputs as they were typed.
-  FormulaMap(Graph graph, const Expressions& outputs, std::vector<Formula> texts, int states, int controls);
+  FormulaMap(const Graph& graph, const Expressions& outputs, std::vector<Formula> texts, int states,
+             int controls);
 
   void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
   void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
@@ -34,7 +35,9 @@ class FormulaMap final : public Map {
   mutable std::array<Program, purposes> programs_;
 };
 
-/// Row i * states + j is the slope of output i along state j.
+inline constexpr std::size_t largest_jacobian = 1000000;
+
+/// Row i * states + j is the slope of output i along state j. Throws past `largest_jacobian` entries.
 Expressions jacobian_of(Graph& graph, const Expressions& outputs, int states);
 
 }  // namespace filterbench::equations

@@ -3,6 +3,8 @@
 #include <bit>
 #include <stdexcept>
 #include <string>
+#include <tuple>
+#include <unordered_map>
 
 namespace filterbench::equations {
 namespace {
@@ -63,16 +65,54 @@ std::optional<double> Expression::constant() const {
   return node.op == Op::constant ? std::optional(node.value) : std::nullopt;
 }
 
+/// The entry of the hash table that holds this node, or is vacant for it.
+int& Graph::id_of(const Node& node) {
+  const auto key = [](const Node& of) {
+    return std::tuple(of.op, of.operands, std::bit_cast<std::uint64_t>(of.value));
+  };
+  std::uint64_t hash = std::get<2>(key(node));
+  for (const int word : {static_cast<int>(node.op), node.operands[0], node.operands[1], node.operands[2]})
+    hash = ((hash ^ (hash >> 32)) + word) * 0x9e3779b97f4a7c15;
+  for (std::size_t at = hash >> 32;; ++at) {
+    int& id = ids_[at & (ids_.size() - 1)];
+    if (id == vacant || key(nodes_[id]) == key(node)) return id;
+  }
+}
+
 Expression Graph::intern(const Node& node) {
-  const auto [a, b, c] = node.operands;
-  const auto [entry, is_new] =
-      ids_.try_emplace({node.op, a, b, c, std::bit_cast<std::uint64_t>(node.value)}, size());
-  if (is_new) nodes_.push_back(node);
-  if (size() > most_nodes) {
+  int& id = id_of(node);
+  if (id != vacant) return {this, id};
+  if (size() == most_nodes) {
     throw std::length_error("the equations or their derivatives take over " + std::to_string(most_nodes) +
                             " operations; write the system as a plugin");
   }
-  return {this, entry->second};
+  id = size();
+  nodes_.push_back(node);
+  if (2 * nodes_.size() > ids_.size()) {
+    ids_.assign(2 * ids_.size(), vacant);
+    for (int old = 0; old < size(); ++old) id_of(nodes_[old]) = old;
+  }
+  return {this, size() - 1};
+}
+
+int Graph::store(std::span<const double> numbers) {
+  const auto first = static_cast<int>(stored_->size());
+  stored_->insert(stored_->end(), numbers.begin(), numbers.end());
+  stored_->front() = static_cast<double>(stored_->size() - 1);
+  return first;
+}
+
+Expressions Graph::import(const Graph& other, const Expressions& outputs) {
+  stored_ = other.stored_;
+  std::vector<int> copies(other.size());
+  for (const int id : other.ancestors(outputs)) {
+    Node node = other[id];
+    for (int i = 0; i < arity(node.op); ++i) node.operands[i] = copies[node.operands[i]];
+    copies[id] = intern(node).id;
+  }
+  Expressions results;
+  for (const Expression& output : outputs) results.push_back({this, copies[output.id]});
+  return results;
 }
 
 Expression Graph::constant(double value) { return intern({.value = value + 0.0}); }  // -0 becomes 0
@@ -95,6 +135,7 @@ Expression Graph::apply(Op op, Expression a, Expression b, Expression c) {
   for (int i = 0; i < arity(op); ++i) node.reads |= nodes_[node.operands[i]].reads;
   if (const auto simpler = simplify(op, a, b, c)) return *simpler;
   if (node.reads != 0) return intern(node);
+  if (op == Op::stored) return constant(gather(stored_->data(), nodes_[a.id].value).values()[0]);
   return constant(compute(op, nodes_[a.id].value, nodes_[b.id].value, nodes_[c.id].value).values()[0]);
 }
 
@@ -114,10 +155,12 @@ std::optional<Expression> Graph::simplify(Op op, Expression a, Expression b, Exp
 }
 
 std::vector<int> Graph::ancestors(const Expressions& outputs) const {
-  std::vector<bool> needed(nodes_.size());
+  if (outputs.empty()) return {};
+  const int last = std::ranges::max(outputs, {}, &Expression::id).id;
+  std::vector<bool> needed(last + 1);
   for (const Expression& output : outputs) needed[output.id] = true;
   std::vector<int> order;
-  for (int id = size() - 1; id >= 0; --id) {
+  for (int id = last; id >= 0; --id) {
     if (!needed[id]) continue;
     order.push_back(id);
     for (int i = 0; i < arity(nodes_[id].op); ++i) needed[nodes_[id].operands[i]] = true;
@@ -128,8 +171,9 @@ std::vector<int> Graph::ancestors(const Expressions& outputs) const {
 
 /// Gives each ancestor the image `image_of(node, its operands, their images)`, and returns the outputs'.
 Expressions Graph::rewrite(const Expressions& outputs, auto image_of) {
-  Expressions images(nodes_.size());
-  for (const int id : ancestors(outputs)) {
+  const std::vector<int> order = ancestors(outputs);
+  Expressions images(order.empty() ? 0 : order.back() + 1);
+  for (const int id : order) {
     std::array<Expression, 3> operands, their_images;
     for (int i = 0; i < arity(nodes_[id].op); ++i) {
       operands[i] = {this, nodes_[id].operands[i]};
@@ -154,11 +198,13 @@ Expressions Graph::derivatives(const Expressions& outputs, Expression variable) 
 }
 
 Expressions Graph::substitute(const Expressions& outputs, const Expressions& from, const Expressions& to) {
+  std::unordered_map<int, Expression> replacements;
+  for (std::size_t i = 0; i < from.size(); ++i) replacements.emplace(from[i].id, to[i]);
   return rewrite(outputs, [&](Expression node, const auto& /*operands*/, const auto& images) {
     const Op op = nodes_[node.id].op;
     if (arity(op) > 0) return apply(op, images[0], images[1], images[2]);
-    const auto found = std::ranges::find(from, node.id, &Expression::id);
-    return found == from.end() ? node : to[found - from.begin()];
+    const auto found = replacements.find(node.id);
+    return found == replacements.end() ? node : found->second;
   });
 }
 

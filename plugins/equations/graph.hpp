@@ -7,10 +7,9 @@
 #pragma once
 
 #include <array>
-#include <boost/container_hash/hash.hpp>
+#include <memory>
 #include <optional>
-#include <tuple>
-#include <unordered_map>
+#include <span>
 #include <vector>
 
 #include "operations.hpp"
@@ -60,13 +59,19 @@ using Expressions = std::vector<Expression>;
 /// An operand always comes before the nodes that use it.
 class Graph {
  public:
-  static constexpr int most_nodes = 1000000;
+  static constexpr int most_nodes = 4000000;
 
   Expression constant(double value);
   Expression input(Source source, int row = 0);
   Expressions inputs(Source source, int count);
   /// Throws `std::length_error` past `most_nodes`.
   Expression apply(Op op, Expression a, Expression b = {}, Expression c = {});
+
+  /// Keeps numbers for `Op::stored`, and returns the place of the first.
+  int store(std::span<const double> numbers);
+  [[nodiscard]] std::span<const double> stored_numbers() const { return *stored_; }
+  /// Copies into an empty graph what the outputs need of `other`.
+  Expressions import(const Graph& other, const Expressions& outputs);
 
   /// In forward mode, where the branch that a condition rejects cannot spoil the result with a NaN.
   Expressions derivatives(const Expressions& outputs, Expression variable);
@@ -79,14 +84,16 @@ class Graph {
   [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }
 
  private:
-  using Key = std::tuple<Op, int, int, int, std::uint64_t>;
+  static constexpr int vacant = -1;
 
+  int& id_of(const Node& node);
   Expression intern(const Node& node);
   std::optional<Expression> simplify(Op op, Expression a, Expression b, Expression c);
   Expressions rewrite(const Expressions& outputs, auto image_of);
 
   std::vector<Node> nodes_;
-  std::unordered_map<Key, int, boost::hash<Key>> ids_;
+  std::vector<int> ids_ = std::vector(64, vacant);  ///< a hash table; a standard map would triple the memory
+  std::shared_ptr<std::vector<double>> stored_ = std::make_shared<std::vector<double>>(1);
 };
 
 /// Either operand of a binary operation may be a plain number.
@@ -116,6 +123,7 @@ inline Expression exp(Expression x) { return x.graph->apply(Op::exp, x); }
 inline Expression log(Expression x) { return x.graph->apply(Op::log, x); }
 inline Expression sin(Expression x) { return x.graph->apply(Op::sin, x); }
 inline Expression cos(Expression x) { return x.graph->apply(Op::cos, x); }
+inline Expression atan2(Expression y, Expression x) { return binary(Op::atan2, y, x); }
 
 inline Expression select(Expression condition, Expression yes, Expression no) {
   return condition.graph->apply(Op::select, condition, yes, no);

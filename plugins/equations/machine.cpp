@@ -25,7 +25,11 @@ void elementwise(const Instruction& instruction, double* const* rows, int packs)
   double* out = rows[instruction.result];
   const auto reader = [&](int i) { return Reader(instruction, i < arity(op) ? i : 0, rows); };
   Reader a = reader(0), b = reader(1), c = reader(2);
-  for (int p = 0; p < packs; ++p) compute(op, a.next(), b.next(), c.next()).store(out + p * Pack::lanes);
+  for (int p = 0; p < packs; ++p) {
+    const Pack result = op == Op::stored ? gather(rows[instruction.operands[1]], a.next())
+                                         : compute(op, a.next(), b.next(), c.next());
+    result.store(out + p * Pack::lanes);
+  }
 }
 
 constexpr auto elementwise_kernels = []<int... I>(std::integer_sequence<int, I...>) {

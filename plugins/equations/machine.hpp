@@ -27,7 +27,7 @@ enum class Action : std::uint8_t {
   times_minus,      ///< A a - b
   plus_product,     ///< A + a b
   minus_product,    ///< A - a b
-  call,             ///< `op` of a, b and c, which is always stored
+  call,             ///< `op` of a, b and c, which is always stored; `Op::stored` finds its numbers in b
   sine_and_cosine,  ///< the sine of a, which is always stored; b receives the cosine
 };
 

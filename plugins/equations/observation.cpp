@@ -15,9 +15,8 @@ Observation::Observation(const Arguments& arguments, Worksheet& sheet, const Sys
     return std::make_unique<FormulaMap>(sheet.graph, outputs, sheet.texts(parameter),
                                         system.description().states.size(), 0);
   };
-  map_ = map_of("observe", sheet.read("observe", of_observation));
+  map_ = map_of("observe", sheet.read("observe", sheet.channels, {of_observation}));
   const std::string law = arguments.text("likelihood");
-  const int channels = system.description().channels.size();
   if (law == "poisson") {
     arguments.check(!arguments.has("R") && !arguments.has("scale"), "likelihood",
                     R"(poisson takes no "R" or "scale"; remove it)");
@@ -25,7 +24,7 @@ Observation::Observation(const Arguments& arguments, Worksheet& sheet, const Sys
   } else if (arguments.has("scale")) {
     arguments.check(!arguments.has("R"), "scale", R"(stands in place of "R"; remove one)");
     using enum ScaledSensor::Family;
-    scale_ = map_of("scale", sheet.read("scale", of_observation, channels, "channel"));
+    scale_ = map_of("scale", sheet.read("scale", sheet.channels, {of_observation}));
     sensor_ = std::make_unique<ScaledSensor>(system, *scale_,
                                              law == "gaussian"  ? gaussian
                                              : law == "laplace" ? laplace
@@ -35,7 +34,7 @@ Observation::Observation(const Arguments& arguments, Worksheet& sheet, const Sys
     arguments.require(law == "gaussian", "scale",
                       "is missing; " + law + " takes a scale for each channel in place of R");
     arguments.require(arguments.has("R"), "R", "is missing; give the covariance of the observation noise");
-    r_.emplace(sheet.graph, sheet.mixture("R", sources(Source::interval), channels));
+    r_.emplace(sheet.graph, read_mixture(sheet, "R", sheet.channels, {sources(Source::interval)}));
     require_density(arguments, r_->over(system.description().dt));
   }
 }

@@ -19,6 +19,7 @@ enum class Op : std::uint8_t {
   sin,
   cos,
   tanh,
+  stored,  ///< the number at this place among those that the graph stores
   add,
   subtract,
   multiply,
@@ -41,11 +42,19 @@ inline Pack power(Pack base, Pack exponent) {
   return select(exponent == 0.0, 1.0, select(base < 0.0, of_negative, size));
 }
 
+/// `numbers` starts with its own last place, since the padding of a block may hold any.
+inline Pack gather(const double* numbers, Pack places) {
+  auto lanes = select(places > 0.0, min(places, numbers[0]), 0.0).values();
+  for (double& lane : lanes) lane = numbers[static_cast<int>(lane)];
+  return Pack::load_unaligned(lanes.data());
+}
+
 /// Truth is 1 or 0, and any number but 0 is true.
 [[gnu::always_inline]] inline Pack compute(Op op, Pack a, Pack b, Pack c) {
   switch (op) {
     case Op::constant:
     case Op::input:
+    case Op::stored:
       break;
     case Op::abs:
       return abs(a);

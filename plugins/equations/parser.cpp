@@ -1,9 +1,9 @@
 #include "parser.hpp"
 
+#include <algorithm>
 #include <boost/spirit/home/x3.hpp>
 #include <charconv>
-
-#include "functions.hpp"
+#include <functional>
 
 namespace filterbench::equations {
 namespace {
@@ -11,112 +11,59 @@ namespace {
 namespace x3 = boost::spirit::x3;
 using Span = boost::iterator_range<const char*>;
 
-/// Keeps the operands that the grammar has read so far. Its methods throw a `Mistake`.
+/// Keeps what the grammar has read so far. Its methods throw a `Mistake`.
 class Builder {
  public:
-  Builder(std::string_view text, const Symbols& symbols, Graph& graph, Sources allowed)
-      : text_(text), symbols_(symbols), graph_(graph), allowed_(allowed) {}
+  explicit Builder(std::string_view text) : text_(text) {}
 
-  Mistake mistake(const char* where, const std::string& problem, const std::string& unknown = "") const {
-    const std::size_t position = text_.find_first_not_of(" \t\r\n", where - text_.data());
-    return {std::min(position, text_.size()), problem, unknown};
+  [[nodiscard]] std::size_t position(const char* where) const {
+    return std::min(text_.find_first_not_of(" \t\r\n", where - text_.data()), text_.size());
   }
-
-  Expression pop() {
-    const Expression top = stack_.back();
-    stack_.pop_back();
-    return top;
-  }
-  void push(Expression value) { stack_.push_back(value); }
 
   void descend(const char* where) {
     if (++depth_ > deepest_formula)
-      throw mistake(where, "is nested over " + std::to_string(deepest_formula) +
-                               " deep; name a part of it in \"define\"");
+      throw Mistake{position(where), "is nested over " + std::to_string(deepest_formula) +
+                                         " deep; name a part of it in \"define\""};
   }
   void ascend() { --depth_; }
 
   void number(Span digits) {
-    double value = 0;
-    if (std::from_chars(digits.begin(), digits.end(), value).ec != std::errc())
-      throw mistake(digits.begin(), "this number is out of range");
-    push(graph_.constant(value));
+    Phrase phrase{Phrase::number, position(digits.begin())};
+    if (std::from_chars(digits.begin(), digits.end(), phrase.value).ec != std::errc())
+      throw Mistake{phrase.position, "this number is out of range"};
+    add(std::move(phrase));
   }
 
-  void name(Span letters) { names_.push_back({{letters.begin(), letters.end()}, stack_.size()}); }
+  void omit(const char* where) { add({Phrase::omitted, position(where)}); }
 
-  void look_up() {
-    const std::string_view word = take_name().word;
-    const std::string name(word);
-    const auto symbol = symbols_.find(name);
-    if (symbol == symbols_.end()) {
-      if (find_function(name) != nullptr)
-        throw mistake(word.begin(), "'" + name + "' is a function; write " + name + "(...)", name);
-      throw mistake(
-          word.begin(),
-          "there is no '" + name + "'; the names are " + list(symbols_, &Symbols::value_type::first), name);
-    }
-    static constexpr std::array what{"the time",  "the step's index", "dt",
-                                     "the state", "the controls",     "the known inputs"};
-    if (const Sources banned = symbol->second.reads() & ~allowed_; banned != 0)
-      throw mistake(word.begin(), "'" + name + "' cannot be used here, since this may not depend on " +
-                                      what.at(std::countr_zero(banned)));
-    push(symbol->second);
+  /// Starts the phrase of a word, which has `before` operands on its left.
+  void open(Span word, std::size_t before) { open_.push_back({word, operands_.size() - before}); }
+
+  void close(Phrase::Kind kind) {
+    const auto [word, first] = open_.back();
+    open_.pop_back();
+    std::vector<int> operands(operands_.begin() + static_cast<std::ptrdiff_t>(first), operands_.end());
+    operands_.resize(first);
+    add({kind, position(word.begin()), {word.begin(), word.end()}, std::move(operands)});
   }
 
-  void call() {
-    const auto [word, first] = take_name();
-    const std::string name(word);
-    const Function* function = find_function(name);
-    if (function == nullptr) {
-      throw mistake(word.begin(),
-                    "there is no function '" + name + "'; " +
-                        (symbols_.contains(name) ? "write * to multiply"
-                                                 : "they are " + list(functions(), &Function::name)));
-    }
-    const Values arguments = Values(stack_).subspan(first);
-    if (arguments.size() != function->arguments) {
-      throw mistake(word.begin(), name + " takes " + std::to_string(function->arguments) +
-                                      (function->arguments == 1 ? " argument, not " : " arguments, not ") +
-                                      std::to_string(arguments.size()));
-    }
-    const Expression result = function->build(arguments);
-    stack_.resize(first);
-    push(result);
-  }
+  Syntax finish() { return std::move(syntax_); }
 
  private:
-  struct Name {
-    std::string_view word;
-    std::size_t first_argument;
+  struct Opening {
+    Span word;
+    std::size_t first_operand;
   };
 
-  static const Function* find_function(std::string_view name) {
-    const auto found = std::ranges::find(functions(), name, &Function::name);
-    return found == functions().end() ? nullptr : &*found;
-  }
-
-  static std::string list(const auto& entries, auto name_of) {
-    std::string names;
-    for (const auto& entry : entries) {
-      if (names.size() > 300) return names + ", ...";
-      names.append(names.empty() ? "" : ", ").append(entry.*name_of);
-    }
-    return names;
-  }
-
-  Name take_name() {
-    const Name last = names_.back();
-    names_.pop_back();
-    return last;
+  void add(Phrase phrase) {
+    operands_.push_back(static_cast<int>(syntax_.size()));
+    syntax_.push_back(std::move(phrase));
   }
 
   std::string_view text_;
-  const Symbols& symbols_;
-  Graph& graph_;
-  Sources allowed_;
-  Expressions stack_;
-  std::vector<Name> names_;
+  Syntax syntax_;
+  std::vector<int> operands_;  ///< the phrases that none has used yet
+  std::vector<Opening> open_;
   int depth_ = 0;
 };
 
@@ -125,40 +72,21 @@ namespace grammar {
 
 Builder& builder(const auto& context) { return x3::get<Builder>(context); }
 
-auto on_one(auto rule) {
-  return [rule](const auto& context) { builder(context).push(rule(builder(context).pop())); };
+auto opening(const auto& word, std::size_t operands_before) {
+  return x3::omit[x3::raw[word][(
+      [=](const auto& context) { builder(context).open(x3::_attr(context), operands_before); })]];
+}
+auto prefix(const auto& word) { return opening(word, 0); }
+auto infix(const auto& word) { return opening(word, 1); }
+
+auto makes(Phrase::Kind kind) {
+  return x3::eps[([=](const auto& context) { builder(context).close(kind); })];
 }
 
-auto on_two(auto rule) {
-  return [rule](const auto& context) {
-    const Expression second = builder(context).pop(), first = builder(context).pop();
-    builder(context).push(rule(first, second));
-  };
-}
-
-auto operation(Op op) {
-  return on_two([op](Expression a, Expression b) { return binary(op, a, b); });
-}
-auto mirrored(Op op) {
-  return on_two([op](Expression a, Expression b) { return binary(op, b, a); });
-}
-
-Expression truth(Expression x) { return select(x, 1.0, 0.0); }
-Expression denial(Expression x) { return select(x, 0.0, 1.0); }
-
-const auto both = on_two([](Expression a, Expression b) { return truth(a) * truth(b); });
-const auto either = on_two([](Expression a, Expression b) { return denial(denial(a) * denial(b)); });
-const auto unequal = on_two([](Expression a, Expression b) { return denial(binary(Op::equal, a, b)); });
-const auto choose = [](const auto& context) {
-  const Expression no = builder(context).pop(), yes = builder(context).pop();
-  builder(context).push(select(builder(context).pop(), yes, no));
-};
 const auto descend = [](const auto& context) { builder(context).descend(x3::_where(context).begin()); };
 const auto ascend = [](const auto& context) { builder(context).ascend(); };
 const auto take_number = [](const auto& context) { builder(context).number(x3::_attr(context)); };
-const auto take_name = [](const auto& context) { builder(context).name(x3::_attr(context)); };
-const auto look_up = [](const auto& context) { builder(context).look_up(); };
-const auto call = [](const auto& context) { builder(context).call(); };
+const auto omit = [](const auto& context) { builder(context).omit(x3::_where(context).begin()); };
 
 // NOLINTBEGIN(bugprone-chained-comparison): in Spirit, a > b is a sequence
 
@@ -172,6 +100,9 @@ const x3::rule<class ComparisonRule> comparison = operand;
 const x3::rule<class SumRule> sum = operand;
 const x3::rule<class TermRule> term = operand;
 const x3::rule<class FactorRule> factor = operand;
+const x3::rule<class PrimaryRule> primary = operand;
+const x3::rule<class InnerRule> inner = operand;
+const auto bracket = x3::rule<class BracketRule>("an operator or ']'") = x3::lit(']');
 const auto closing = x3::rule<class ClosingRule>("an operator or ')'") = x3::lit(')');
 const auto ending = x3::rule<class EndingRule>("an operator, such as * to multiply") = x3::eoi;
 
@@ -179,30 +110,31 @@ const auto digits = +x3::digit;
 const auto number = x3::lexeme[((digits >> -('.' >> *x3::digit)) | ('.' >> digits)) >>
                                -(x3::char_("eE") >> -x3::char_("+-") >> digits)];
 const auto name = x3::lexeme[(x3::alpha | '_') >> *(x3::alnum | '_')];
-const auto arguments = '(' > nested(formula) > *(',' > nested(formula)) > closing;
-const auto primary = x3::raw[number][take_number] |
-                     (x3::raw[name][take_name] >> (arguments[call] | x3::eps[look_up])) |
-                     ('(' > nested(formula) > closing);
+const auto call = makes(Phrase::call);
+const auto inner_def = nested(formula);
+const auto several = inner > *(',' > inner);
+const auto primary_def = x3::omit[x3::raw[number][take_number]] |
+                         (prefix(name) >> (('(' > several > closing > call) | makes(Phrase::name))) |
+                         ('(' > inner > closing) |
+                         (prefix(x3::lit('[')) > several > bracket > makes(Phrase::list));
+const auto bound = x3::rule<class BoundRule>(operand) = (&(x3::lit(':') | ']') >> x3::eps[omit]) | inner;
+const auto subscript = infix(x3::lit('[')) > bound > -(':' > bound > -(':' > bound)) > bracket >
+                       makes(Phrase::subscript);
 
 // A power binds tighter than the sign before it, and groups to the right.
-const auto factor_def = ('-' > nested(factor))[on_one(std::negate())] |
-                        ('!' > nested(factor))[on_one(denial)] | ('+' > nested(factor)) |
-                        (primary >> -((x3::lit('^') | "**") > nested(factor))[operation(Op::power)]);
-const auto term_def = factor >>
-                      *(('*' > factor)[operation(Op::multiply)] | ('/' > factor)[operation(Op::divide)]);
-const auto sum_def = term >> *(('+' > term)[operation(Op::add)] | ('-' > term)[operation(Op::subtract)]);
-const auto comparison_def = sum >> -(("<=" > sum)[operation(Op::less_or_equal)] |
-                                     (">=" > sum)[mirrored(Op::less_or_equal)] |
-                                     ('<' > sum)[operation(Op::less)] | ('>' > sum)[mirrored(Op::less)] |
-                                     ("==" > sum)[operation(Op::equal)] | ("!=" > sum)[unequal]);
-const auto conjunction_def = comparison >> *("&&" > comparison)[both];
-const auto formula_def = conjunction >> *("||" > conjunction)[either] >>
-                         -('?' > nested(formula) > ':' > nested(formula))[choose];
+const auto factor_def = (prefix(x3::lit('-') | '!') > nested(factor) > call) | ('+' > nested(factor)) |
+                        (primary >> *subscript >> -(infix(x3::lit('^') | "**") > nested(factor) > call));
+const auto term_def = factor >> *(infix(x3::lit('*') | '/') > factor > call);
+const auto sum_def = term >> *(infix(x3::lit('+') | '-') > term > call);
+const auto comparison_def = sum >> -(infix(x3::lit("<=") | ">=" | '<' | '>' | "==" | "!=") > sum > call);
+const auto conjunction_def = comparison >> *(infix(x3::lit("&&")) > comparison > call);
+const auto formula_def = conjunction >> *(infix(x3::lit("||")) > conjunction > call) >>
+                         -(infix(x3::lit('?')) > inner > ':' > inner > call);
 
 const auto whole = x3::eps > formula > ending;
 // NOLINTEND(bugprone-chained-comparison)
 
-BOOST_SPIRIT_DEFINE(formula, conjunction, comparison, sum, term, factor)
+BOOST_SPIRIT_DEFINE(formula, conjunction, comparison, sum, term, factor, primary, inner)
 
 }  // namespace grammar
 
@@ -222,27 +154,22 @@ std::string Mistake::shown_in(std::string_view text) const {
          std::string(position - first + (first > 0 ? 3 : 0), ' ') + "^";
 }
 
-std::variant<Expression, Mistake> parse(std::string_view text, const Symbols& symbols, Graph& graph,
-                                        Sources allowed) {
+Syntax parse(std::string_view text) {
   if (text.size() > longest_formula)
-    return Mistake{longest_formula, "is over " + std::to_string(longest_formula) +
-                                        " characters long; name a part of it in \"define\""};
+    throw Mistake{longest_formula, "is over " + std::to_string(longest_formula) +
+                                       " characters long; name a part of it in \"define\""};
   if (const auto* odd = std::ranges::find_if_not(text, is_readable); odd != text.end())
-    return Mistake{static_cast<std::size_t>(odd - text.begin()),
-                   "is not plain ASCII; spell out Greek letters, and write - and ^"};
+    throw Mistake{static_cast<std::size_t>(odd - text.begin()),
+                  "is not plain ASCII; spell out Greek letters, and write - and ^"};
 
-  Builder builder(text, symbols, graph, allowed);
+  Builder builder(text);
   const char* start = text.data();
   try {
     x3::phrase_parse(start, text.data() + text.size(), x3::with<Builder>(builder)[grammar::whole], x3::space);
-    return builder.pop();
   } catch (const x3::expectation_failure<const char*>& failure) {
-    return builder.mistake(failure.where(), "expected " + failure.which());
-  } catch (const Mistake& mistake) {
-    return mistake;
-  } catch (const std::length_error& error) {
-    return Mistake{0, error.what()};
+    throw Mistake{builder.position(failure.where()), "expected " + failure.which()};
   }
+  return builder.finish();
 }
 
 bool is_name(std::string_view text) {

@@ -50,8 +50,7 @@ class Program::Compiler {
       if (plans_[outputs[home].id].row != home)
         program_.per_tile_.emplace_back(instruction_for({Action::load, outputs[home].id})).result = home;
     }
-    const Block constants = program_.constants_.shape(static_cast<int>(constants_.size()), max_lanes);
-    for (int row = 0; row < constants.rows; ++row) fill(constants.row_range(row, 1), constants_[row]);
+    lay_out_constants();
   }
 
  private:
@@ -72,6 +71,16 @@ class Program::Compiler {
   };
 
   [[nodiscard]] bool is_shared(int id) const { return (graph_[id].reads & ~clock_sources) == 0; }
+
+  /// A row for each, and then the graph's stored numbers, without gaps.
+  void lay_out_constants() {
+    const auto count = static_cast<int>(constants_.size());
+    const auto stored = stored_row_ == no_row ? std::span<const double>() : graph_.stored_numbers();
+    const Block constants =
+        program_.constants_.shape(count + padded(static_cast<int>(stored.size())) / max_lanes, max_lanes);
+    for (int row = 0; row < count; ++row) fill(constants.row_range(row, 1), constants_[row]);
+    std::ranges::copy(stored, constants.row(count));
+  }
 
   /// Counts readers, and finds the places of constants and inputs.
   void survey(int id) {
@@ -160,6 +169,10 @@ class Program::Compiler {
       call.operands.at(i) = read(node.operands[i]);
       call.shared.at(i) = is_shared(node.operands[i]);
     }
+    if (node.op == Op::stored) {
+      if (stored_row_ == no_row) stored_row_ = add_row(constant_bank, static_cast<int>(constants_.size()));
+      call.operands[1] = stored_row_;
+    }
     const auto sine = waves_.find({Op::sin, node.operands[0]}),
                cosine = waves_.find({Op::cos, node.operands[0]});
     if ((node.op == Op::sin || node.op == Op::cos) && sine != waves_.end() && cosine != waves_.end()) {
@@ -200,6 +213,7 @@ class Program::Compiler {
   std::map<std::pair<Op, int>, int> waves_;  ///< sines and cosines, by their operand
   std::vector<double> constants_;
   std::vector<Row> free_rows_;
+  Row stored_row_ = no_row;
 };
 
 Program::Program(const Graph& graph, const Expressions& first, const Expressions& second) {

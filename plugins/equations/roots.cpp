@@ -5,6 +5,8 @@
 namespace filterbench::equations {
 namespace {
 
+bool varies(Expression x) { return (x.reads() & sources(Source::state, Source::control)) != 0; }
+
 /// A node's value, and that value as factor * root^power.
 struct Monomial {
   Expression value, factor = value, root{};
@@ -33,7 +35,7 @@ class RootRewriter {
     const Monomial &a = terms_[node.operands[0]], &b = terms_[node.operands[arity(node.op) > 1 ? 1 : 0]];
     switch (node.op) {
       case Op::sqrt:
-        if ((value.reads() & sources(Source::state, Source::control)) == 0) break;
+        if (!varies(value)) break;
         return {value, graph_.constant(1), value, 1};
       case Op::multiply:
       case Op::divide:
@@ -97,14 +99,68 @@ class RootRewriter {
   std::vector<Monomial> terms_;
 };
 
-}  // namespace
+/// If f is 0 at a point where g is continuous, (f g)' is f' g there. So g may be frozen.
+class ProductRewriter {
+ public:
+  explicit ProductRewriter(Graph& graph) : graph_(graph), terms_(graph.size()) {}
 
-Expressions without_even_roots(Graph& graph, const Expressions& outputs) {
-  RootRewriter rewriter(graph);
-  for (const int id : graph.ancestors(outputs)) rewriter.visit(id);
+  void visit(int id) {
+    const Node node = graph_[id];
+    std::array<Rooted, 3> x;
+    for (int i = 0; i < arity(node.op); ++i) x[i] = terms_[node.operands[i]];
+    const Expression value = arity(node.op) == 0 ? Expression{&graph_, id}
+                                                 : graph_.apply(node.op, x[0].value, x[1].value, x[2].value);
+    terms_[id] = node.op == Op::sqrt && varies(value) ? Rooted{value, graph_.constant(0), value}
+                 : arity(node.op) == 2                ? combined(node.op, x[0], x[1], value)
+                                                      : Rooted{value};
+  }
+
+  [[nodiscard]] Expression value_of(int id) const { return terms_[id].value; }
+
+ private:
+  /// A node's value, and if it is a function of a root, what that is where the root is 0.
+  struct Rooted {
+    Expression value, frozen = value;
+    std::optional<Expression> root{};
+  };
+
+  static Rooted combined(Op op, const Rooted& a, const Rooted& b, Expression value) {
+    if (!a.root && !b.root) return {value};
+    const Rooted &rooted = a.root ? a : b, &other = a.root ? b : a;
+    const bool is_fixed = other.root ? other.root->id == rooted.root->id : !varies(other.value);
+    const bool is_continuous = op == Op::add || op == Op::subtract ? is_fixed
+                               : op == Op::power                   ? b.value.constant() > 0
+                               : op == Op::divide                  ? !b.root
+                                                                   : op == Op::multiply && !other.root;
+    if (!is_continuous) return {value};
+    const Expression frozen = binary(op, a.frozen, b.frozen);
+    if (op != Op::multiply || is_fixed) return {value, frozen, rooted.root};
+    return {select(abs(other.value) + *rooted.root, value, frozen), frozen, rooted.root};
+  }
+
+  Graph& graph_;
+  std::vector<Rooted> terms_;
+};
+
+template <class Rewriter>
+Expressions rewritten_by(Graph& graph, const Expressions& outputs) {
+  const std::vector<int> order = graph.ancestors(outputs);
+  if (std::ranges::none_of(order, [&](int id) { return graph[id].op == Op::sqrt; })) return outputs;
+  Rewriter rewriter(graph);
+  for (const int id : order) rewriter.visit(id);
   Expressions results;
   for (const Expression& output : outputs) results.push_back(rewriter.value_of(output.id));
   return results;
+}
+
+}  // namespace
+
+Expressions without_even_roots(Graph& graph, const Expressions& outputs) {
+  return rewritten_by<RootRewriter>(graph, outputs);
+}
+
+Expressions with_flat_products(Graph& graph, const Expressions& outputs) {
+  return rewritten_by<ProductRewriter>(graph, outputs);
 }
 
 }  // namespace filterbench::equations

@@ -2,9 +2,10 @@
 
 namespace filterbench::equations {
 
-TypedNoise::TypedNoise(const Graph& graph, const TypedMixture& typed)
-    : usual_(typed.usual), entries_(static_cast<int>(typed.entries.size())) {
-  if (std::ranges::any_of(typed.entries, &Expression::reads)) program_.emplace(graph, typed.entries);
+TypedNoise::TypedNoise(const Graph& graph, const TypedMixture& typed) : usual_(typed.usual) {
+  const Expressions entries = typed.entries();
+  entries_ = static_cast<int>(entries.size());
+  if (std::ranges::any_of(entries, &Expression::reads)) program_.emplace(graph, entries);
 }
 
 Gaussians TypedNoise::over(double dt) const {

@@ -1,7 +1,7 @@
 // Additive noise from typed formulas.
 #pragma once
 
-#include "worksheet.hpp"
+#include "typed_mixture.hpp"
 
 namespace filterbench::equations {
 

@@ -104,7 +104,7 @@ class BearingOnly : public Model<BearingOnly> {
 
   static Gaussians prior(const Arguments& arguments) {
     if (arguments.has("prior")) {
-      Gaussians given = arguments.mixture("prior");
+      Gaussians given = arguments.mixture("prior", 2);
       arguments.require(given[0].mean.size() == 2, "prior", "must have 2 coordinates, x and y");
       return given;
     }

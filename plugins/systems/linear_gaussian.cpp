@@ -72,7 +72,7 @@ class LinearGaussian : public Model<LinearGaussian> {
                           ", one for each row of " + source);
     };
     const auto distribution = [&](const std::string& name, int size, const std::string& source) {
-      Gaussians given = arguments.has(name) ? arguments.mixture(name) : zero_mean(identity(size));
+      Gaussians given = arguments.has(name) ? arguments.mixture(name, size) : zero_mean(identity(size));
       expect(name, given[0].covariance.rows, size, "coordinates", source);
       return given;
     };

@@ -30,21 +30,16 @@ inline Parameter prior_parameter(const char* preset) {
   return {"prior", Type::mixture, preset, "The state at step 0"};
 }
 
-inline void require_coordinates(const Arguments& arguments, const std::string& name, const Gaussians& given,
-                                int size) {
-  const int found = given[0].covariance.rows;
-  arguments.require(found == size, name,
-                    "has " + std::to_string(found) + " coordinates but needs " + std::to_string(size));
-}
-
 inline void require_density(const Arguments& arguments, const Gaussians& observation_noise) {
   arguments.require(is_definite(observation_noise), "R",
                     "must be positive definite; give an exact channel a tiny variance such as 1e-16");
 }
 
 inline Gaussians distribution(const Arguments& arguments, const std::string& name, int size) {
-  Gaussians given = arguments.mixture(name);
-  require_coordinates(arguments, name, given, size);
+  Gaussians given = arguments.mixture(name, size);
+  const int found = given[0].covariance.rows;
+  arguments.require(found == size, name,
+                    "has " + std::to_string(found) + " coordinates but needs " + std::to_string(size));
   return given;
 }
 

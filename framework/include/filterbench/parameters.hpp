@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
@@ -25,9 +24,10 @@ enum class Type : std::uint8_t {
   file,  ///< a text that is a path, from the scenario's folder
   matrix,
   mixture,          ///< a covariance matrix, {"mean", "covariance"} or {"weights", "means", "covariances"}
-  formulas,         ///< a list of numbers or of texts for the plugin to evaluate
+  formulas,         ///< numbers or texts for the plugin to evaluate: one, a list or an object of them
   named_formulas,   ///< an object of them
   formula_mixture,  ///< a mixture whose entries may be formulas
+  object,           ///< of texts, numbers, lists and more objects, which `Arguments::formula` reads
   gain,             ///< another plugin, which the host builds
   measure,
   filter,
@@ -68,16 +68,21 @@ struct Declaration {
   std::string version = "1";
 };
 
-/// A number or a text, as the scenario wrote it.
+/// A number or a text as the scenario wrote it, or a list or an object of more.
 struct Formula {
+  enum Form : std::uint8_t { single, list, object };
+
   std::string text;
   std::string place{};  ///< such as "Q/0/1", for `Arguments::check`
   std::string name{};   ///< its key, if it has one
+  Form form = single;
+  std::vector<Formula> parts{};
 };
 
-struct FormulaMixture {
-  Gaussians values;
-  std::vector<Formula> entries;  ///< for each term its weight, its mean, and its covariance row by row
+/// One Gaussian of a mixture, as it was written.
+struct FormulaTerm {
+  Formula weight, mean, covariance;
+  bool is_diagonal = false;  ///< `covariance` holds the variances, not the rows of a matrix
 };
 
 class Controller;
@@ -104,12 +109,16 @@ class Arguments {
   [[nodiscard]] virtual std::string text(const std::string& name) const = 0;
   [[nodiscard]] virtual std::vector<std::string> texts(const std::string& name) const = 0;
   [[nodiscard]] virtual Matrix matrix(const std::string& name) const = 0;
-  [[nodiscard]] virtual Gaussians mixture(const std::string& name) const = 0;
-  /// Empty if the parameter is left out.
+  /// It has `size` coordinates if it leaves their number open, as {"diagonal": 1} does.
+  [[nodiscard]] virtual Gaussians mixture(const std::string& name, int size = 1) const = 0;
+  /// An empty list if the parameter is left out.
+  [[nodiscard]] virtual Formula formula(const std::string& name) const = 0;
+  /// Every number and text within it, in order.
   [[nodiscard]] virtual std::vector<Formula> formulas(const std::string& name) const = 0;
-  /// Throws unless the values that `evaluate` gives the formulas make a valid mixture.
-  [[nodiscard]] virtual FormulaMixture formula_mixture(
-      const std::string& name, const std::function<double(const Formula&)>& evaluate) const = 0;
+  /// Throws unless the parameter has the form of a mixture.
+  [[nodiscard]] virtual std::vector<FormulaTerm> formula_mixture(const std::string& name) const = 0;
+  /// The `values` of those terms with their rounding repaired. Throws unless they make a valid mixture.
+  [[nodiscard]] virtual Gaussians checked_mixture(const std::string& name, Gaussians values) const = 0;
   [[nodiscard]] virtual std::unique_ptr<Gain> gain(const std::string& name) const = 0;
   /// A measure that takes `states`, and that the scenario has given none, gets these.
   [[nodiscard]] virtual std::unique_ptr<Measure> measure(
@@ -119,6 +128,8 @@ class Arguments {
   [[nodiscard]] virtual std::unique_ptr<Controller> controller(const std::string& name) const = 0;
 
   /// A row for each of these columns of the CSV file that the text parameter `name` gives. None has a gap.
+  /// `name` may go on to a part of the parameter. If no columns are named the rows are all that the file has,
+  /// and each starts with its heading as a number, or with NaN.
   [[nodiscard]] virtual Matrix table(const std::string& name,
                                      const std::vector<std::string>& columns) const = 0;
 

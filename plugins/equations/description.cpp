@@ -1,0 +1,120 @@
+#include "description.hpp"
+
+#include "typed_mixture.hpp"
+
+namespace filterbench::equations {
+namespace {
+
+constexpr Sources of_description = sources(Source::interval);
+
+std::vector<double> finite_values(Worksheet& sheet, const Expressions& entries,
+                                  const std::string& parameter) {
+  std::vector<double> values = sheet.usual_values(entries);
+  sheet.arguments.check(std::ranges::all_of(values, [](double value) { return std::isfinite(value); }),
+                        parameter, "is not a finite number");
+  return values;
+}
+
+ControlBound bound_of(Worksheet& sheet) {
+  const Formula given = sheet.arguments.formula("max_control");
+  const bool is_one = given.form == Formula::list && given.parts.size() == 1;
+  const std::vector<double> limits = finite_values(
+      sheet, sheet.read(is_one ? given.parts[0] : given, sheet.controls, {of_description}), "max_control");
+  sheet.arguments.check(std::ranges::none_of(limits, [](double limit) { return limit < 0; }), "max_control",
+                        "must be one limit of at least 0, or one for each control");
+  return {limits, sheet.arguments.text("bound") == "ball" ? ControlBound::ball : ControlBound::box};
+}
+
+std::vector<double> periods_of(Worksheet& sheet, std::size_t angles) {
+  std::vector<double> periods(angles, 2 * pi);
+  if (!sheet.arguments.has("periods")) return periods;
+  const std::optional<Value> given = sheet.value(sheet.arguments.formula("periods"), of_description);
+  sheet.arguments.stop_at_faults();
+  periods = finite_values(sheet, given->entries, "periods");
+  if (given->kind == Value::number && angles > 0) periods = std::vector(angles, periods[0]);
+  sheet.arguments.require(periods.size() == angles && std::ranges::min(periods) > 0, "periods",
+                          R"(must hold a positive period for each of "angles")");
+  return periods;
+}
+
+void mark_angles(Worksheet& sheet, Description& system) {
+  const std::vector<Formula> angles = sheet.arguments.formulas("angles");
+  const std::vector<double> periods = periods_of(sheet, angles.size());
+  for (std::size_t a = 0; const Formula& angle : angles) {
+    const std::vector<int> states = system.states.find(angle.text),
+                           channels = system.channels.find(angle.text);
+    for (const int i : states) system.states.periods[i] = periods[a];
+    for (const int i : channels) system.channels.periods[i] = periods[a];
+    ++a;
+    sheet.arguments.check(
+        !states.empty() || !channels.empty(), angle.place,
+        "'" + angle.text + R"(' is neither a state nor a channel; name the channels in "channels")");
+    sheet.arguments.check(
+        states.empty() || sheet.states.group_of(states[0]).kind != Value::rotation, angle.place,
+        "'" + angle.text + R"(' is among "rotations", and so no angle; remove it from one)");
+  }
+}
+
+/// A whole vector's unit yields to that of one entry.
+void mark_units(const Arguments& arguments, Description& system) {
+  for (const Formula& unit : arguments.formula("units").parts) {
+    const auto is_control = [](unsigned char letter) { return letter < ' '; };
+    arguments.check(unit.form == Formula::single && std::ranges::none_of(unit.text, is_control), unit.place,
+                    R"(must be one line of text, such as "m/s")");
+    bool is_found = false;
+    for (Space* space : {&system.states, &system.channels, &system.controls}) {
+      for (const int i : space->find(unit.name)) {
+        is_found = true;
+        if (space->units[i].empty() || space->names[i] == unit.name) space->units[i] = unit.text;
+      }
+    }
+    arguments.check(
+        is_found || !Space(system.known).find(unit.name).empty(), unit.place,
+        "'" + unit.name + R"(' is not a state, channel or input; name the channels in "channels")");
+  }
+}
+
+std::vector<std::string> scored_states(const Arguments& arguments, const Space& states) {
+  std::vector<std::string> scored;
+  std::vector<bool> is_scored(states.size());
+  for (const Formula& name : arguments.formulas("scored_states")) {
+    const std::vector<int> found = states.find(name.text);
+    arguments.check(!found.empty(), name.place,
+                    "'" + name.text + R"(' is not a state; use a name from "states")");
+    arguments.check(std::ranges::none_of(found, [&](int i) -> bool { return is_scored[i]; }), name.place,
+                    "'" + name.text + "' is named twice; remove one");
+    for (const int i : found) scored.push_back(states.names[i]), is_scored[i] = true;
+  }
+  return scored;
+}
+
+}  // namespace
+
+Description describe(Worksheet& sheet) {
+  const Arguments& arguments = sheet.arguments;
+  const bool continuous = arguments.flag("continuously_observed");
+  Description system{.states = sheet.states.space(),
+                     .channels = sheet.channels.space(),
+                     .controls = sheet.controls.space(),
+                     .known = sheet.known.space().names,
+                     .dt = arguments.number("dt"),
+                     .observed_at_start = arguments.flag("observed_at_start") && !continuous,
+                     .continuously_observed = continuous};
+  arguments.require(arguments.has("next") != arguments.has("drift"), "",
+                    R"(needs either "next", for discrete time, or "drift", for continuous time)");
+  system.prior = read_mixture(sheet, "prior", sheet.states, {of_description, Entrywise::accepted}).usual;
+  system.bound = bound_of(sheet);
+  mark_angles(sheet, system);
+  mark_units(arguments, system);
+  system.scored_states = scored_states(arguments, system.states);
+  if (arguments.has("error_measure")) system.error_measure = arguments.text("error_measure");
+  return system;
+}
+
+Expressions known_formulas(Worksheet& sheet) {
+  Formula inputs = sheet.arguments.formula("known");
+  for (Formula& input : inputs.parts) input.name = Subscripted(input.name).name;  // without its length
+  return sheet.read(inputs, sheet.known, {clock_sources});
+}
+
+}  // namespace filterbench::equations

@@ -1,0 +1,13 @@
+// What a typed system states about itself beside its dynamics and its observation.
+#pragma once
+
+#include "worksheet.hpp"
+
+namespace filterbench::equations {
+
+Description describe(Worksheet& sheet);
+
+/// The known inputs in a simulation.
+Expressions known_formulas(Worksheet& sheet);
+
+}  // namespace filterbench::equations
