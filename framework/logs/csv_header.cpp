@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <optional>
 #include <tuple>
 
 #include "scenario/faults.hpp"
@@ -72,17 +73,27 @@ std::vector<std::size_t> filled_places(const CsvRecords& line) {
   return places;
 }
 
-/// A row of several cells that starts with a number. The heading of a grid does too, but beside an empty
-/// corner.
-bool starts_numbers(const CsvRecords& line, char separator) {
-  const std::vector<std::size_t> places = filled_places(line);
-  if (line.cells().size() < 2 || places.empty() || !looks_like_number(line.cells()[places[0]])) return false;
-  for (CsvRecords below = line; below.next_line(separator);) {
-    if (const auto next = filled_places(below); !next.empty())
-      return next[0] >= places[0] && std::max(places.size(), next.size()) > 1 &&
-             looks_like_number(below.cells()[next[0]]);
+bool has_number(const CsvRecords& line) {
+  return line.cells().size() > 1 && std::ranges::any_of(line.cells(), looks_like_number);
+}
+
+/// Of a table whose first two lines with numbers are `first` and `second`, with `above` before them.
+CsvHeader header_of_numbers(CsvRecords& above, const CsvRecords& first, const CsvRecords& second,
+                            char separator) {
+  const std::vector<std::size_t> words = filled_places(above), upper = filled_places(first),
+                                 lower = filled_places(second);
+  const std::size_t left = std::min(upper.front(), lower.front()),
+                    right = std::max(upper.back(), lower.back());
+  const bool has_words = words.size() > 1 && words.back() >= right;
+  const bool is_grid = !has_words && right > left + 1 && !looks_like_number(first.cells()[left]);
+  if (is_grid) above = first;
+  CsvHeader header{separator, has_words || is_grid ? header_names(above) : std::vector<std::string>(), {}};
+  header.names.resize(std::max(header.names.size(), right + 1));
+  for (std::size_t place = left; place <= (has_words ? words.back() : right); ++place) {
+    if (header.names[place].empty()) header.names[place] = fmt::format("column {}", place + 1);
+    header.places.push_back(place);
   }
-  return true;
+  return header;
 }
 
 }  // namespace
@@ -96,25 +107,19 @@ bool looks_like_number(std::string_view cell) {
 CsvHeader find_header_of_numbers(CsvRecords& records) {
   for (const char separator : {';', '\t', '|', ','}) {
     CsvRecords above = records;
+    std::optional<CsvRecords> first;
     for (CsvRecords line = records; line.line() < most_title_lines && line.next_line(separator);) {
       if (filled_places(line).empty()) continue;
-      if (!starts_numbers(line, separator)) {
-        above = line;
-        continue;
+      if (!has_number(line)) {
+        above = line, first.reset();
+      } else if (first && looks_like_number(line.cells()[filled_places(line).front()])) {
+        return header_of_numbers(records = above, *first, line, separator);
+      } else if (!first) {
+        first = line;
       }
-      const std::vector<std::size_t> filled = filled_places(line), headed = filled_places(above);
-      const bool has_header = headed.size() > 1 && headed.back() >= filled.back();
-      CsvHeader header{
-          separator, has_header ? header_names(above) : std::vector<std::string>(line.cells().size()), {}};
-      for (std::size_t place = filled.front(); place <= (has_header ? headed : filled).back(); ++place) {
-        if (header.names[place].empty()) header.names[place] = fmt::format("column {}", place + 1);
-        header.places.push_back(place);
-      }
-      records = above;
-      return header;
     }
   }
-  records.fail(1, "has no rows of numbers; separate the columns with commas, semicolons or tabs");
+  records.fail(1, "needs two or more rows of numbers, in columns that commas, semicolons or tabs separate");
 }
 
 CsvHeader find_header(CsvRecords& records, const std::vector<CsvColumn>& wanted) {

@@ -16,8 +16,8 @@ struct CsvHeader {
 /// names.
 CsvHeader find_header(CsvRecords& records, const std::vector<CsvColumn>& wanted);
 
-/// The same for a table of numbers whose columns are not known: the line above the first row. If it has no
-/// header its columns are called "column 1", "column 2", ..., and `records` stays above that row.
+/// The same for a table of numbers whose columns are not known: the line above the numbers, or a grid's first
+/// row, whose corner holds none. Without either the columns are called "column 1", "column 2", ...
 CsvHeader find_header_of_numbers(CsvRecords& records);
 
 /// With either decimal mark.

@@ -82,7 +82,8 @@ class SpecArguments final : public Arguments {
     try {
       read = read_csv(spec_.folder / file, wanted, {decimal == "." ? '.' : decimal == "," ? ',' : '\0'});
     } catch (const BadInput& error) {
-      require(false, name, error.what());
+      require(false, name,
+              error.what() + std::string(columns.empty() ? " (no columns are named, so all are read)" : ""));
     }
     require_same_files(name.substr(0, name.find('/')));
     const int first = columns.empty() ? 1 : 0, rows = static_cast<int>(read.lines.size());

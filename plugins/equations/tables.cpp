@@ -107,9 +107,9 @@ class TableReader {
     for (int j = 1; j < read.rows; ++j) is_grid = is_grid && !std::isnan(read(j, 0));
     require(is_grid || read.rows == 2 || read.rows == 3, file,
             "has " + std::to_string(read.rows) +
-                R"( columns; name those to use, as in {"file": ..., "x": "soc", "y": "volts"})");
-    require(is_grid || !names.empty() || std::isnan(read(1, 0)), file,
-            "has a number among its headings; correct that row, or put the names of the columns above it");
+                R"( columns, whose headings are not all numbers as a grid's are; )"
+                R"(name those to use, as in {"file": ..., "x": "soc", "y": "volts"})");
+
     Columns columns(is_grid ? 3 : read.rows);
     for (int i = first; i < read.columns; ++i) {
       for (int j = is_grid ? 1 : 0; j < read.rows; ++j)

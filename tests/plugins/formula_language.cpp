@@ -80,6 +80,14 @@ TEST_CASE("a diagonal stands for any covariance, and is never expanded") {
   CHECK_CONTAINS(fault_in(R"({"Q": 1})"_j), R"(for independent states write {"diagonal")");
 }
 
+TEST_CASE("a filter's model may replace a whole Gaussian with a diagonal, or change one entry") {
+  Json scenario = R"({"episodes": 1, "steps": 1, "measures": ["covariance-trace"], "filters": [
+      {"type": "ekf", "model": {"prior": {"diagonal": 1}, "next": {"b": "3*b"}}}]})"_j;
+  scenario["systems"] = Json::array({typed_over({"a", "b"}, R"({"next": {"a": "2*a", "b": "b"},
+      "prior": {"mean": 1, "covariance": {"diagonal": 5}}})"_j)});
+  CHECK_NEAR(Run(scenario).mean("ekf", "covariance-trace"), 4 + 9, 1e-12);
+}
+
 TEST_CASE("a covariance that was rounded to five digits is repaired, and no other") {
   const Json rounded = R"([[3.0864e-07, 1.8519e-05], [1.8518e-05, 0.0011111]])"_j;
   const Json scaled = R"([["3.0864e-07*dt^4", "1.8519e-05*dt^3"], ["1.8519e-05*dt^3", "0.0011111*dt^2"]])"_j;
@@ -321,6 +329,10 @@ TEST_CASE("tables are read from files as people save them") {
   CHECK_CONTAINS(fault(R"({"x": [0, 1], "y": [1]})"_j), "/tables/f/y: has 1 numbers but needs 2");
   folder.write("table.csv", "soc,volts\n0,\n0.5,3.5\n1,4.5\n");
   CHECK_CONTAINS(fault(file), "line 2: column 'volts' is empty");
+  folder.write("table.csv", "soc,volts\n,3\n0.5,3.5\n1,4.5\n");
+  CHECK_CONTAINS(fault(file), "line 2: column 'soc' is empty");
+  folder.write("table.csv", ",10,20\nNaN,1,2\n0.5,2,4\n1,3,8\n");
+  CHECK_CONTAINS(fault(file), "line 2: column 'column 1' is empty");
 }
 
 TEST_CASE("quadratic drag has a slope at rest") {
