@@ -81,6 +81,9 @@ class WatchedSystem final : public System {
     [[nodiscard]] CovarianceMap covariance() const override {
       return owner_.disturbance_covariance_.watched();
     }
+    [[nodiscard]] std::vector<Substep> substeps(const Step& step, ConstBlock typical) const override {
+      return owner_.system_.disturbance()->substeps(step, typical);
+    }
 
    private:
     const WatchedSystem& owner_;

@@ -99,7 +99,8 @@ Description describe(Worksheet& sheet) {
                      .known = sheet.known.space().names,
                      .dt = arguments.number("dt"),
                      .observed_at_start = arguments.flag("observed_at_start") && !continuous,
-                     .continuously_observed = continuous};
+                     .continuously_observed = continuous,
+                     .detection_probability = arguments.given("detection_probability").value_or(1)};
   arguments.require(arguments.has("next") != arguments.has("drift"), "",
                     R"(needs either "next", for discrete time, or "drift", for continuous time)");
   system.prior = read_mixture(sheet, "prior", sheet.states, {of_description, Entrywise::accepted}).usual;
@@ -109,12 +110,6 @@ Description describe(Worksheet& sheet) {
   system.scored_states = scored_states(arguments, system.states);
   if (arguments.has("error_measure")) system.error_measure = arguments.text("error_measure");
   return system;
-}
-
-Expressions known_formulas(Worksheet& sheet) {
-  Formula inputs = sheet.arguments.formula("known");
-  for (Formula& input : inputs.parts) input.name = Subscripted(input.name).name;  // without its length
-  return sheet.read(inputs, sheet.known, {clock_sources});
 }
 
 }  // namespace filterbench::equations

@@ -7,7 +7,4 @@ namespace filterbench::equations {
 
 Description describe(Worksheet& sheet);
 
-/// The known inputs in a simulation.
-Expressions known_formulas(Worksheet& sheet);
-
 }  // namespace filterbench::equations

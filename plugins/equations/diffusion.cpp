@@ -1,44 +1,371 @@
 #include "diffusion.hpp"
 
+#include <ranges>
+
+#include "filterbench/random.hpp"
+#include "filterbench/runge_kutta.hpp"
+
 namespace filterbench::equations {
 namespace {
 
-constexpr int series_terms = 16;
-constexpr double series_reach = 0.25;  // of rate * interval, for full precision
+/// Of an interval: the most panels that the shape of the drift or of G may ask for. Error control may add
+/// more.
+constexpr double panels_for_curvature = 12, panels_for_intensity = 32;
 
-RowMatrix sum_series(const std::vector<RowMatrix>& terms, double x) {
-  RowMatrix total = terms.back();
-  for (auto term = terms.rbegin() + 1; term != terms.rend(); ++term) total = x * total + *term;
-  return total;
+/// It makes a flow last about 0.35 of the drift's fastest time constant, where Simpson's rule errs by 0.13%.
+constexpr double tolerance = 1e-5;
+/// From one panel to the next. A path that passes through calm states will soon be back among the fast ones.
+constexpr double growth = 1.25;
+
+/// Calls `noise(time, weight)` and `flow(step)` in turn, for equal panels.
+void follow_simpson(Step step, int panels, auto noise, auto flow) {
+  const double start = step.time;
+  step.dt /= 2 * panels;
+  noise(0.0, step.dt / 3);
+  for (int i = 1; i <= 2 * panels; ++i) {
+    step.time = start + (i - 1) * step.dt;
+    flow(step);
+    noise(i * step.dt, (i == 2 * panels ? 1 : i % 2 == 1 ? 4 : 2) * step.dt / 3);
+  }
 }
+
+int fixed_panels(const Step& step, double substep) { return (substeps_in(step.dt, substep) + 1) / 2; }
 
 }  // namespace
 
-Diffusion::Diffusion(const Matrix& a, const Matrix& intensity)
-    : rate_(as_matrix(a).cwiseAbs().rowwise().sum().maxCoeff()),
-      flow_{RowMatrix::Identity(a.rows, a.rows)},
-      noise_{as_matrix(intensity)} {
-  for (int k = 1; k < series_terms && rate_ > 0; ++k) {
-    const RowMatrix flow = as_matrix(a).lazyProduct(flow_.back()) / (rate_ * k);
-    const RowMatrix half = as_matrix(a).lazyProduct(noise_.back()) / (rate_ * (k + 1));
-    flow_.push_back(flow);
-    noise_.emplace_back(half + half.transpose());
+/// The rows that are integrated are those of `Sde::rates`, and then the integral of each variance that
+/// changes along a path, so that the error control sees it change.
+struct Diffusion::Scheme {
+  Scheme(Sde sde, int depth)
+      : first_variance(static_cast<int>(sde.rates().size())),
+        drift(watching_variances(sde)),
+        increments(sde, rows),
+        intensity(sde.map_of(sde.intensity.values, first_variance)),
+        least_panels(sde.intensity_jumps_in_time ? panels_for_intensity : std::max(depth, 1)),
+        may_bend(rows > first_variance || !is_affine_in(sde.graph, sde.drift, driven_states(sde))) {}
+
+  static Expressions driven_states(Sde& sde) {
+    Expressions states;
+    for (int i = 0; i < sde.states(); ++i) {
+      if (!is_zero(sde.intensity(i, i))) states.push_back(sde.graph.input(Source::state, i));
+    }
+    return states;
   }
+
+  /// Also counts the rows.
+  Integrator watching_variances(Sde& sde) {
+    Expressions rates = sde.rates();
+    std::vector<WatchedRow> watched;
+    for (int i = 0; i < sde.states(); ++i) {
+      if ((sde.intensity(i, i).reads() & sources(Source::state)) == 0) continue;
+      watched.push_back({static_cast<int>(rates.size()), square(1e-9 * sde.sizes[i]), 1e-4});
+      rates.push_back(sde.intensity(i, i));
+    }
+    rows = static_cast<int>(rates.size());
+    return sde.integrator_of(rates, tolerance, watched);
+  }
+
+  int first_variance, rows = 0;
+  Integrator drift;
+  Increments increments;
+  std::unique_ptr<const Map> intensity;
+  double least_panels;
+  bool may_bend;  ///< the drift or G, along the noise
+};
+
+/// The paths of some columns over one interval.
+class Diffusion::Paths {
+ public:
+  Paths(const Diffusion& diffusion, const Step& step, ConstBlock x, Random random, bool recorded = false)
+      : diffusion_(diffusion),
+        scheme_(*diffusion.scheme_),
+        step_(step),
+        random_(random),
+        recorded_(recorded) {
+    thread_local Buffer storage;
+    const int inputs = scheme_.rows + 1 + scheme_.increments.most_normals();
+    const Block all = storage.shape(inputs + 2 * x.rows + clock_rows, x.columns);
+    inputs_ = all.row_range(0, inputs);
+    y_ = all.row_range(0, scheme_.rows);
+    moved_ = all.row_range(inputs, x.rows);
+    noise_ = all.row_range(inputs + x.rows, x.rows);
+    clock_ = all.row_range(all.rows - clock_rows, clock_rows);
+    start_from(x);
+    const std::optional<double> substep = diffusion.sde_->substep;
+    substep ? follow_evenly(fixed_panels(step, *substep)) : follow_with_control(x);
+  }
+
+  [[nodiscard]] ConstBlock ends() const { return y_.row_range(0, moved_.rows); }
+  /// The most that any column took.
+  [[nodiscard]] int panels() const { return panels_; }
+
+  /// Only if they were recorded.
+  void pull_back(ConstBlock x, ConstBlock ends) {
+    const Block adjoints = y_;
+    fill(adjoints, 0);
+    copy(ends.adjoints(), adjoints);
+    for (Move& move : moves_ | std::views::reverse) {
+      if (move.map == nullptr) {
+        scheme_.drift.pull_back(step_, move.trail, adjoints);
+        continue;
+      }
+      const Block from = move.from.tracked();
+      Block to = moved_;
+      to.adjoint = adjoints.data;
+      move.map->pull_back(move.step, from, to, {});
+      copy(from.adjoints().row_range(0, x.rows), adjoints);
+    }
+    add_to_adjoints(adjoints, x);
+  }
+
+ private:
+  enum ClockRow : std::uint8_t { left, half, pace, longest, weight, clock_rows };
+
+  /// A map's application, or else a flow with error control.
+  struct Move {
+    const Map* map = nullptr;
+    Step step{};
+    Buffer from{};
+    Integrator::Trail trail{};
+  };
+
+  [[nodiscard]] Block row(ClockRow which) const { return clock_.row_range(which, 1); }
+
+  void start_from(ConstBlock x) {
+    copy(x, y_);
+    fill(y_.row_range(x.rows, y_.rows - x.rows), 0);
+  }
+
+  void follow_evenly(int panels) {
+    panels_ = panels;
+    follow_simpson(
+        step_, panels,
+        [&](double time, double length) {
+          fill(y_.row_range(moved_.rows, scheme_.first_variance - moved_.rows), time);
+          fill(row(weight), length);
+          add_noise();
+        },
+        [&](const Step& part) { apply(diffusion_.flow_, part, moved_.rows); });
+  }
+
+  void follow_with_control(ConstBlock x) {
+    choose_first_panel(x);
+    while (begin_panel()) {
+      ++panels_;
+      add_noise();
+      flow();
+      sweep(y_.columns, [&](Cursor at) { at.store(clock_, weight, at.load(clock_, half) * (4.0 / 3)); });
+      add_noise();
+      flow();
+    }
+    add_noise();
+  }
+
+  /// The noise that ends a panel is drawn with that which starts the next. Returns whether there is a next.
+  bool begin_panel() {
+    bool unfinished = false;
+    sweep(y_.columns, [&](Cursor at) {
+      Pack remaining = at.load(clock_, left);
+      const Mask failed =
+          remaining > 0.0 && scheme_.drift.limits().are_too_many(panels_, step_.dt - remaining, step_.dt);
+      for (int i = 0; any(failed) && i < y_.rows; ++i)
+        at.store(y_, i, select(failed, not_a_number, at.load(y_, i)));
+      remaining = select(abs(at.load(y_, 0)) < infinity, remaining, 0.0);
+
+      const Pack earlier = at.load(clock_, half),
+                 limit = min(2.0 * at.load(clock_, pace), at.load(clock_, longest));
+      const Pack panel = even_step(remaining, panels_ == 0 ? limit : min(limit, 2 * growth * earlier));
+      at.store(clock_, left, remaining - panel);
+      at.store(clock_, half, 0.5 * panel);
+      at.store(clock_, pace, infinity);
+      at.store(clock_, weight, (earlier + 0.5 * panel) * (1.0 / 3));
+      unfinished |= any(panel > 0.0);
+    });
+    return unfinished;
+  }
+
+  void flow() {
+    scheme_.drift.advance(step_, y_,
+                          {row(half), noise_, row(pace), recorded_ ? &moves_.emplace_back().trail : nullptr});
+  }
+
+  void add_noise() {
+    for (const Increments::Turn& turn : scheme_.increments.turns()) {
+      random_.normal(prepare(turn));
+      apply(*turn.group->map, step_, y_.rows + 1 + turn.group->normals);
+    }
+  }
+
+  /// Returns the rows for its normal numbers.
+  Block prepare(const Increments::Turn& turn) {
+    sweep(y_.columns,
+          [&](Cursor at) { at.store(inputs_, y_.rows, sqrt(turn.share * at.load(clock_, weight))); });
+    return inputs_.row_range(y_.rows + 1, turn.group->normals);
+  }
+
+  void apply(const Map& map, const Step& step, int rows) {
+    if (recorded_) moves_.emplace_back(Move{&map, step}).from.assign(inputs_.row_range(0, rows));
+    map.evaluate(step, inputs_.row_range(0, rows), moved_, {});
+    copy(moved_, y_);
+  }
+
+  /// By a trial from x moved as far as the interval's noise typically would. That stirs every rate that the
+  /// noise will, even where x is a fixed point.
+  void choose_first_panel(ConstBlock x) {
+    fill(row(weight), step_.dt);
+    for (int count = 0; const Increments::Turn& turn : scheme_.increments.turns()) {
+      const Block normals = prepare(turn);
+      for (int i = 0; i < normals.rows; ++i, ++count) {  // uneven, so that no difference of states hides them
+        const double wave = std::sin(1.0 + count * (count + 2.0));
+        fill(normals.row_range(i, 1), std::copysign(0.8, wave) + 0.3 * wave);
+      }
+      turn.group->map->evaluate(step_, inputs_, moved_, {});
+      copy(moved_, y_);
+    }
+    sweep(x.columns, [&](Cursor at) {
+      for (int i = 0; i < x.rows; ++i) at.store(noise_, i, at.load(y_, i) - at.load(x, i));
+    });
+    scheme_.may_bend ? limit_panels(x) : fill(row(longest), step_.dt / scheme_.least_panels);
+
+    fill(row(half), y_.rows > scheme_.first_variance ? step_.dt : step_.dt / 2);
+    fill(row(pace), infinity);
+    scheme_.drift.advance(step_, y_, {row(half), noise_, row(pace)});
+    start_from(x);
+    sweep(x.columns, [&](Cursor at) {
+      at.store(clock_, left, select(Pack::columns(at.column) < x.columns, step_.dt, 0.0));
+      at.store(clock_, half, 0.0);
+      // From now on it stands for the noise of one panel.
+      const Pack share = sqrt(min(2.0 * at.load(clock_, pace), at.load(clock_, longest)) / step_.dt);
+      for (int i = 0; i < x.rows; ++i) at.store(noise_, i, share * at.load(noise_, i));
+    });
+  }
+
+  /// A flow may be exact while the splitting is not, where the drift bends or G changes within the noise's
+  /// reach. Both show in the rates at x and at the trial point on either side of it.
+  void limit_panels(ConstBlock x) {
+    thread_local Buffer storage;
+    const int m = y_.rows;
+    const Block all = storage.shape(4 * m, x.columns), point = all.row_range(3 * m, m);
+    const Block above = all.row_range(0, m), middle = all.row_range(m, m), below = all.row_range(2 * m, m);
+    scheme_.drift.rate().evaluate(step_, y_, above, {});
+    copy(y_, point);
+    for (const Block& rates : {middle, below}) {
+      sweep(x.columns, [&](Cursor at) {
+        for (int i = 0; i < x.rows; ++i) at.add(point, i, -at.load(noise_, i));
+      });
+      scheme_.drift.rate().evaluate(step_, point, rates, {});
+    }
+    sweep(x.columns, [&](Cursor at) {
+      const auto at_most = [](Pack value, double most) { return select(value < most, value, most); };
+      Pack nonlinear = 0.0, panels = scheme_.least_panels;
+      for (int i = 0; i < m; ++i) {
+        const Pack rate = at.load(middle, i), up = at.load(above, i) - rate, down = at.load(below, i) - rate;
+        const Pack rounding = 1e-12 * abs(rate) + 1e-300;
+        if (i < x.rows) {
+          const Pack bend = abs(up + down),
+                     linear = abs(up - down) + abs(at.load(noise_, i)) * (1 / step_.dt);
+          nonlinear = max(nonlinear, at_most(bend / (bend + linear + rounding), 1));
+        } else if (i >= scheme_.first_variance) {
+          const Pack change = (abs(up) + abs(down)) / (4.0 * rate + rounding);
+          panels = max(panels, at_most(10.0 * square(change), panels_for_intensity));
+        }
+      }
+      at.store(clock_, longest,
+               step_.dt / nearest_integer(max(panels, panels_for_curvature * sqrt(nonlinear))));
+    });
+  }
+
+  const Diffusion& diffusion_;
+  const Scheme& scheme_;
+  const Step& step_;
+  Random random_;
+  bool recorded_;
+  Block inputs_, y_, moved_, noise_, clock_;  ///< `inputs_` are an increment's, and start with `y_`
+  int panels_ = 0;
+  std::vector<Move> moves_;
+};
+
+Diffusion::Diffusion(const std::shared_ptr<const Sde>& sde, const Map& flow, int depth)
+    : sde_(sde),
+      flow_(flow),
+      covariance_(sde, true),
+      scheme_([=] { return std::make_unique<Scheme>(*sde, depth); }) {}
+
+Diffusion::~Diffusion() = default;
+
+/// A stream of their own, since how many numbers the paths use depends on the slowest of them.
+void Diffusion::draw(const Step& step, ConstBlock x, Random& random, Block next) const {
+  const Random own = random.split();
+  for_each_tile(step, x.columns, [&](int first, int count) {
+    const Paths paths(*this, step, x.column_range(first, count), own.from_column(first));
+    copy(paths.ends(), next.column_range(first, count));
+  });
 }
 
-/// Sums the series over a short interval, then doubles it: Q(2 s) = Q(s) + exp(A s) Q(s) exp(A' s).
-Matrix Diffusion::covariance(double dt) const {
-  int doublings = 0;
-  for (; rate_ * dt > series_reach && std::isfinite(dt); ++doublings) dt /= 2;
-  RowMatrix noise = dt * sum_series(noise_, rate_ * dt), flow, moved;
-  for (int i = 0; i < doublings; ++i) {
-    flow = i == 0 ? sum_series(flow_, rate_ * dt) : RowMatrix(flow.lazyProduct(flow));
-    moved = flow.lazyProduct(noise);
-    noise += moved.lazyProduct(flow.transpose());
-  }
-  Matrix result(static_cast<int>(noise.rows()), static_cast<int>(noise.cols()));
-  std::copy_n(noise.data(), noise.size(), result.values.begin());
-  return result;
+void Diffusion::pull_back(const Step& step, ConstBlock x, Random& random, Block next) const {
+  const Random own = random.split();
+  for_each_tile(step, x.columns, [&](int first, int count) {
+    const ConstBlock tile = x.column_range(first, count);
+    Paths(*this, step, tile, own.from_column(first), true).pull_back(tile, next.column_range(first, count));
+  });
+}
+
+std::vector<Substep> Diffusion::substeps(const Step& step, ConstBlock typical) const {
+  const Scheme& scheme = *scheme_;
+  const int n = typical.rows;
+  // The rows of `Scheme::intensity` or of an increment, at `time` into the interval.
+  const auto inputs_at = [n, &scheme](ConstBlock x, double time, int rows) {
+    thread_local Buffer storage;
+    const Block inputs = storage.shape(rows, x.columns);
+    copy(x, inputs);
+    fill(inputs.row_range(n, std::min(rows, scheme.rows) - n), time);
+    return inputs;
+  };
+
+  std::vector<Substep> all;
+  const auto add_flow = [&](const Step& part) {
+    all.push_back({[=, this, &scheme](ConstBlock x, std::span<const double>, Block next) {
+      if (sde_->substep) return flow_.evaluate(part, x, next, {});
+      for_each_tile(step, x.columns, [&](int first, int count) {
+        const Block inputs = inputs_at(x.column_range(first, count), part.time - step.time, scheme.rows + 1);
+        fill(inputs.row_range(scheme.rows, 1), part.dt);
+        scheme.drift.advance(step, inputs.row_range(0, scheme.rows), {inputs.row_range(scheme.rows, 1)});
+        copy(inputs.row_range(0, n), next.column_range(first, count));
+      });
+    }});
+  };
+  const auto add_gaussian = [&](double time, double length) {
+    Buffer entries(static_cast<int>(sde_->intensity.values.size()), 1);
+    scheme.intensity->evaluate(step, inputs_at(typical.column_range(0, 1), time, scheme.first_variance),
+                               entries.block(), {});
+    if (all.empty())
+      all.push_back({[](ConstBlock x, std::span<const double>, Block next) { copy(x, next); }});
+    Covariance noise = sde_->intensity.numbers(entries.block());
+    for (double& entry : noise.values) entry *= length;
+    all.back().noise = zero_mean(noise);
+  };
+  const auto add_increments = [&](double time, double length) {
+    for (const Increments::Turn& turn : scheme.increments.turns()) {
+      const auto move = [=, rows = scheme.rows](ConstBlock x, std::span<const double> normals, Block next) {
+        const Block inputs = inputs_at(x, time, rows + 1 + turn.group->normals);
+        fill(inputs.row_range(rows, 1), std::sqrt(turn.share * length));
+        for (int i = 0; i < turn.group->normals; ++i) fill(inputs.row_range(rows + 1 + i, 1), normals[i]);
+        turn.group->map->evaluate(step, inputs, next, {});
+      };
+      all.push_back({move, turn.group->normals});
+    }
+  };
+  const bool is_additive = std::ranges::all_of(states_read_by(sde_->graph, sde_->intensity.values),
+                                               [&](int row) { return row == n; });
+  const int panels =
+      sde_->substep ? fixed_panels(step, *sde_->substep) : Paths(*this, step, typical, Random(0)).panels();
+  follow_simpson(
+      step, std::max(panels, 1),
+      [&](double time, double length) {
+        is_additive ? add_gaussian(time, length) : add_increments(time, length);
+      },
+      add_flow);
+  return all;
 }
 
 }  // namespace filterbench::equations

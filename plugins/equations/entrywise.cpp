@@ -192,17 +192,23 @@ class Assignment {
 }  // namespace
 
 Expressions Worksheet::read(const Formula& part, const Coordinates& coordinates, const Entrywise& how) {
-  return Assignment(*this, coordinates, how, part).entries;
+  const Assignment assignment(*this, coordinates, how, part);
+  std::vector<Formula>& texts = texts_[part.place] = {};
+  for (const Formula* origin : assignment.origins)
+    texts.push_back(origin != nullptr ? Formula{origin->text, origin->place} : Formula{"", part.place});
+  return assignment.entries;
 }
 
 Expressions Worksheet::read(const std::string& parameter, const Coordinates& coordinates,
                             const Entrywise& how) {
-  const Formula whole = arguments.formula(parameter);
-  const Assignment assignment(*this, coordinates, how, whole);
-  std::vector<Formula>& texts = texts_[parameter] = {};
-  for (const Formula* origin : assignment.origins)
-    texts.push_back(origin != nullptr ? Formula{origin->text, origin->place} : Formula{"", parameter});
-  return assignment.entries;
+  return read(arguments.formula(parameter), coordinates, how);
+}
+
+Expressions Worksheet::read_declared(const std::string& parameter, const Coordinates& coordinates,
+                                     Sources allowed) {
+  Formula whole = arguments.formula(parameter);
+  for (Formula& part : whole.parts) part.name = Subscripted(part.name).name;  // without its length
+  return read(whole, coordinates, {allowed});
 }
 
 }  // namespace filterbench::equations

@@ -29,21 +29,32 @@ class Equations : public System {
           "Named inputs that a log supplies, each with the formula in t and k that a simulation uses"},
          {"next", Type::formulas, optional, "Discrete time: each state at the next step"},
          {"drift", Type::formulas, optional, "Continuous time: each state's rate of change"},
-         {"Q", Type::formula_mixture, optional, "Process noise per step, which may depend on dt"},
+         {"noises", Type::named_formulas, optional,
+          "Named independent Gaussians of mean 0 for next to use, each with its variance"},
+         {"Q", Type::formula_mixture, optional,
+          "Process noise per step, which may depend on dt, the states and the inputs"},
          {"diffusion", Type::formulas, optional,
           "With drift, in place of Q: each state's own noise, as a standard deviation per root of time"},
          {"intensity", Type::formula_mixture, optional,
           "With drift, in place of Q: the covariance of the noise per unit of time"},
-         {"substeps", Type::integer, optional, "With drift: Runge-Kutta steps per dt; 1 if left out",
-          between(1, 10000)},
+         {"substeps", Type::integer, optional,
+          "With drift: Runge-Kutta steps per dt; chosen by error control if left out", between(1, 10000)},
          {"observe", Type::formulas, required, "Each channel without its noise"},
-         {"R", Type::formula_mixture, optional, "Observation noise, which may depend on dt"},
+         {"R", Type::formula_mixture, optional,
+          "Observation noise, which may depend on dt, the states and the inputs"},
          {"scale", Type::formulas, optional,
           "In place of R: the scale of each channel's noise, which may depend on the state"},
          {"likelihood", Type::text, R"("gaussian")",
-          "The law of the noise that scale multiplies, or poisson for counts whose means are observe",
-          one_of({"gaussian", "student-t", "laplace", "poisson"})},
+          "The law of the noise that scale multiplies, or of counts whose means are observe",
+          one_of({"gaussian", "student-t", "laplace", "poisson", "negative-binomial"})},
          {"degrees_of_freedom", Type::number, "4", "Of student-t", between(0.1, 1e6)},
+         {"size", Type::formulas, optional,
+          "Of negative-binomial, whose variance is mean + mean^2/size; 5 if left out"},
+         {"available", Type::formulas, optional,
+          "In a simulation, a condition under which each channel reports; always if left out"},
+         {"detection_probability", Type::number, optional,
+          "In a simulation, the chance that an episode gets a step's observation; 1 if left out",
+          between(0, 1)},
          {"prior", Type::formula_mixture, required, "The state at step 0"},
          {"angles", Type::texts, optional, "The states and channels that are angles"},
          {"periods", Type::formulas, optional, "The period of each of those angles; 2*pi if left out"},
@@ -63,14 +74,20 @@ class Equations : public System {
 
   explicit Equations(const Arguments& arguments) : Equations(arguments, Worksheet(arguments)) {}
 
-  [[nodiscard]] const Map& transition() const override { return dynamics_.transition(); }
-  [[nodiscard]] Gaussians process_noise(double dt) const override { return dynamics_.noise(dt); }
+  [[nodiscard]] const Map& transition() const override { return *dynamics_.transition; }
+  [[nodiscard]] Gaussians process_noise(double dt) const override { return dynamics_.noise.over(dt); }
+  [[nodiscard]] CovarianceMap process_covariance() const override { return dynamics_.noise.covariance; }
+  [[nodiscard]] const Disturbance* disturbance() const override { return dynamics_.disturbance.get(); }
 
   [[nodiscard]] const Map& observation() const override { return observation_.map(); }
   [[nodiscard]] const Sensor* sensor() const override { return observation_.sensor(); }
   [[nodiscard]] Gaussians observation_noise(double dt) const override {
-    return sensor() == nullptr ? observation_.noise(dt) : System::observation_noise(dt);
+    return sensor() == nullptr ? observation_.noise().over(dt) : System::observation_noise(dt);
   }
+  [[nodiscard]] CovarianceMap observation_covariance() const override {
+    return observation_.noise().covariance;
+  }
+  [[nodiscard]] Availability availability() const override { return observation_.availability(); }
 
   void known_inputs(int step, Random& /*random*/, Block out) const override {
     if (!out.empty()) known_.run({step * description().dt, static_cast<double>(step), description().dt}, out);
@@ -79,9 +96,9 @@ class Equations : public System {
  private:
   Equations(const Arguments& arguments, Worksheet&& sheet)
       : System(describe(sheet)),
-        known_(sheet.graph, known_formulas(sheet)),
-        observation_(arguments, sheet, *this),
-        dynamics_(arguments, sheet, description()) {}
+        known_(sheet.graph, sheet.read_declared("known", sheet.known, clock_sources)),
+        observation_(sheet, *this),
+        dynamics_(arguments.has("drift") ? read_drift(sheet, description()) : read_next(sheet)) {}
 
   Program known_;
   Observation observation_;

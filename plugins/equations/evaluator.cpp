@@ -75,8 +75,8 @@ const Value& Evaluator::look_up(const Phrase& name) const {
                                      listed(scope_.symbols, &decltype(Scope::symbols)::value_type::first) +
                                      hint};
   }
-  static constexpr std::array what{"the time",  "the step's index", "dt",
-                                   "the state", "the controls",     "the known inputs"};
+  static constexpr std::array what{"the time",     "the step's index", "dt",        "the state",
+                                   "the controls", "the known inputs", "the noises"};
   if (const Sources banned = symbol->second.reads & ~allowed_; banned != 0) {
     throw Mistake{name.position, "'" + word + "' cannot be used here, since this may not depend on " +
                                      what.at(std::countr_zero(banned))};

@@ -24,10 +24,11 @@ enum class Source : std::uint8_t {
   state,
   control,
   known,
+  noise,  ///< no program reads one: each is first replaced by 0, or by a row after the states
   value_adjoint,
   jacobian_adjoint
 };
-inline constexpr int source_count = 8;
+inline constexpr int source_count = 9;
 
 /// A set of sources.
 using Sources = unsigned;

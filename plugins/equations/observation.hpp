@@ -1,4 +1,4 @@
-// How a typed system is observed: "observe" and its noise.
+// How a typed system is observed: "observe", its noise, and when it reports.
 #pragma once
 
 #include "filterbench/sensor.hpp"
@@ -9,17 +9,22 @@ namespace filterbench::equations {
 class Observation {
  public:
   /// `system` is the one that holds this, and need only have its description yet.
-  Observation(const Arguments& arguments, Worksheet& sheet, const System& system);
+  Observation(Worksheet& sheet, const System& system);
 
   [[nodiscard]] const Map& map() const { return *map_; }
   [[nodiscard]] const Sensor* sensor() const { return sensor_.get(); }
   /// Unless there is a sensor.
-  [[nodiscard]] Gaussians noise(double dt) const { return r_->over(dt); }
+  [[nodiscard]] const AdditiveNoise& noise() const { return noise_; }
+  [[nodiscard]] Availability availability() const { return {available_.get(), differs_by_episode_}; }
 
  private:
-  std::unique_ptr<const Map> map_, scale_;
+  void read_scale(Worksheet& sheet, const System& system, const std::string& law);
+  void take_noise(const Worksheet& sheet, const std::string& parameter, const NoiseTerms& terms);
+
+  std::unique_ptr<const Map> map_, scale_, available_;
   std::unique_ptr<const Sensor> sensor_;
-  std::optional<TypedNoise> r_;
+  AdditiveNoise noise_;
+  bool differs_by_episode_ = false;
 };
 
 }  // namespace filterbench::equations

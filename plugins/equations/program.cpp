@@ -240,6 +240,7 @@ void Program::run(const Inputs& inputs, Block first, Block second) const {
                                                         &inputs.state,
                                                         &inputs.control,
                                                         &inputs.known,
+                                                        nullptr,
                                                         &inputs.value_adjoint,
                                                         &inputs.jacobian_adjoint,
                                                         &first_output,

@@ -1,31 +1,123 @@
 #include "typed_noise.hpp"
 
-namespace filterbench::equations {
+#include "formula_map.hpp"
 
-TypedNoise::TypedNoise(const Graph& graph, const TypedMixture& typed) : usual_(typed.usual) {
-  const Expressions entries = typed.entries();
-  entries_ = static_cast<int>(entries.size());
-  if (std::ranges::any_of(entries, &Expression::reads)) program_.emplace(graph, entries);
+namespace filterbench::equations {
+namespace {
+
+bool varies(const Expressions& entries) { return (read_by(entries) & ~sources(Source::interval)) != 0; }
+
+FormulaCovariance covariance_of(const Worksheet& sheet, const TypedTerm& term, const Formula& typed, int n) {
+  if (term.is_diagonal) return {n, Entries::variances, term.covariance, sheet.texts(typed.place)};
+  FormulaCovariance covariance{n, Entries::all};
+  for_each_entry(n, Entries::all, [&](int, int i, int j) {
+    covariance.values.push_back(term.covariance[i * n + j]);
+    covariance.texts.push_back(typed.parts.empty() ? typed : typed.parts[i].parts[j]);
+  });
+  return covariance;
 }
 
-Gaussians TypedNoise::over(double dt) const {
-  Gaussians noise = usual_;
-  if (!program_) return noise;
-  thread_local Buffer storage;
-  const Block entries = storage.shape(entries_, 1);
-  program_->run({.interval = dt}, entries);
-  int row = 0;
-  double total = 0;
-  for (Gaussian& term : noise) {
-    total += term.weight = entries(row++, 0);
-    for (double& entry : term.mean) entry = entries(row++, 0);
-    for (double& entry : term.covariance.values) entry = entries(row++, 0);
-    for (int i = 0; i < term.covariance.rows; ++i) {
-      if (term.covariance(i, i) < 0)
-        throw std::domain_error("a variance is negative when dt is " + std::to_string(dt));
+/// A mixture whose entries depend on the interval alone.
+class MixtureOfInterval {
+ public:
+  MixtureOfInterval(const Graph& graph, NoiseTerms terms) : terms_(std::move(terms)) {
+    Expressions entries;
+    for (const NoiseTerm& term : terms_) {
+      entries.push_back(term.weight);
+      entries.insert(entries.end(), term.mean.begin(), term.mean.end());
+      entries.insert(entries.end(), term.covariance.values.begin(), term.covariance.values.end());
     }
+    rows_ = static_cast<int>(entries.size());
+    is_constant_ = read_by(entries) == 0;
+    program_ = Program(graph, entries);
   }
-  for (Gaussian& term : noise) term.weight /= total;
+
+  [[nodiscard]] bool is_constant() const { return is_constant_; }
+
+  Gaussians operator()(double dt) const {
+    thread_local Buffer storage;
+    const Block entries = storage.shape(rows_, 1);
+    program_.run({.interval = dt}, entries);
+    Gaussians noise;
+    double total = 0;
+    for (int row = 0; const NoiseTerm& term : terms_) {
+      const FormulaCovariance& covariance = term.covariance;
+      Gaussian& numbers =
+          noise.emplace_back(Gaussian{entries(row++, 0), std::vector<double>(covariance.rows), {}});
+      total += numbers.weight;
+      for (double& entry : numbers.mean) entry = entries(row++, 0);
+      const ConstBlock values = entries.row_range(row, static_cast<int>(covariance.values.size()));
+      row += values.rows;
+      numbers.covariance = covariance.numbers(values);
+      for (int i = 0; i < covariance.rows; ++i) {
+        if (values(covariance.place(i, i), 0) >= 0) continue;
+        const Formula& typed = covariance.texts[covariance.place(i, i)];
+        throw std::domain_error(typed.place + ": " + typed.text +
+                                " makes a variance negative or undefined when dt is " + std::to_string(dt));
+      }
+    }
+    for (Gaussian& term : noise) term.weight /= total;
+    return noise;
+  }
+
+ private:
+  NoiseTerms terms_;  ///< for their sizes and texts
+  Program program_;
+  int rows_;
+  bool is_constant_;
+};
+
+}  // namespace
+
+NoiseTerms read_noise(Worksheet& sheet, const std::string& parameter, const Coordinates& coordinates,
+                      Sources allowed) {
+  const TypedMixture mixture = read_mixture(sheet, parameter, coordinates, {allowed});
+  const std::vector<FormulaTerm> typed = sheet.arguments.formula_mixture(parameter);
+  NoiseTerms terms;
+  for (std::size_t t = 0; t < typed.size(); ++t) {
+    const TypedTerm& term = mixture.terms[t];
+    terms.push_back(
+        {term.weight, term.mean, covariance_of(sheet, term, typed[t].covariance, coordinates.size())});
+    sheet.arguments.check(!varies(term.mean), typed[t].mean.place,
+                          R"(may depend only on dt; put any other offset in "next", "drift" or "observe")");
+    const Expressions &own = terms.back().covariance.values, &first = terms[0].covariance.values;
+    sheet.arguments.check(!(varies(own) || varies(first)) ||
+                              std::ranges::equal(own, first, {}, &Expression::id, &Expression::id),
+                          typed[t].covariance.place,
+                          "differs from the first, but a mixture's covariances may depend on more than dt "
+                          "only if they are all the same");
+  }
+  sheet.arguments.stop_at_faults();
+  return terms;
+}
+
+NoiseTerms with_zero_mean(FormulaCovariance covariance) {
+  Graph& graph = *covariance.values[0].graph;
+  return {{graph.constant(1), Expressions(covariance.rows, graph.constant(0)), std::move(covariance)}};
+}
+
+AdditiveNoise additive_noise(const Worksheet& sheet, NoiseTerms terms,
+                             std::optional<FormulaCovariance> more) {
+  std::optional<FormulaCovariance> varying;
+  if (const FormulaCovariance shared = terms[0].covariance; varies(shared.values)) {
+    varying = shared.compact().checked();
+    for (NoiseTerm& term : terms) term.covariance = FormulaCovariance::zero(*term.weight.graph, shared.rows);
+  }
+  if (more && varies(more->values)) {
+    varying = varying ? *varying + *more : *more;
+  } else if (more) {
+    for (NoiseTerm& term : terms) term.covariance = term.covariance + *more;
+  }
+
+  MixtureOfInterval mixture(sheet.graph, std::move(terms));
+  AdditiveNoise noise =
+      mixture.is_constant() ? AdditiveNoise::constant(mixture(1)) : AdditiveNoise{std::move(mixture)};
+  if (varying) {
+    noise.map = std::make_unique<FormulaMap>(sheet.graph, varying->values, varying->texts,
+                                             sheet.states.size(), sheet.controls.size());
+    noise.covariance = {noise.map.get(), varying->entries,
+                        (read_by(varying->values) & sources(Source::state)) != 0};
+  }
   return noise;
 }
 

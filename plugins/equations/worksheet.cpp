@@ -45,9 +45,9 @@ Worksheet::Worksheet(const Arguments& given) : arguments(given) {
     Coordinates* coordinates;
     Source source;
   };
-  const std::array inputs{Declared{"states", &states, Source::state},
-                          Declared{"controls", &controls, Source::control},
-                          Declared{"known", &known, Source::known}};
+  const std::array inputs{
+      Declared{"states", &states, Source::state}, Declared{"controls", &controls, Source::control},
+      Declared{"known", &known, Source::known}, Declared{"noises", &noises, Source::noise}};
   declared_at_["dt"] = "dt";
   scope_.symbols = {{"dt", graph.input(Source::interval)},
                     {"t", graph.input(Source::time)},

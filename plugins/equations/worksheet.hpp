@@ -30,7 +30,9 @@ class Worksheet {
   Expressions read(const std::string& parameter, const Coordinates& coordinates, const Entrywise& how);
   /// The same for a part of a parameter.
   Expressions read(const Formula& part, const Coordinates& coordinates, const Entrywise& how);
-  /// The formula behind each entry of a parameter that has been read.
+  /// The same for a parameter whose keys declare its coordinates.
+  Expressions read_declared(const std::string& parameter, const Coordinates& coordinates, Sources allowed);
+  /// The formula behind each entry of a parameter, or of the part at this place, that has been read.
   [[nodiscard]] const std::vector<Formula>& texts(const std::string& parameter) const {
     return texts_.at(parameter);
   }
@@ -50,7 +52,8 @@ class Worksheet {
 
   const Arguments& arguments;
   Graph graph;
-  Coordinates states{"state"}, controls{"control"}, known{"known input"}, channels{"channel"};
+  Coordinates states{"state"}, controls{"control"}, known{"known input"}, noises{"noise"},
+      channels{"channel"};
 
  private:
   void claim(const std::string& name, const std::string& place);

@@ -22,7 +22,8 @@ class Grid : public Filter {
   explicit Grid(const Arguments& arguments)
       : system_(arguments.system()),
         layout_(layout_of(arguments)),
-        prediction_(system_, layout_),
+        schedule_(system_),
+        prediction_(layout_),
         update_(system_, layout_) {
     const Description& system = system_.description();
     arguments.require(is_definite(system.prior), "", "needs a prior whose covariance is positive definite");
@@ -33,10 +34,13 @@ class Grid : public Filter {
     const grid::PerAxis deviations = grid::narrowest_deviations(system.prior, prior_.lattice.shear);
     for (int axis = 0; axis < system.states.size(); ++axis)
       prior_.resolved = prior_.resolved && prior_.lattice.spacing[axis] < deviations[axis];
+    require_integrable_noise(arguments);
   }
 
   [[nodiscard]] FilterTraits traits() const override {
-    return {.form = Form::grid, .batch = std::clamp(16384 / prior_.lattice.nodes(), 1, max_lanes)};
+    return {.form = Form::grid,
+            .batch = std::clamp(16384 / prior_.lattice.nodes(), 1, max_lanes),
+            .any_model = true};
   }
 
   void start(int episodes, Random /*random*/) override {
@@ -46,16 +50,23 @@ class Grid : public Filter {
 
   void predict(const Step& step, Random /*random*/) override {
     for (int e = 0; e < std::ssize(sheets_); ++e) {
-      if (!updated_) update_.apply(sheets_[e], nullptr);
-      prediction_.apply(sheets_[e], inputs_.select(step, e));
+      const Step own = inputs_.select(step, e);
+      for (bool is_fitted = updated_; const Substep& substep : schedule_.substeps(own, sheets_[e])) {
+        if (substep.normals > grid::Schedule::most_normals)
+          throw std::domain_error("grid " + too_many(substep));
+        if (!std::exchange(is_fitted, false)) update_.apply(sheets_[e], nullptr);
+        prediction_.apply(sheets_[e], substep);
+      }
     }
     updated_ = false;
   }
 
   void update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) override {
     for (int e = 0; e < std::ssize(sheets_); ++e) {
-      const grid::Update::Reading reading{step, y, e};
-      log_likelihood(0, e) = update_.apply(sheets_[e], &reading);
+      const Observation own = y.of_episode(e, channels_);
+      const grid::Update::Reading reading{step, own, e};
+      const double log_total = update_.apply(sheets_[e], own.present.empty() ? nullptr : &reading);
+      log_likelihood(0, e) = own.present.empty() ? 0 : log_total;
     }
     updated_ = true;
   }
@@ -78,6 +89,27 @@ class Grid : public Filter {
     arguments.require(most >= least, "max_nodes",
                       "is below the " + std::to_string(least) + R"( nodes that "points" asks for)");
     return {arguments.system().description().states, points, most};
+  }
+
+  static std::string too_many(const Substep& substep) {
+    return "integrates over at most " + std::to_string(grid::Schedule::most_normals) +
+           " noises that are not additive, and this system has " + std::to_string(substep.normals) +
+           "; use bootstrap";
+  }
+
+  /// By a trial with inputs of 1.
+  void require_integrable_noise(const Arguments& arguments) {
+    const Description& system = system_.description();
+    if (system_.disturbance() == nullptr) return;
+    Buffer controls(system.controls.size(), 1), known(static_cast<int>(system.known.size()), 1);
+    fill(controls.block(), 1);
+    fill(known.block(), 1);
+    const Step step{0, 0, system.dt, controls.block(), known.block()};
+    const std::vector<Substep>& substeps = schedule_.substeps(step, prior_);
+    arguments.require(!substeps.empty(), "",
+                      "cannot integrate over the noise inside this system's f; use bootstrap");
+    for (const Substep& substep : substeps)
+      arguments.require(substep.normals <= grid::Schedule::most_normals, "", too_many(substep));
   }
 
   void add_prior_terms() {
@@ -105,9 +137,11 @@ class Grid : public Filter {
 
   const System& system_;
   grid::Layout layout_;
+  grid::Schedule schedule_;
   grid::Prediction prediction_;
   grid::Update update_;
   EpisodeInputs inputs_;
+  std::vector<int> channels_;
   bool updated_ = false;
   grid::Sheet prior_;
   std::vector<grid::Sheet> sheets_;

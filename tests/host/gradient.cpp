@@ -127,6 +127,29 @@ TEST_CASE("so does that through sigma points, and through typed equations") {
   }
 }
 
+TEST_CASE("so does that through every kind of typed noise, and through paths with error control") {
+  const Json common =
+      R"json({"type": "equations", "states": ["a", "b"], "controls": ["u"], "max_control": 0.5, "dt": 0.3,
+      "observe": ["a + u*b"], "R": "0.1 + u^2 + a^2/9", "prior": {"mean": [1, 0.5], "covariance": {"diagonal": 0.1}}})json"_j;
+  const Json kinds = R"json([
+      {"next": ["a + dt*b", "b + u"], "Q": [["0.1 + a^2/9", "u/20"], ["u/20", 0.1]]},
+      {"next": ["a + (u + v)*cos(b)", "b + w*a"], "noises": {"v": "0.1*u^2", "w": 0.01}},
+      {"next": ["a + u*cos(b + w)", "b*exp(v)"], "noises": {"v": "0.1*u^2", "w": "0.1 + a^2/9"}, "Q": {"diagonal": 0.01}},
+      {"drift": ["b", "u - 9*a"], "diffusion": [0, 0.3]},
+      {"drift": ["b", "-a*(2 + u)"], "diffusion": [0, "u + t"]},
+      {"drift": ["b", "u*cos(t) - 9*sin(a)"], "diffusion": ["0.2*sin(b)", "0.3 + u*a/9"]},
+      {"drift": ["b", "u - 9*sin(a)"], "intensity": [["0.1 + b^2/9", 0.05], [0.05, "0.2 + u^2"]], "substeps": 3},
+      {"states": ["q", "a", "b"], "rotations": ["q"], "drift": {"q": ["3*a", "u", 4], "a": "b", "b": "u - sin(pitch(q))"},
+       "diffusion": {"q": 0.1, "b": 0.2}, "dt": 0.29, "prior": {"diagonal": 0.01}}])json"_j;
+  // A difference across a change of steps would measure the integration's error; none of these meets one.
+  for (const Json& kind : kinds) {
+    Json system = common;
+    system.update(kind);
+    INFO(kind.dump());
+    for (const char* filter : {"ekf", "ukf"}) CHECK(control_gradient_error(system, filter, "nll") < 1e-6);
+  }
+}
+
 TEST_CASE("so does that through splitting, merging, pruning and mixture noise") {
   const Json noisy = R"({"type": "linear-gaussian", "F": [[1, 0.3], [0, 0.9]], "B": [[0], [1]], "H": [[1, 0]],
       "Q": {"weights": [0.7, 0.3], "means": [[0, 0.1], [0.2, -0.4]], "covariances": [[[0.1, 0], [0, 0.1]], [[1, 0.5], [0.5, 1]]]},

@@ -86,9 +86,9 @@ TEST_CASE("a mistake is refused with its place and character") {
   CHECK_CONTAINS(fault_in({{"observe", std::string(5000, '(')}}), "nested over 100 deep");
   CHECK_CONTAINS(fault_in({{"observe", std::string(5000, '-') + "a"}}), "nested over 100 deep");
   CHECK_CONTAINS(fault_in({{"observe", std::string(10001, ' ')}}), "over 10000 characters");
-  CHECK_CONTAINS(fault_in(R"({"Q": [[1, 0], [0, "2*a"]]})"_j),
-                 "/Q/1/1: character 3: 'a' cannot be used here");
-  CHECK_CONTAINS(fault_in(R"({"controls": ["u"], "define": {"v": "u"}, "observe": ["v"]})"_j),
+  CHECK_CONTAINS(fault_in(R"({"prior": [[1, 0], [0, "2*a"]]})"_j),
+                 "/prior/1/1: character 3: 'a' cannot be used here");
+  CHECK_CONTAINS(fault_in(R"({"controls": ["u"], "define": {"v": "u"}, "known": {"w": "v"}})"_j),
                  "may not depend on the controls");
   CHECK_CONTAINS(fault_in(R"({"define": {"p": "q", "q": "1 + p"}})"_j),
                  "character 5: 'p' is defined in terms of itself");

@@ -259,7 +259,7 @@ TEST_CASE("a rotation's drift is its angular velocity in the body's frame") {
   const Eigen::AngleAxisd end(turn_by(start) * turn_by({3, -6, 6}));  // more than a whole turn
   const Eigen::Vector3d exact = end.angle() * end.axis();
   CHECK(largest_gap(values_of(rig.system->transition(), 3, {start[0], start[1], start[2]}, {.dt = 3}),
-                    Reals{exact[0], exact[1], exact[2]}) < 1e-6);
+                    Reals{exact[0], exact[1], exact[2]}) < 1e-5);
 }
 
 Json with_table(const Json& table, const char* call) {

@@ -17,10 +17,11 @@ Extent centred_on(const Points& points) {
   return extent;
 }
 
-/// Fills in the box, given the centre and shear.
-Extent with_bounds(const Points& points, Extent extent) {
+}  // namespace
+
+Extent with_bounds(const Points& points, Extent extent, double nats) {
   const Lattice& lattice = points.lattice;
-  const double least = largest(points.weights) * std::exp(-covered_nats);
+  const double least = largest(points.weights) * std::exp(-nats);
   for (int axis = 0; axis < lattice.dimension; ++axis) {
     Pack low = infinity, high = -infinity;
     sweep(points.x.columns, [&](Cursor at) {
@@ -35,8 +36,6 @@ Extent with_bounds(const Points& points, Extent extent) {
   }
   return extent;
 }
-
-}  // namespace
 
 Extent extent_of(const Points& points, std::array<double, 3> blur) {
   Extent extent = centred_on(points);

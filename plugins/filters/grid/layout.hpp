@@ -29,6 +29,8 @@ struct Extent {
 /// triangle, that the shear should allow for.
 Extent extent_of(const Points& points, std::array<double, 3> blur);
 Extent extent_at_shear(const Points& points, double shear);
+/// Fills in the box, given the centre and shear, so that it holds the points within `nats` of the heaviest.
+Extent with_bounds(const Points& points, Extent extent, double nats = covered_nats);
 Extent extent_of(const Gaussians& mixture, double shear);
 
 /// The standard deviation of a mixture's narrowest term along each axis, with the other coordinate fixed.

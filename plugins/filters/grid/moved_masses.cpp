@@ -50,8 +50,9 @@ void MovedMasses::Cells::include(const Cells& other) {
   mass += other.mass;
 }
 
-void MovedMasses::move(const Step& step, const Sheet& sheet) {
-  step_ = step;
+void MovedMasses::move(const Substep& substep, std::span<const double> normals, const Sheet& sheet) {
+  substep_ = &substep;
+  normals_ = normals;
   whole_.lattice = sheet.lattice;
   whole_.masses.assign(sheet.weights.block());
   if (move(whole_, sheet.nodes.block()) != 0) fill(whole_.masses.block(), not_a_number);
@@ -72,7 +73,7 @@ double MovedMasses::move(Patch& patch, ConstBlock nodes) const {
       patch.moved.shape(nodes.rows, nodes.columns + (nodes.rows - 1) * patch.lattice.points[0] + max_lanes)
           .column_range(0, nodes.columns);
   const Block masses = patch.masses.block();
-  transition_.evaluate(step_, nodes, moved, {});
+  substep_->move(nodes, normals_, moved);
   return sum_columns(nodes.columns, [&](int column) {
     const Cursor at{column};
     const Mask is_finite = abs(at.load(moved, 0)) + abs(at.load(moved, moved.rows - 1)) < 1e150;

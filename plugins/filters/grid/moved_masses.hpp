@@ -6,12 +6,20 @@
 
 namespace filterbench::grid {
 
+/// The widest gap between point masses that the noise and the transport's own kernel smooth out, to 1e-4.
+inline PerAxis bridged_gaps(const Lattice& lattice, PerAxis noise) {
+  const auto along = [&](int axis) {
+    return std::sqrt(2 * square(noise[axis]) + 1.3 * square(lattice.spacing[axis]));
+  };
+  return {along(0), along(1)};
+}
+
 class MovedMasses {
  public:
-  MovedMasses(const Map& transition, int most_nodes) : transition_(transition), most_nodes_(most_nodes) {}
+  explicit MovedMasses(int most_nodes) : most_nodes_(most_nodes) {}
 
-  /// Moves the nodes of a sheet, which must outlive later calls. `step` holds the inputs of its episode.
-  void move(const Step& step, const Sheet& sheet);
+  /// Moves the nodes of a sheet. All three must outlive later calls.
+  void move(const Substep& substep, std::span<const double> normals, const Sheet& sheet);
 
   /// Starts again from the sheet's nodes, and subdivides them for a lattice of this shear in which gaps up to
   /// `reach` leave no ripples. Returns whether the points have changed.
@@ -43,9 +51,9 @@ class MovedMasses {
   void cut_out(Patch& patch, const Cells& cells, Patch& finer);
   void collect(Patch& patch);
 
-  const Map& transition_;
   int most_nodes_;
-  Step step_;
+  const Substep* substep_ = nullptr;
+  std::span<const double> normals_;
   Patch whole_, current_, next_;
   bool subdivided_ = false;
   double scattered_ = 0;

@@ -6,13 +6,7 @@ namespace {
 /// With this many nodes per standard deviation of the noise, any prediction is resolved.
 constexpr double nodes_per_noise = 3;
 
-/// The widest gap between point masses that the noise and the transport's own kernel smooth out, to 1e-4.
-PerAxis bridged_gaps(const Lattice& lattice, PerAxis noise) {
-  const auto along = [&](int axis) {
-    return std::sqrt(2 * square(noise[axis]) + 1.3 * square(lattice.spacing[axis]));
-  };
-  return {along(0), along(1)};
-}
+constexpr int most_passes = 40;
 
 bool is_placed(const Lattice& lattice) {
   return lattice.cell_volume() > 0 && std::isfinite(lattice.shear + lattice.cell_volume());
@@ -20,10 +14,13 @@ bool is_placed(const Lattice& lattice) {
 
 }  // namespace
 
-void Prediction::apply(Sheet& sheet, const Step& step) {
-  constexpr int most_passes = 40;
-  if (step.dt != noise_dt_) noise_ = system_.process_noise(noise_dt_ = step.dt);
-  masses_.move(step, sheet);
+void Prediction::apply(Sheet& sheet, const Substep& substep) {
+  substep.normals == 0 ? convolve(sheet, substep) : integrate(sheet, substep);
+}
+
+void Prediction::convolve(Sheet& sheet, const Substep& substep) {
+  noise_ = substep.noise;
+  masses_.move(substep, {}, sheet);
   Needs needs;
   Lattice lattice = cover_masses(sheet, needs);
   for (int pass = 0; is_placed(lattice); ++pass) {
@@ -51,12 +48,41 @@ void Prediction::apply(Sheet& sheet, const Step& step) {
         continue;
       }
     }
-    clip_and_normalise(weights);
-    sheet.resolved = sheet.resolved && roughness.is_tolerable() && masses_.scattered() < intolerable_mass;
-    std::swap(sheet.weights, weights_);
-    return sheet.place(lattice);
+    return finish(sheet, lattice, roughness, masses_.scattered());
   }
   fill(sheet.weights.block(), not_a_number);
+}
+
+/// From the fewest nodes, since the coarser the lattice, the fewer points of the noise cover it.
+void Prediction::integrate(Sheet& sheet, const Substep& substep) {
+  quadrature_.start(sheet, substep);
+  const Extent extent = quadrature_.extent();
+  Lattice lattice = layout_.cover(extent, {infinity, infinity});
+  double earlier = infinity, earlier_volume = lattice.cell_volume();
+  for (int pass = 0; is_placed(lattice); ++pass) {
+    const double misplaced = quadrature_.integrate(lattice, weights_.shape(1, lattice.nodes()));
+    const Roughness roughness = inspection_.roughness(lattice, weights_.block());
+    const Lattice finer = layout_.cover(extent, roughness.spacing_for(lattice));
+    // Where the noise vanishes the density may have a pole or a cusp, whose roughness falls only with the
+    // spacing.
+    const double rough = std::max(roughness.mass[0], roughness.mass[1]);
+    const bool is_singular =
+        rough < intolerable_mass / 2 && rough > earlier * std::pow(lattice.cell_volume() / earlier_volume, 3);
+    if (!roughness.is_helped_by(finer, lattice) || is_singular || misplaced > intolerable_mass ||
+        pass == most_passes)
+      return finish(sheet, lattice, roughness, misplaced);
+    earlier = rough;
+    earlier_volume = lattice.cell_volume();
+    lattice = finer;
+  }
+  fill(sheet.weights.block(), not_a_number);
+}
+
+void Prediction::finish(Sheet& sheet, const Lattice& lattice, const Roughness& roughness, double misplaced) {
+  clip_and_normalise(weights_.block());
+  sheet.resolved = sheet.resolved && roughness.is_tolerable() && misplaced < intolerable_mass;
+  std::swap(sheet.weights, weights_);
+  sheet.place(lattice);
 }
 
 /// A noise that runs along a line slanted to the lattice blurs sharp folds of the moved masses into streaks,

@@ -3,18 +3,16 @@
 
 #include <optional>
 
-#include "moved_masses.hpp"
-#include "transport.hpp"
+#include "quadrature.hpp"
 
 namespace filterbench::grid {
 
 class Prediction {
  public:
-  Prediction(const System& system, const Layout& layout)
-      : system_(system), layout_(layout), masses_(system.transition(), layout.most_nodes()) {}
+  explicit Prediction(const Layout& layout)
+      : layout_(layout), masses_(layout.most_nodes()), quadrature_(layout.most_nodes()) {}
 
-  /// `step` holds the inputs of the sheet's episode.
-  void apply(Sheet& sheet, const Step& step);
+  void apply(Sheet& sheet, const Substep& substep);
 
  private:
   /// What the passes so far have found that the lattice needs.
@@ -23,16 +21,18 @@ class Prediction {
     std::optional<double> shear{};
   };
 
+  void convolve(Sheet& sheet, const Substep& substep);
+  void integrate(Sheet& sheet, const Substep& substep);
+  void finish(Sheet& sheet, const Lattice& lattice, const Roughness& roughness, double misplaced);
   [[nodiscard]] Lattice cover_masses(const Sheet& source, const Needs& needs) const;
   [[nodiscard]] std::optional<double> shear_along_noise(const Lattice& lattice) const;
 
-  const System& system_;
   const Layout& layout_;
   MovedMasses masses_;
   Transport transport_;
+  Quadrature quadrature_;
   Inspection inspection_;
   Gaussians noise_;
-  double noise_dt_ = not_a_number;
   Buffer weights_;
 };
 

@@ -89,15 +89,37 @@ void Update::add_hidden_peaks(Sheet& sheet, const Reading& reading, double log_t
                                  weights, sheet.roughness);
   };
   if (system_.sensor() != nullptr) return add(largest(log_likelihood));
-  const auto noise = likelihood_.linearised_noise().terms(reading.step.dt, reading.y.present);
-  for (std::size_t t = 0; t < noise.size(); ++t) {
+  const std::vector<double> ceilings = log_peaks(sheet, reading);
+  for (std::size_t t = 0; t < ceilings.size(); ++t) {
     if (!terms_.empty()) {
       fill(log_likelihood, 0);
       terms_[t].likelihood.add_log_density(reading.step, reading.y, reading.episode, sheet.nodes.block(),
                                            log_likelihood);
     }
-    add(noise[t].log_peak());
+    add(ceilings[t]);
   }
+}
+
+/// For each term of the noise, the highest that its log density can be at any node.
+std::vector<double> Update::log_peaks(const Sheet& sheet, const Reading& reading) {
+  Noise& noise = likelihood_.linearised_noise();
+  const Step step = inputs_.select(reading.step, reading.episode);
+  const ConstBlock nodes = sheet.nodes.block();
+  std::vector<double> peaks;
+  if (!noise.depends_on_state()) {
+    for (const Term& term : noise.terms_at(step, nodes, reading.y.present)) peaks.push_back(term.log_peak());
+    return peaks;
+  }
+  const Block at_nodes = peaks_.shape(1, nodes.columns);
+  for (const VaryingTerm& term : noise.varying_terms(step, nodes, reading.y.present)) {
+    sweep(nodes.columns, [&](Cursor at) {
+      Pack peak = term.log_weight;
+      for (int i = 0; i < term.size(); ++i) peak -= 0.5 * log(2 * pi * term.pivot(at, i));
+      at.store(at_nodes, 0, peak);
+    });
+    peaks.push_back(largest(at_nodes));
+  }
+  return peaks;
 }
 
 }  // namespace filterbench::grid

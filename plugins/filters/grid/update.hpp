@@ -12,7 +12,7 @@ class Update {
  public:
   struct Reading {
     const Step& step;
-    const Observation& y;
+    const Observation& y;  ///< with no gaps in this episode
     int episode;
   };
 
@@ -33,6 +33,10 @@ class Update {
       return {whole_.observation_noise(dt)[term_]};
     }
 
+    [[nodiscard]] CovarianceMap observation_covariance() const override {
+      return whole_.observation_covariance();
+    }
+
    private:
     const System& whole_;
     std::size_t term_;
@@ -45,12 +49,15 @@ class Update {
   Extent inspect(Sheet& sheet, const Reading* reading, double log_total);
   void add_hidden_peaks(Sheet& sheet, const Reading& reading, double log_total, Block weights);
 
+  std::vector<double> log_peaks(const Sheet& sheet, const Reading& reading);
+
   const System& system_;
   const Layout& layout_;
   ObservationModel likelihood_;
   std::deque<OneTerm> terms_;
+  EpisodeInputs inputs_;
   Inspection inspection_;
-  Buffer prior_, log_prior_, log_likelihood_, scratch_;
+  Buffer prior_, log_prior_, log_likelihood_, peaks_, scratch_;
 };
 
 }  // namespace filterbench::grid

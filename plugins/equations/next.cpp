@@ -1,0 +1,56 @@
+// Discrete time. Where "noises" enter "next" linearly they are additive noise, which has a density.
+#include "dynamics.hpp"
+#include "formula_map.hpp"
+#include "inner_noise.hpp"
+
+namespace filterbench::equations {
+namespace {
+
+/// Beyond this many states, noises are drawn one by one rather than through their covariance.
+constexpr int most_correlated_states = 400;
+
+NoisyFormulas read_noisy_formulas(Worksheet& sheet) {
+  const Expressions next =
+      sheet.read("next", sheet.states, {of_step | sources(Source::noise), Entrywise::required});
+  const Expressions variances = sheet.read_declared("noises", sheet.noises, of_step);
+  const std::vector<Formula>& texts = sheet.texts("noises");
+  const std::vector<double> usual = sheet.usual_values(variances);
+  for (std::size_t j = 0; j < usual.size(); ++j) {
+    if (usual[j] < 0)
+      sheet.arguments.require(false, texts[j].place, "is a variance, and must not be negative");
+  }
+  return {next, variances, texts, sheet.states.space()};
+}
+
+}  // namespace
+
+Dynamics read_next(Worksheet& sheet) {
+  const Arguments& arguments = sheet.arguments;
+  for (const char* key : {"diffusion", "intensity", "substeps"})
+    arguments.check(!arguments.has(key), key, R"(belongs with "drift", not with "next")");
+  arguments.check(
+      arguments.has("Q") || sheet.noises.size() > 0, "Q",
+      R"(is missing; give the covariance of the process noise, with zeros for none, or name "noises")");
+  const NoisyFormulas formulas = read_noisy_formulas(sheet);
+  const int n = sheet.states.size(), controls = sheet.controls.size();
+  Dynamics dynamics{std::make_unique<FormulaMap>(sheet.graph, formulas.without_noise(formulas.next),
+                                                 sheet.texts("next"), n, controls)};
+
+  const bool is_noisy = (read_by(formulas.next) & sources(Source::noise)) != 0;
+  arguments.check(is_noisy || sheet.noises.size() == 0 || arguments.has("Q"), "noises",
+                  R"(are not used in "next"; add them there, or give "Q")");
+  std::optional<FormulaCovariance> additive;
+  if (is_noisy && n <= most_correlated_states && formulas.are_additive()) {
+    additive = formulas.covariance().compact();
+  } else if (is_noisy) {
+    dynamics.disturbance = std::make_unique<InnerNoise>(formulas, controls);
+  }
+  dynamics.noise =
+      additive_noise(sheet,
+                     arguments.has("Q") ? read_noise(sheet, "Q", sheet.states)
+                                        : with_zero_mean(FormulaCovariance::zero(sheet.graph, n)),
+                     additive);
+  return dynamics;
+}
+
+}  // namespace filterbench::equations
