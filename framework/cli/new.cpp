@@ -11,10 +11,15 @@
 namespace filterbench::host {
 namespace {
 
-constexpr const char* new_usage = R"(usage: filterbench new KIND NAME --out DIR
+constexpr const char* new_usage = R"(usage: filterbench new KIND NAME --out DIR [--template NAME]
 
 Writes a working plugin project, with a scenario, tests and a regression gate.
-KIND is system, filter, gain, measure or controller.
+KIND is system, filter, gain, measure or controller. A filter starts from one of these templates:
+
+  kalman    an extended Kalman filter (the default)
+  particle  an auxiliary particle filter
+  proposal  a particle filter with the optimal proposal
+  wrapper   a filter that exists already, with its own model
 
   filterbench new filter my-filter --out my-filter
   cmake -S my-filter -B my-filter/build && cmake --build my-filter/build
@@ -49,11 +54,22 @@ void check_request(const std::string& kind, const std::string& name, const std::
     throw BadInput(out.string() + ": is not empty; choose a new folder");
 }
 
+/// The folder that holds the plugin's source and scenario.
+std::string template_folder(const std::string& kind, const std::string& choice) {
+  if (choice.empty()) return kind;
+  if (kind != "filter") throw BadInput(fmt::format("a {} has only one template; leave out --template", kind));
+  const Words choices{"kalman", "particle", "proposal", "wrapper"};
+  if (std::ranges::count(choices, choice) == 0)
+    throw BadInput(fmt::format("there is no template '{}'; {}", choice, suggest(choice, choices)));
+  return choice == choices[0] ? kind : choice + "-" + kind;
+}
+
 }  // namespace
 
 int new_command(const Words& words) {
   Options options("options");
   add_option<std::string>(options, "out", "DIR", "a new or empty folder");
+  add_option<std::string>(options, "template", "NAME", "the filter to start from");
   const auto line = parse_command(words, new_usage, options);
   if (!line) return 0;
   const std::filesystem::path out = line->get<std::string>("out");
@@ -61,7 +77,8 @@ int new_command(const Words& words) {
   const std::string &kind = line->operands[0], &name = line->operands[1];
   check_request(kind, name, out);
 
-  for (const std::string& part : {std::string("project"), kind}) {
+  for (const std::string& part :
+       {std::string("project"), template_folder(kind, line->get<std::string>("template"))}) {
     const auto folder = installation() / "share" / "filterbench" / "templates" / part;
     for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {
       if (!file.is_regular_file()) continue;

@@ -33,9 +33,12 @@ void ClosedLoop::observe() {
   const Step step = world_->arrival();
   for (Follower& follower : followers_) {
     fill(follower.log_likelihood.block(), 0);
-    if (observation_.present.empty()) continue;
-    follower.filter->update(step, observation_, draws(follower, 2 * step.index + 1),
-                            follower.log_likelihood.block());
+    if (observation_.present.empty()) {
+      std::ignore = follower.filter->belief();  // a prediction that it has put off is on its own clock
+    } else {
+      follower.filter->update(step, observation_, draws(follower, 2 * step.index + 1),
+                              follower.log_likelihood.block());
+    }
     stopwatch.lap(follower.part);
   }
 }

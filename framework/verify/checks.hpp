@@ -27,6 +27,11 @@ std::vector<Check> problem_checks(const PluginSpec& spec);
 std::vector<Check> measure_checks(const PluginSpec& spec);
 std::vector<Check> controller_checks(const PluginSpec& spec);
 
+struct Cell;
+
+/// Of a cell's filter on the cell's own system. They refer to the cell.
+std::vector<Check> scenario_checks(const Cell& cell);
+
 template <class... Values>
 void demand(bool holds, fmt::format_string<Values...> complaint, Values&&... values) {
   if (!holds) throw std::runtime_error(fmt::format(complaint, std::forward<Values>(values)...));

@@ -18,6 +18,11 @@ Script angle_course() {
           {{pi}}, {{pi + 0.5}, 1, 0.4},  {{pi + 0.7}, 1, 0.3}};
 }
 
+/// So small that rotations are nearly vectors.
+constexpr double turn = 1e-3;
+
+Script attitude_course() { return {{{0.9 * turn, -0.6 * turn, turn}}, {{-turn, 0.7 * turn, -0.8 * turn}}}; }
+
 FixtureModel angle_model() {
   FixtureModel model = FixtureModel::scalar();
   model.q *= 0.02, model.r *= 0.06, model.covariance *= 0.05;
@@ -28,21 +33,20 @@ FixtureModel angle_model() {
 
 /// Replicas with the same observations show whether a filter is random. If so, their mean must be near the
 /// answer; if not, a mixture must have it to round-off.
-void demand_kalman(const PluginSpec& spec, const FixtureModel& model, const Script& script) {
-  const Fixture fixture(model);
+void demand_kalman(Trial& trial, const FixtureModel& model, const Script& script) {
   const auto answers = kalman_answers(model, script);
-  Trial trial(spec, fixture);
-  trial.start(0, replicas);
+  trial.start(0, replicas + (model.has_gaps ? 1 : 0));
   for (std::size_t k = 0; k < script.size(); ++k) {
     trial.take(script[k]);
-    std::vector<Estimate> found;
+    std::vector<FilterEstimate> found;
     for (int e = 0; e < replicas; ++e) found.push_back(trial.estimate(e));
     const bool is_random = !same_bits(trial.record(0), trial.record(1));
-    const double tolerance = is_random ? 0.15 : trial.filter().traits().form == Form::mixture ? 1e-6 : 0.02;
+    const bool is_exact = trial.filter().traits().form == Form::mixture && !model.origin;
+    const double tolerance = is_random ? 0.15 : is_exact ? 1e-6 : 0.02;
     const auto compare = [&](const std::string& what, double scale, Period period, auto value_of) {
       const double wanted = value_of(answers[k]);
       Numbers errors;
-      for (const Estimate& one : found) errors.push_back(wrap(value_of(one) - wanted, period));
+      for (const FilterEstimate& one : found) errors.push_back(wrap(value_of(one) - wanted, period));
       demand(are_finite(errors), "at step {}, the {} is not finite", k, what);
       const Tally error = Tally::of(errors);
       demand(abs(error.mean) <= tolerance * scale + std::min(4 * error.standard_error(), scale / 2),
@@ -51,16 +55,28 @@ void demand_kalman(const PluginSpec& spec, const FixtureModel& model, const Scri
     };
     const Eigen::VectorXd sd = answers[k].covariance.diagonal().cwiseSqrt();
     for (int i = 0; i < sd.size(); ++i) {
-      compare(fmt::format("mean of x{}", i + 1), sd[i], fixture.system->description().states.periods[i],
-              [&](const Estimate& of) { return of.mean[i]; });
+      compare(fmt::format("mean of x{}", i + 1), sd[i], i == 0 && model.first_is_angle ? 2 * pi : 0,
+              [&](const FilterEstimate& of) { return of.mean[i]; });
       for (int j = 0; j <= i; ++j) {
         compare(i == j ? fmt::format("variance of x{}", i + 1) : "covariance", sd[i] * sd[j], 0,
-                [&](const Estimate& of) { return of.covariance(i, j); });
+                [&](const FilterEstimate& of) { return of.covariance(i, j); });
       }
     }
     if (trial.filter().traits().gives_likelihood)
-      compare("log-likelihood", 1, 0, [](const Estimate& of) { return of.log_likelihood; });
+      compare("log-likelihood", 1, 0, [](const FilterEstimate& of) { return of.log_likelihood; });
   }
+}
+
+void demand_kalman(const PluginSpec& spec, const FixtureModel& model, const Script& script) {
+  const Fixture fixture(model);
+  Trial trial(spec, fixture);
+  trial.inspects_predictions = true;
+  const FilterTraits traits = trial.filter().traits();
+  if ((model.noise_varies || model.has_gaps || model.origin) && !traits.any_model)
+    throw Inapplicable{"it does not set FilterTraits::any_model"};
+  demand_kalman(trial, model, script);
+  trial.inspects_predictions = false;
+  if (traits.plain) demand_kalman(trial, model, script);  // now it may look ahead
 }
 
 void demand_survival(const PluginSpec& spec, const FixtureModel& model, const Script& script) {
@@ -198,13 +214,12 @@ std::vector<Check> filter_checks(const PluginSpec& spec) {
   };
   const auto repeats = [&](void (Repeats::*check)()) { return [=, &spec] { (Repeats(spec).*check)(); }; };
   FixtureModel still = FixtureModel::planar(), singular = still, sharp = FixtureModel::scalar(),
-               sharp_pair = still;
+               sharp_pair = still, varying = still, gappy = still;
+  varying.noise_varies = gappy.has_gaps = true;
   still.q *= 0;
   singular.q = Eigen::MatrixXd{{0.1, 0.2}, {0.2, 0.4}};
   for (FixtureModel* model : {&sharp, &sharp_pair}) model->r *= 1e-16, model->covariance *= 1e12;
-  const char* shared_state =
-      "state shared between episodes or instances: a static or global variable, something that start() does "
-      "not reset, or random numbers from another source than the one passed in";
+
   const char* definiteness =
       "the covariance loses definiteness, or a singular one is inverted; use Joseph's form, and LDLT in "
       "place of LLT";
@@ -218,12 +233,19 @@ std::vector<Check> filter_checks(const PluginSpec& spec) {
       {"missing channels", "it uses channels that are not present, or the wrong rows of R",
        kalman(FixtureModel::planar(),
               {{{gap, gap}}, {{gap, 0.7}}, {{1.2, gap}}, {{gap, gap}}, {{0.3, 0.4}}})},
+      {"channels that only some episodes get", "it uses a NaN that marks a gap; see Observation::of_episode",
+       kalman(gappy, {{{gap, 0.7}}, {{gap, gap}}, {{1.2, gap}}})},
+      {"noise that depends on the control",
+       "it keeps Q or R from another step, or uses only their constant part",
+       kalman(varying, {{{gap, gap}}, {{1.4, 0.7}, 1, 1}, {{0.1, -0.9}, 1, -0.5}})},
       {"uneven intervals", "the process noise is left out, or is not taken for each step's own dt",
        kalman(FixtureModel::scalar(), {{{0.5}}, {{0.9}, 0.1}, {{0.2}, 0}, {{2}, 4.9}})},
       {"no process noise", definiteness, kalman(still, planar_script())},
       {"singular process noise", definiteness, kalman(singular, planar_script())},
       {"an angle that crosses ±π", "a residual, difference or mean of an angle is not wrapped",
        kalman(angle_model(), angle_course())},
+      {"a rotation that crosses a half turn", "rotations are added, subtracted or averaged as vectors",
+       kalman(FixtureModel::attitude(turn), attitude_course())},
       {"R = 1e-16 under a prior of 1e12", definiteness,
        [=, &spec] {
          demand_survival(spec, sharp, {{{3}}, {{4}}, {{3.5}}});

@@ -20,6 +20,18 @@ class FixtureSystem : public Model<FixtureSystem> {
     return zero_mean(plain_matrix(dt * model_.q));
   }
 
+  [[nodiscard]] CovarianceMap process_covariance() const override {
+    return {.map = model_.noise_varies ? Model::process_covariance().map : nullptr,
+            .depends_on_state = false};
+  }
+  [[nodiscard]] CovarianceMap observation_covariance() const override { return process_covariance(); }
+
+  template <class T>
+  void process_variances(const Point<T>& at, std::span<T> variances) const {
+    std::ranges::fill(variances, T(0.0));
+    variances[0] = square(at.u[0]);
+  }
+
   template <class T>
   void next(const Point<T>& at, std::span<T> x) const {
     for (int i = 0; i < std::ssize(x); ++i) x[i] = row_times(model_.f, i, at.x) + model_.bend * sin(at.x[i]);
@@ -29,7 +41,11 @@ class FixtureSystem : public Model<FixtureSystem> {
 
   template <class T>
   void observe(const Point<T>& at, std::span<T> y) const {
-    for (int i = 0; i < std::ssize(y); ++i) y[i] = row_times(model_.h, i, at.x) + model_.bend * sin(at.x[0]);
+    Vector3<T> turn;
+    if (const auto& origin = model_.origin)
+      turn = rotation_minus(three_of(at.x, 0), {T((*origin)[0]), T((*origin)[1]), T((*origin)[2])});
+    const std::span<const T> x = model_.origin ? turn : at.x;
+    for (int i = 0; i < std::ssize(y); ++i) y[i] = row_times(model_.h, i, x) + model_.bend * sin(x[0]);
     y[0] = wrap(y[0], description().channels.periods[0]);
   }
 
@@ -53,6 +69,11 @@ class FixtureSystem : public Model<FixtureSystem> {
         .observation_noise = zero_mean(plain_matrix(model.r))};
     if (!model.steered) description.controls = {}, description.bound = {}, description.known = {};
     if (model.first_is_angle) description.states.periods[0] = description.channels.periods[0] = 2 * pi;
+    if (model.has_gaps) description.detection_probability = 0.5;
+    if (model.origin) {
+      description.states.rotations = {0};
+      description.prior[0].mean.assign(model.origin->begin(), model.origin->end());
+    }
     return description;
   }
 
@@ -75,6 +96,16 @@ FixtureModel FixtureModel::planar(double bend) {
           Eigen::Vector2d(0.5, -0.5),
           MatrixXd{{1, 0.4}, {0.4, 0.8}},
           bend};
+}
+
+FixtureModel FixtureModel::attitude(double scale) {
+  using Eigen::MatrixXd;
+  const MatrixXd one = MatrixXd::Identity(3, 3), spread{{1, 0.4, 0}, {0.4, 0.8, -0.2}, {0, -0.2, 0.5}};
+  const double variance = scale * scale;
+  FixtureModel model{
+      one, one, 0.3 * variance * spread, variance * one, Eigen::Vector3d::Zero(), variance * spread};
+  model.origin = scaled(pi - 0.2 * scale, Vector3<double>{0.6, -0.48, 0.64});
+  return model;
 }
 
 Fixture::Fixture(const FixtureModel& model) : system(std::make_unique<FixtureSystem>(model)) {

@@ -14,11 +14,17 @@ struct FixtureModel {
   double bend = 0;
   bool steered = true;          ///< it has the control and the known input
   bool first_is_angle = false;  ///< the first state and the first channel, which f and h then wrap
+  bool noise_varies = false;    ///< u^2 is added to the first variance of Q, and of R
+  bool has_gaps = false;        ///< episodes may differ in which channels report
+  /// If there is one, the state is a rotation, and x stands for its deviation from this. F must be I.
+  std::optional<Vector3<double>> origin{};
 
   /// F = H = Q = R = 1, with a standard normal prior.
   static FixtureModel scalar();
   /// Position and velocity, with two correlated channels.
   static FixtureModel planar(double bend = 0);
+  /// A rotation that wanders by about `scale` around a half turn, where its rotation vector changes sign.
+  static FixtureModel attitude(double scale);
 };
 
 struct Fixture {

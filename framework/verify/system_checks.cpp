@@ -38,19 +38,75 @@ void demand_description(const System& system) {
       "the observation noise is singular");
 }
 
-/// f or h at points drawn from the prior.
+/// A disturbance's draws from one stream, which are a plain function of the state.
+class FixedDraws final : public Map {
+ public:
+  explicit FixedDraws(const Disturbance* disturbance) : disturbance_(disturbance) {}
+
+  void evaluate(const Step& step, ConstBlock x, Block value, Block /*jacobian*/) const override {
+    Random random(2);
+    disturbance_->draw(step, x, random, value);
+  }
+
+  void pull_back(const Step& step, ConstBlock x, Block value, Block /*jacobian*/) const override {
+    Random random(2);
+    disturbance_->pull_back(step, x, random, value);
+  }
+
+ private:
+  const Disturbance* disturbance_;
+};
+
+struct NamedMap {
+  std::string name;
+  std::shared_ptr<const Map> map;
+  Space outputs;
+  bool has_jacobian = false;
+  CovarianceMap covariance{};  ///< if it is one
+};
+
+std::vector<NamedMap> maps_of(const std::shared_ptr<const System>& system) {
+  demand_description(*system);
+  const Space &states = system->description().states, &channels = system->description().channels;
+  std::vector<NamedMap> maps{{"f", {system, &system->transition()}, states, true},
+                             {"h", {system, &system->observation()}, channels, true}};
+  const auto add_covariance = [&](const char* name, CovarianceMap covariance, const Space& space) {
+    if (covariance.map == nullptr) return;
+    maps.push_back({name,
+                    {system, covariance.map},
+                    Space::numbered("entry ", count_of(covariance.entries, space.size())),
+                    false,
+                    covariance});
+  };
+  add_covariance("Q", system->process_covariance(), states);
+  add_covariance("R", system->observation_covariance(), channels);
+  if (const Disturbance* disturbance = system->disturbance()) {
+    maps.push_back({"the disturbance", std::make_shared<FixedDraws>(disturbance), states});
+    add_covariance("the disturbance's covariance", disturbance->covariance(), states);
+  }
+  return maps;
+}
+
+/// One of a system's maps, at points drawn from the prior.
 class Probe {
  public:
   static constexpr int points = 21;
 
-  Probe(const System& system, bool observing)
-      : name(observing ? "h" : "f"),
-        map_(observing ? system.observation() : system.transition()),
+  Probe(const System& system, const NamedMap& probed)
+      : name(probed.name),
+        probed_(probed),
+        map_(*probed.map),
         system_(system.description()),
-        outputs_(observing ? system_.channels : system_.states) {
-    demand_description(system);
+        outputs_(probed.outputs) {
     Random random(1);
     Sampler().draw_prior(system_, random, x.shape(system_.states.size(), points));
+    // A sharp prior at a half turn would put every difference across the jump of the rotation vector.
+    for (const int first : system_.states.rotations) {
+      sweep(points, [&](Cursor at) {
+        store_rows(at, x.block().row_range(first, 3), Size<3>{},
+                   rotation_plus<Pack>(load_three(at, x.block(), first), {0.05, -0.03, 0.02}));
+      });
+    }
     system.known_inputs(1, random, known_.shape(static_cast<int>(system_.known.size()), points));
     random.uniform(controls_.shape(system_.controls.size(), points));
     const Block u = controls_.block();
@@ -66,19 +122,26 @@ class Probe {
     return numbers_of(value_.block(), column);
   }
 
+  /// Empty if the map has none. It renews the values too.
   Numbers jacobian(int column = 0) {
     map_.evaluate(step_, x.block(), value_.shape(outputs_.size(), points),
-                  jacobian_.shape(outputs_.size() * x.block().rows, points));
+                  jacobian_.shape(probed_.has_jacobian ? outputs_.size() * x.block().rows : 0, points));
     return numbers_of(jacobian_.block(), column);
   }
 
-  /// The values with one coordinate moved, as near as can be to `near` where they are angles.
+  /// The values with one coordinate moved, as near as can be to `near` where they are angles or rotations.
   Numbers values_at(int state, double position, const Numbers& near) {
     const double original = std::exchange(x.block()(state, 0), position);
     Numbers moved = values();
     x.block()(state, 0) = original;
     for (int i = 0; i < outputs_.size(); ++i)
       moved[i] = near[i] + wrap(moved[i] - near[i], outputs_.periods[i]);
+    for (const int first : outputs_.rotations) {
+      const Vector3<double> turn = three_of(moved, first);
+      const double angle = std::sqrt(dot(turn, turn));
+      if (angle > pi / 2 && dot(turn, three_of(near, first)) < 0)
+        std::ranges::copy(scaled(1 - 2 * pi / angle, turn), &moved[first]);
+    }
     return moved;
   }
 
@@ -92,7 +155,7 @@ class Probe {
     const int n = system_.states.size();
     const Numbers slopes = jacobian(), centre = numbers_of(value_.block(), 0);
     Buffer input(1, 1);
-    for (int j = 0; j < n; ++j) {
+    for (int j = 0; j < n && probed_.has_jacobian; ++j) {
       input.block()(0, 0) = x.block()(j, 0);
       for (int i = 0; i < outputs_.size(); ++i) {
         const Block tracked = input.tracked();
@@ -114,7 +177,25 @@ class Probe {
     demand_gradient("the state in " + name, input, 0, cost);
     Block controls = controls_.block();
     controls.adjoint = step_.controls.adjoint;
-    demand_gradient("the control", controls, 0, cost);
+    demand_gradient("the control in " + name, controls, 0, cost);
+  }
+
+  void demand_covariance() {
+    if (probed_.covariance.map == nullptr) return;
+    const Numbers first = values();
+    for (int column = 0; column < points; ++column) {
+      const Numbers entries = values(column);
+      const bool is_dense = probed_.covariance.entries == Entries::all;
+      const auto n = static_cast<int>(is_dense ? std::sqrt(2 * entries.size()) : entries.size());
+      Covariance covariance = Covariance::scalar(n, 0);
+      for_each_entry(n, probed_.covariance.entries,
+                     [&](int row, int i, int j) { covariance(i, j) = covariance(j, i) = entries[row]; });
+      demand_distribution(zero_mean(covariance), n, ("varying part of " + name).c_str());
+    }
+    for (int j = 0; j < x.block().rows && !probed_.covariance.depends_on_state; ++j) {
+      demand(same_bits(first, values_at(j, x.block()(j, 1) + 0.1, first)),
+             "{} depends on {}, though depends_on_state is false", name, system_.states.names[j]);
+    }
   }
 
   void demand_periods() {
@@ -152,6 +233,7 @@ class Probe {
   Buffer x;
 
  private:
+  const NamedMap& probed_;
   const Map& map_;
   const Description& system_;
   const Space& outputs_;
@@ -162,19 +244,23 @@ class Probe {
 }  // namespace
 
 std::vector<Check> system_checks(const PluginSpec& spec) {
-  const auto both = [&](void (Probe::*check)()) {
+  const auto each_map = [&](void (Probe::*check)()) {
     return [=, &spec] {
-      const auto system = build_or_skip<System>(spec, {});
-      for (const bool observing : {false, true}) (Probe(*system, observing).*check)();
+      const std::shared_ptr system = build_or_skip<System>(spec, {});
+      for (const NamedMap& map : maps_of(system)) (Probe(*system, map).*check)();
     };
   };
   const auto threads = [&] {
-    const auto system = build_or_skip<System>(spec, {});
+    const std::shared_ptr system = build_or_skip<System>(spec, {});
+    const std::vector<NamedMap> maps = maps_of(system);
     demand_thread_safety([&] {
       Numbers all;
-      for (int round = 0; round < 200; ++round)
-        std::ranges::copy(Probe(*system, round % 2 == 1).jacobian(round % Probe::points),
-                          std::back_inserter(all));
+      for (int round = 0; round < 200; ++round) {
+        Probe probe(*system, maps[round % maps.size()]);
+        for (const Numbers& part :
+             {probe.jacobian(round % Probe::points), probe.values(round % Probe::points)})
+          all.insert(all.end(), part.begin(), part.end());
+      }
       return all;
     });
   };
@@ -182,17 +268,20 @@ std::vector<Check> system_checks(const PluginSpec& spec) {
       {"the description", "sizes or distributions do not match the states and channels",
        [&] { demand_description(*build_or_skip<System>(spec, {})); }},
       {"finite values", "a division by zero, or the log or root of a negative number",
-       both(&Probe::demand_finite)},
+       each_map(&Probe::demand_finite)},
       {"Jacobians", "a value passes through plain(), which drops its derivative",
-       both(&Probe::demand_jacobian)},
+       each_map(&Probe::demand_jacobian)},
       {"second derivatives", "a value passes through plain(), which drops its derivative",
-       both(&Probe::demand_pull_back)},
+       each_map(&Probe::demand_pull_back)},
+      {"noise that varies",
+       "a variance is negative, or the entries are not in the order of a packed triangle",
+       each_map(&Probe::demand_covariance)},
       {"angles", "an angle is declared with the wrong period, or an output that is an angle is not declared",
-       both(&Probe::demand_periods)},
+       each_map(&Probe::demand_periods)},
       {"removable singularities", "0/0, as in sin(w)/w; use sinc, or select a series near 0",
-       both(&Probe::demand_limits)},
+       each_map(&Probe::demand_limits)},
       {"points are independent", "it branches with any() or all(); use select",
-       both(&Probe::demand_independence)},
+       each_map(&Probe::demand_independence)},
       {"threads", "it writes to a member or a global, but all threads share a system", threads}};
 }
 

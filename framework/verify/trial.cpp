@@ -42,86 +42,118 @@ std::string flaw_of(const Belief& belief, int episode, int states) {
 
 }  // namespace
 
-Trial::Trial(const PluginSpec& filter, const Fixture& fixture)
-    : system_(fixture.system->description()), filter_(build_or_skip<Filter>(filter, fixture.setting)) {}
-
-void Trial::start(int first_episode, int episodes, double spread, int poisoned) {
-  first_episode_ = first_episode, episodes_ = episodes, spread_ = spread, poisoned_ = poisoned;
-  index_ = 0, time_ = 0;
-  fill(known_.shape(1, episodes), 0);
-  if (poisoned >= 0) known_.block()(0, poisoned) = not_a_number;
-  filter_->start(episodes, Random(1).at(first_episode, 0));
-  demand_valid_belief("the start");
-}
-
-void Trial::take(const ScriptedStep& scripted) {
-  if (index_ > 0) {
-    fill(controls_.shape(1, episodes_), scripted.control);
-    filter_->predict({index_ - 1, time_, scripted.dt, controls_.block(), known_.block()},
-                     Random(1).at(first_episode_, 2 * index_));
-    time_ += scripted.dt;
-    demand_valid_belief("the prediction");
+FilterEstimate estimate_of(const Belief& belief, int episode, const Description& system,
+                           double log_likelihood) {
+  const int n = system.states.size();
+  Belief own = belief;
+  Points cloud;
+  if (belief.form != Form::mixture) {
+    cloud = belief.points[std::exchange(episode, 0)];
+    own = {belief.form, 1, {}, {&cloud, 1}};
   }
-  fill(log_likelihood_.shape(1, episodes_), 0);
-  const Block y = y_.shape(system_.channels.size(), episodes_);
-  for (int c = 0; c < y.rows; ++c) {
-    for (int e = 0; e < padded(episodes_); ++e)
-      y(c, e) = wrap(scripted.y[c] + spread_ * (first_episode_ + e), system_.channels.periods[c]);
+  Buffer origin(n, 1), deviations, mean(n, own.episodes), covariance(triangle(n), own.episodes);
+  if (system.states.is_curved()) {
+    for (int i = 0; i < n; ++i) fill(origin.block().row_range(i, 1), system.prior[0].mean[i]);
+    if (belief.form == Form::mixture) own.mixture.data = deviations.assign(belief.mixture.data);
+    const Block x = belief.form == Form::mixture ? own.mixture.means() : deviations.assign(cloud.x);
+    system.states.minus(x, origin.block(), x);
+    cloud.x = x;
   }
-  if (const std::vector<int> present = channels_present(scripted); !present.empty()) {
-    filter_->update({index_, time_, scripted.dt, {}, known_.block()}, {y, present},
-                    Random(1).at(first_episode_, 2 * index_ + 1), log_likelihood_.block());
-    demand_valid_belief("the update");
-  }
-  ++index_;
-}
-
-void Trial::demand_valid_belief(const char* stage) const {
-  const Belief belief = filter_->belief();
-  demand(belief.episodes == episodes_ && belief.form == filter_->traits().form,
-         "after {}, the belief has another form or number of episodes than it should", stage);
-  for (int e = 0; e < episodes_; ++e) {
-    const std::string flaw = e == poisoned_ ? "" : flaw_of(belief, e, system_.states.size());
-    demand(flaw.empty(), "after {} of step {}, the belief {}", stage, index_, flaw);
-  }
-}
-
-Estimate Trial::estimate(int episode) const {
-  const int n = system_.states.size();
-  Buffer mean(n, episodes_), covariance(triangle(n), episodes_);
-  means(filter_->belief(), system_.states.periods, mean.block());
-  covariances(filter_->belief(), system_.states.periods, mean.block(), Entries::all, covariance.block());
-  Estimate found{as_matrix(mean.block()).col(episode), Eigen::MatrixXd(n, n),
-                 log_likelihood_.block()(0, episode)};
+  means(own, system.states.periods, mean.block());
+  covariances(own, system.states.periods, mean.block(), Entries::all, covariance.block());
+  FilterEstimate found{as_matrix(mean.block()).col(episode), Eigen::MatrixXd(n, n), log_likelihood};
   for_each_entry(n, Entries::all, [&](int row, int i, int j) {
     found.covariance(i, j) = found.covariance(j, i) = covariance.block()(row, episode);
   });
   return found;
 }
 
-Numbers Trial::record(int episode) const {
-  const Estimate found = estimate(episode);
-  Numbers numbers(found.mean.begin(), found.mean.end());
-  numbers.insert(numbers.end(), found.covariance.data(), found.covariance.data() + found.covariance.size());
-  numbers.push_back(found.log_likelihood);
+Numbers numbers_of(const FilterEstimate& estimate) {
+  Numbers numbers(estimate.mean.begin(), estimate.mean.end());
+  for (const double entry : estimate.covariance.reshaped()) numbers.push_back(entry);
+  numbers.push_back(estimate.log_likelihood);
   return numbers;
 }
 
-std::vector<Estimate> kalman_answers(const FixtureModel& model, const Script& script) {
+void demand_valid_belief(Filter& filter, int episodes, int states, const std::string& when, int excused) {
+  const Belief belief = filter.belief();
+  demand(belief.episodes == episodes && belief.form == filter.traits().form,
+         "{}, the belief has another form or number of episodes than it should", when);
+  for (int e = 0; e < episodes; ++e) {
+    const std::string flaw = e == excused ? "" : flaw_of(belief, e, states);
+    demand(flaw.empty(), "{}, the belief {}", when, flaw);
+  }
+}
+
+Trial::Trial(const PluginSpec& filter, const Fixture& fixture)
+    : system_(fixture.system->description()),
+      has_gaps_(fixture.system->has_gaps()),
+      filter_(build_or_skip<Filter>(filter, fixture.setting)) {}
+
+void Trial::start(int first_episode, int episodes, double spread, int poisoned) {
+  first_episode_ = first_episode, episodes_ = episodes, spread_ = spread, poisoned_ = poisoned;
+  index_ = 0, time_ = 0;
+  fill(known_.shape(1, episodes), 0);
+  fill(controls_.shape(1, episodes), 0);
+  if (poisoned >= 0) known_.block()(0, poisoned) = not_a_number;
+  filter_->start(episodes, Random(1).at(first_episode, 0));
+  inspect("the start");
+}
+
+void Trial::take(const ScriptedStep& scripted) {
+  const std::vector<int> present = has_gaps_ ? indices(system_.channels.size()) : channels_present(scripted);
+  if (index_ > 0) {
+    fill(controls_.block(), scripted.control);
+    filter_->predict({index_ - 1, time_, scripted.dt, controls_.block(), known_.block()},
+                     Random(1).at(first_episode_, 2 * index_));
+    time_ += scripted.dt;
+    if (inspects_predictions || present.empty()) inspect("the prediction");
+  }
+  fill(log_likelihood_.shape(1, episodes_), 0);
+  const Block y = y_.shape(system_.channels.size(), episodes_);
+  for (int c = 0; c < y.rows; ++c) {
+    for (int e = 0; e < padded(episodes_); ++e)
+      y(c, e) = wrap(scripted.y[c] + spread_ * (first_episode_ + e), system_.channels.periods[c]);
+    if (has_gaps_ && std::isnan(scripted.y[c])) y(c, episodes_ - 1) = 0;
+  }
+  if (!present.empty()) {
+    filter_->update({index_, time_, scripted.dt, controls_.block(), known_.block()}, {y, present, has_gaps_},
+                    Random(1).at(first_episode_, 2 * index_ + 1), log_likelihood_.block());
+    inspect("the update");
+  }
+  ++index_;
+}
+
+void Trial::inspect(const char* stage) const {
+  demand_valid_belief(*filter_, episodes_, system_.states.size(),
+                      fmt::format("after {} of step {}", stage, index_), poisoned_);
+}
+
+FilterEstimate Trial::estimate(int episode) const {
+  return estimate_of(filter_->belief(), episode, system_, log_likelihood_.block()(0, episode));
+}
+
+Numbers Trial::record(int episode) const { return numbers_of(estimate(episode)); }
+
+std::vector<FilterEstimate> kalman_answers(const FixtureModel& model, const Script& script) {
   using Eigen::MatrixXd;
-  std::vector<Estimate> answers;
+  std::vector<FilterEstimate> answers;
   MatrixXd mean = model.mean, covariance = model.covariance;
   for (const ScriptedStep& scripted : script) {
+    const double added = model.noise_varies ? square(scripted.control) : 0;
+    MatrixXd r = model.r;
+    r(0, 0) += added;
     if (!answers.empty()) {
       mean = model.f.lazyProduct(mean).eval();
       mean(0, 0) += scripted.control;
       covariance =
           model.f.lazyProduct(covariance.lazyProduct(model.f.transpose()).eval()) + scripted.dt * model.q;
+      covariance(0, 0) += added;
     }
     double log_likelihood = 0;
     if (const std::vector<int> present = channels_present(scripted); !present.empty()) {
       const MatrixXd h = model.h(present, Eigen::all), cross = covariance.lazyProduct(h.transpose());
-      const MatrixXd spread = h.lazyProduct(cross) + model.r(present, present), inverse = spread.inverse(),
+      const MatrixXd spread = h.lazyProduct(cross) + r(present, present), inverse = spread.inverse(),
                      gain = cross.lazyProduct(inverse);
       const MatrixXd residual =
           Eigen::Map<const Eigen::VectorXd>(scripted.y.data(), std::ssize(scripted.y))(present) -

@@ -1,10 +1,10 @@
 #include "filterbench/belief/moments.hpp"
 #include "filterbench/belief/selection.hpp"
 #include "filterbench/belief/weights.hpp"
+#include "filterbench/resampling.hpp"
 #include "filters.hpp"
 #include "particles/particle_filter.hpp"
 #include "particles/regularisation.hpp"
-#include "particles/resampling.hpp"
 
 namespace filterbench {
 namespace {

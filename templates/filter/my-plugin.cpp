@@ -7,6 +7,8 @@ using namespace filterbench;
 
 class MyPlugin {
  public:
+  static constexpr bool on_rotations = true;  // since it moves its mean with `plus`
+
   static Declaration declare() {
     return {"my-plugin",
             "An extended Kalman filter",
@@ -31,7 +33,7 @@ class MyPlugin {
     const VectorXd residual = episode.residual(predicted);
     const Eigen::LDLT<MatrixXd> spread(h * p * h.transpose() + r);
     const MatrixXd gain = spread.solve(h * p).transpose();
-    belief_.mean += gain * residual;
+    belief_.mean = episode.plus(std::move(belief_.mean), gain * residual);
 
     // Joseph's form, which round-off cannot make indefinite.
     const MatrixXd kept = MatrixXd::Identity(p.rows(), p.cols()) - gain * h;

@@ -20,5 +20,9 @@ add_custom_target(program ALL
 
 enable_testing()
 add_test(NAME verify COMMAND filterbench::filterbench verify $<TARGET_FILE:plugin>)
+# A filter with a fixed model refuses the systems of that test, and is checked on its own.
+set_tests_properties(verify PROPERTIES SKIP_REGULAR_EXPRESSION "nothing could be checked")
+add_test(NAME verify-scenario COMMAND filterbench::filterbench verify $<TARGET_FILE:plugin>
+  --scenario ${PROJECT_SOURCE_DIR}/scenario.json)
 add_test(NAME scenario COMMAND filterbench::filterbench run ${PROJECT_SOURCE_DIR}/scenario.json
   --plugins $<TARGET_FILE:plugin> --out run --fresh)

@@ -14,6 +14,11 @@ for kind in system filter gain measure controller; do
   grep -q fresh-$kind "a $kind/baseline/summary.csv"
 done
 
+# The two particle templates are built once, with the test plugins, and sdk/episode verifies and runs them.
+"$filterbench" new filter tracker --template wrapper --out wrapper
+wrapper/gate.sh renew
+grep -q 'filter tracker on cart' wrapper/build/Testing/Temporary/LastTest.log
+
 sed -i 's/"inflation", Type::number, "1"/"inflation", Type::number, "1.5"/' "a filter/fresh-filter.cpp"
 cmake --build "a filter/build"
 "$filterbench" run "a filter/scenario.json" --plugins "a filter/build" --out spoilt --no-report --set '/expect=[]'

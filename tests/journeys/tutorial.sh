@@ -12,5 +12,5 @@ awk '/^```sh/ { inside = 1; next }
      /^```/ { if (inside == 2) print "END"; inside = 0 }
      inside' "$page" >steps.sh
 bash -eu steps.sh | tee output.txt
-grep -q '^14 passed, 0 failed' output.txt
+grep -q '^16 passed, 0 failed' output.txt
 grep -q 'iekf.* wins' output.txt

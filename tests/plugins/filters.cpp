@@ -4,7 +4,7 @@
 #include <random>
 
 #include "filterbench/eigen.hpp"
-#include "filters/particles/resampling.hpp"
+#include "filterbench/resampling.hpp"
 #include "support/checks.hpp"
 
 namespace filterbench::testing {

@@ -1,6 +1,8 @@
+#include <boost/algorithm/string/replace.hpp>
 #include <set>
 
-#include "support/checks.hpp"
+#include "support/estimators.hpp"
+#include "support/program.hpp"
 
 namespace filterbench::testing {
 namespace {
@@ -24,6 +26,60 @@ TEST_CASE("process_covariance is Q in an update too, and a filter that draws is 
       "y\n1\n2\n");
   CHECK(run.mean("plain-probe", "covariance-trace", "time") == 3);
   CHECK(run.cells[0].episodes == 10);
+}
+
+TEST_CASE("the particle templates agree with the grid, and meet the expectations of their own scenarios") {
+  for (const std::string name : {"particle", "proposal"}) {
+    const Scratch scratch;
+    const std::string text = bytes_of(SOURCE_DIR "/templates/" + name + "-filter/scenario.json");
+    scratch.write("s.json",
+                  boost::replace_all_copy(text, "my-plugin",
+                                          name == "particle" ? "plain-auxiliary" : "plain-proposal"));
+    const Execution run =
+        execute(scratch, "run s.json --out out --no-report" + with_library("plain_filters"));
+    INFO(run.out, run.errors);
+    CHECK(run.status == 0);
+  }
+}
+
+TEST_CASE("the templates pass verify, on varying noise, gaps and rotations too") {
+  const Scratch scratch;
+  for (const std::string filter : {"kalman", "auxiliary", "proposal"})
+    CHECK_CONTAINS(execute(scratch, "verify '" BINARY_DIR "/lib/plain_filters' --with plain-" + filter).out,
+                   "17 passed, 0 failed");
+}
+
+TEST_CASE("a plain filter gets noise that depends on the state at its mean, or else at each particle") {
+  const Run run(R"({"episodes": 24, "systems": ["restless"], "measures": ["mse", "log-likelihood"],
+      "filters": ["ekf", "plain-kalman", {"type": "bootstrap", "particles": 20000}, "plain-auxiliary", "plain-proposal"]})"_j);
+  for (const char* measure : {"mse", "log-likelihood"})
+    CHECK_NEAR(run.mean("plain-kalman", measure), run.mean("ekf", measure), 1e-10);
+  for (const char* filter : {"plain-auxiliary", "plain-proposal"})
+    CHECK_NEAR(run.mean(filter, "log-likelihood"), run.mean("bootstrap", "log-likelihood"), 0.15);
+}
+
+TEST_CASE("a plain filter that asks for what its system lacks is refused before the run") {
+  CHECK_CONTAINS(refusal(R"({"systems": ["stochastic-volatility"], "filters": ["plain-kalman"]})"_j),
+                 "plain-kalman needs observations of the form h(x) plus noise");
+  CHECK_CONTAINS(
+      refusal(
+          R"({"systems": ["restless"], "filters": [{"type": "plain-particles", "mistake": "covariance"}]})"_j),
+      "a noise that differs from particle to particle");
+  CHECK_CONTAINS(refusal(R"({"systems": ["restless"], "filters": ["plain-probe"]})"_j),
+                 "before the first stage that has it");
+}
+
+TEST_CASE("a filter that looks ahead sees the observation of the next update, and no other") {
+  DrivenFilter seer(scalar_system({{"R", 4}}), "plain-seer");
+  CHECK_NEAR(seer.update({1}), 4, 0.2);  // no prediction leads to the first
+  seer.predict();
+  seer.update({10});
+  seer.predict(), seer.predict();
+  seer.update({100});
+  seer.predict();
+  CHECK(seer.belief().mixture.factors()(0, 0) == 3);
+  seer.update({1000});  // too late, since the belief has been seen
+  CHECK(seer.belief().mixture.means()(0, 0) == 110);
 }
 
 TEST_CASE("a fork is not an episode's stream") {

@@ -27,6 +27,7 @@ struct BareEpisode {
   [[nodiscard]] const MatrixXd& process_covariance() const { return q; }
   [[nodiscard]] const MatrixXd& observation_covariance() const { return r; }
   [[nodiscard]] VectorXd residual(const VectorXd& predicted) const { return y - predicted; }
+  static VectorXd plus(VectorXd x, const VectorXd& deviation) { return x += deviation, x; }
 };
 
 }  // namespace

@@ -5,156 +5,184 @@
 //     explicit Mine(const Arguments&);  // each episode gets a copy of this object
 //     void start(Episode&);
 //     void predict(Episode&);
-//     double update(Episode&);          // returns log p(y | the past); or void
+//     double update(Episode&);          // returns log p(y | the past); or void. Only if a channel reports
 //     const Normal& belief() const;     // or a std::vector<Normal>, or Particles
 //   };
 //
 //   FILTERBENCH_LIBRARY(plugin<Batched<Mine>>())
 //
+// To look at the coming observation, write `void predict(Episode&, Episode* coming)`. `coming` answers as the
+// episode will in `update`, and that update follows before anybody sees the belief. It is null if there is
+// nothing to see.
+//
 // A filter of `Particles` takes its noises from `draw_transition` and `log_observation_density`, which are
-// right for a mixture too. If it means to use only their covariances, as an ensemble Kalman filter does, it
-// says so with `static constexpr bool assumes_gaussian_noise = true`.
+// right for every noise. If it means to use only one covariance for all its particles, as an ensemble Kalman
+// filter does, it says so with `static constexpr bool assumes_gaussian_noise = true`.
+//
+// Rotations do not add as vectors do. A filter that moves, subtracts and averages states only through its
+// episode is right on them, and says so with `static constexpr bool on_rotations = true`.
 #pragma once
 
-#include <Eigen/Cholesky>
-
 #include "filterbench/episode.hpp"
+#include "filterbench/episode/gathered_belief.hpp"
+#include "filterbench/history.hpp"
 #include "filterbench/plugin.hpp"
 
 namespace filterbench {
-
-/// The log density at `residual` of a normal of mean 0, given the factors of its covariance.
-inline double log_normal_density(const VectorXd& residual, const Eigen::LDLT<MatrixXd>& covariance) {
-  return -0.5 *
-         (residual.dot(covariance.solve(residual)) + (covariance.vectorD().array().log() + log_two_pi).sum());
-}
 
 template <class One>
 class Batched final : public Filter {
  public:
   static Declaration declare() { return One::declare(); }
 
-  explicit Batched(const Arguments& arguments) : prototype_(arguments), episode_(arguments.system()) {
-    arguments.require(arguments.system().sensor() == nullptr, "",
-                      "needs observations of the form h(x) plus noise");
-    episode_.offers_moments_ = !of_particles || requires { requires One::assumes_gaussian_noise; };
+  explicit Batched(const Arguments& arguments)
+      : prototype_(arguments),
+        episode_(arguments.system(), assumes_gaussian_noise),
+        coming_(arguments.system(), assumes_gaussian_noise),
+        gathered_(arguments.system().description().states.size()) {
+    const System& system = arguments.system();
+    arguments.require(
+        on_rotations || !system.description().states.is_curved(), "",
+        "is not written for rotations; use the episode's plus, difference and mean, and declare "
+        "on_rotations (see episode_filter.hpp)");
+    if (system.sensor() == nullptr && system.disturbance() == nullptr &&
+        system.process_covariance().map == nullptr && system.observation_covariance().map == nullptr)
+      return;
+    const std::string refusal = try_first_steps(system);
+    arguments.require(refusal.empty(), "", refusal);
   }
 
   [[nodiscard]] FilterTraits traits() const override {
     return {.form = of_particles ? Form::particles : Form::mixture,
             .batch = of_particles ? 4 : 64,
             .gives_likelihood = gives_likelihood,
-            .plain = true};
+            .plain = true,
+            .any_model = true};
   }
 
   void start(int episodes, Random random) override {
+    deferred_random_.reset();
     filters_.clear();
     for (int e = 0; e < episodes; ++e) filters_.push_back(prototype_);
-    episode_.begin();
-    for_each_episode(random, [&](One& filter, int /*e*/) { filter.start(episode_); });
+    memories_.resize(episodes);
+    episode_.begin(Stage::start, {}, random);
+    for_each_episode([&](One& filter, int /*e*/) { filter.start(episode_); });
   }
 
   void predict(const Step& step, Random random) override {
-    episode_.begin_stage(step, nullptr);
-    for_each_episode(random, [&](One& filter, int /*e*/) { filter.predict(episode_); });
+    if constexpr (looks_ahead) {
+      finish_prediction(false);
+      deferred_step_.assign(step);
+      deferred_random_ = random;
+    } else {
+      episode_.begin(Stage::predict, step, random);
+      for_each_episode([&](One& filter, int /*e*/) { filter.predict(episode_); });
+    }
   }
 
   void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override {
-    episode_.begin_stage(step, &y);
-    for_each_episode(random, [&](One& filter, [[maybe_unused]] int e) {
-      if constexpr (gives_likelihood) {
-        log_likelihood(0, e) = filter.update(episode_);
-      } else {
-        filter.update(episode_);
-      }
-    });
+    if constexpr (looks_ahead) {
+      coming_.begin(Stage::update, step, random.fork(0), y);
+      finish_prediction(true);
+    }
+    episode_.begin(Stage::update, step, random, y);
+    if constexpr (gives_likelihood) {
+      fill(log_likelihood, 0);
+      for_each_episode([&](One& filter, int e) { log_likelihood(0, e) = filter.update(episode_); });
+    } else {
+      for_each_episode([&](One& filter, int /*e*/) { filter.update(episode_); });
+    }
   }
 
   [[nodiscard]] Belief belief() override {
-    if (!std::exchange(gathered_, true)) gather();
-    return belief_;
+    if constexpr (looks_ahead) finish_prediction(false);
+    if constexpr (of_particles) {
+      return belief_ ? *belief_ : belief_.emplace(gathered_.of_particles(filters_, assumes_gaussian_noise));
+    } else {
+      return belief_ ? *belief_ : belief_.emplace(gathered_.of_normals(filters_));
+    }
   }
 
  private:
+  using Stage = Episode::Stage;
   using OwnBelief = std::remove_cvref_t<decltype(std::declval<One&>().belief())>;
   static constexpr bool of_particles = std::same_as<OwnBelief, Particles>;
   static constexpr bool gives_likelihood =
       !std::is_void_v<decltype(std::declval<One&>().update(std::declval<Episode&>()))>;
+  static constexpr bool looks_ahead = requires(One& one, Episode& now) { one.predict(now, &now); };
+  static constexpr bool on_rotations = requires { requires One::on_rotations; };
+  static constexpr bool assumes_gaussian_noise =
+      !of_particles || requires { requires One::assumes_gaussian_noise; };
 
-  void for_each_episode(const Random& random, auto stage) {
-    gathered_ = false;
+  void for_each_episode(auto stage) {
+    belief_.reset();
     for (int e = 0; e < std::ssize(filters_); ++e) {
-      episode_.select(e, random);
-      stage(filters_[e], e);
+      if (episode_.select(e, memories_[e], [&] { return belief_mean(e); })) stage(filters_[e], e);
     }
   }
 
-  static std::span<const Normal> components_of(const Normal& normal) { return {&normal, 1}; }
-  static std::span<const Normal> components_of(const std::vector<Normal>& mixture) { return mixture; }
-
-  static void require_shape(bool holds) {
-    if (!holds) throw std::logic_error("its belief does not have the size of the state");
-  }
-
-  void gather()
-    requires of_particles
-  {
-    const int n = episode_.description().states.size();
-    clouds_.resize(filters_.size());
-    points_.clear();
-    for (One& filter : filters_) {
-      const Particles& own = filter.belief();
-      require_shape(own.x.rows() == n && own.x.cols() == own.weights.size() && own.x.cols() > 0);
-      const Block cloud = clouds_[points_.size()].shape(n + 1, static_cast<int>(own.x.cols()));
-      as_matrix(cloud) << own.x, own.weights.transpose();
-      points_.push_back({.x = cloud.row_range(0, n),
-                         .weights = cloud.row_range(n, 1),
-                         .is_ensemble = episode_.offers_moments_});
-    }
-    belief_ = {Form::particles, static_cast<int>(filters_.size()), {}, points_};
-  }
-
-  void gather()
-    requires(!of_particles)
-  {
-    const int n = episode_.description().states.size(), episodes = static_cast<int>(filters_.size());
-    std::size_t most = 1;
-    if constexpr (!std::same_as<OwnBelief, Normal>) {
-      for (One& filter : filters_) most = std::max(most, filter.belief().size());
-    }
-    const Mixture mixture = Mixture::in(storage_, n, static_cast<int>(most), padded(episodes));
-    fill(mixture.data, 1);
-    fill(mixture.log_weights(), -infinity);
-    for (int e = 0; e < episodes; ++e) {
-      const auto& own = filters_[e].belief();
-      for (int column = e; const Normal& normal : components_of(own)) {
-        require_shape(normal.mean.size() == n && normal.covariance.rows() == n &&
-                      normal.covariance.cols() == n);
-        mixture.log_weights()(0, column) = normal.weight == 1 ? 0 : std::log(normal.weight);
-        for (int i = 0; i < n; ++i) {
-          mixture.means()(i, column) = normal.mean[i];
-          for (int j = 0; j <= i; ++j) mixture.factors()(lower(i, j), column) = normal.covariance(i, j);
-        }
-        column += mixture.width;
-      }
-    }
-    const Size<dynamic> size{n};
-    sweep(n > 1 ? mixture.data.columns : 0, [&](Cursor at) {
-      auto factors = load_rows(at, mixture.factors(), triangle(size));
-      factorise(size, factors);
-      store_rows(at, mixture.factors(), triangle(size), factors);
+  /// A filter that looks ahead predicts only at the next call, which shows whether an observation comes.
+  void finish_prediction(bool is_observed) {
+    if (!deferred_random_) return;
+    episode_.begin(Stage::predict, deferred_step_.get(), *std::exchange(deferred_random_, std::nullopt));
+    for_each_episode([&](One& filter, int e) {
+      coming_memory_.prediction = memories_[e].prediction;
+      const bool comes = is_observed && coming_.select(e, coming_memory_, [&] { return belief_mean(e); });
+      filter.predict(episode_, comes ? &coming_ : nullptr);
     });
-    belief_ = {Form::mixture, episodes, mixture};
+  }
+
+  VectorXd belief_mean(int episode) {
+    const OwnBelief& own = filters_[episode].belief();
+    if constexpr (of_particles) {
+      return episode_.mean(own);
+    } else if constexpr (std::same_as<OwnBelief, Normal>) {
+      return own.mean;
+    } else {
+      Particles means{MatrixXd(episode_.states_.size(), own.size()), VectorXd(own.size())};
+      for (int c = 0; const Normal& normal : own) {
+        require_shape(normal.mean.size() == means.x.rows());
+        means.x.col(c) = normal.mean;
+        means.weights[c++] = normal.weight;
+      }
+      return episode_.mean(means);
+    }
+  }
+
+  /// Only running the filter shows what it asks for. Returns why this system cannot give that, if it cannot.
+  std::string try_first_steps(const System& system) {
+    const Description& described = system.description();
+    Buffer x(described.states.size(), 1), y(described.channels.size(), 1), log_likelihood(1, 1),
+        controls(described.controls.size(), 1), known(static_cast<int>(described.known.size()), 1);
+    const std::vector<int> channels = indices(described.channels.size());
+    const Step step{0, 0, described.dt, controls.block(), known.block()};
+    Random random(0);
+    try {
+      system.known_inputs(0, random, known.block());
+      Sampler().draw_prior(described, random, x.block());
+      ObservationModel(system).draw(step, x.block(), random, y.block());
+      start(1, random.fork(0));
+      if (described.observed_at_start)
+        update(step, {y.block(), channels}, random.fork(1), log_likelihood.block());
+      predict(step, random.fork(2));
+      update(step.arrival(), {y.block(), channels}, random.fork(3), log_likelihood.block());
+    } catch (const Unavailable& lack) {
+      return lack.reason();
+    } catch (const std::exception&) {
+      return "";  // these inputs are made up, so it is for the run to fail
+    }
+    return "";
   }
 
   One prototype_;
   std::vector<One> filters_;
-  Episode episode_;
-  bool gathered_ = false;
-  Belief belief_;
-  Buffer storage_;
-  std::vector<Buffer> clouds_;
-  std::vector<Points> points_;
+  std::vector<Episode::Memory> memories_;
+  Episode episode_, coming_;
+  Episode::Memory coming_memory_;
+  StoredStep deferred_step_;
+  std::optional<Random> deferred_random_;  ///< while a prediction waits
+  GatheredBelief gathered_;
+  std::optional<Belief> belief_;
 };
 
 }  // namespace filterbench
