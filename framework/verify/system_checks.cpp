@@ -186,7 +186,7 @@ class Probe {
     for (int column = 0; column < points; ++column) {
       const Numbers entries = values(column);
       const bool is_dense = probed_.covariance.entries == Entries::all;
-      const auto n = static_cast<int>(is_dense ? std::sqrt(2 * entries.size()) : entries.size());
+      const int n = is_dense ? static_cast<int>(std::sqrt(2 * outputs_.size())) : outputs_.size();
       Covariance covariance = Covariance::scalar(n, 0);
       for_each_entry(n, probed_.covariance.entries,
                      [&](int row, int i, int j) { covariance(i, j) = covariance(j, i) = entries[row]; });
