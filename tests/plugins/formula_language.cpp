@@ -103,6 +103,14 @@ TEST_CASE("a covariance that was rounded to five digits is repaired, and no othe
   CHECK_CONTAINS(fault_in(R"({"Q": [[1, 0.501], [0.5, 1]]})"_j), "not symmetric");
 }
 
+TEST_CASE("a covariance that depends on the state is checked as far as it can be") {
+  const auto fault = [](const char* q) { return fault_over({"a", "b", "c"}, {{"Q", Json::parse(q)}}); };
+  CHECK(fault(R"([["1 + a^2", "(a*b)*c/1e3", 0], ["a*(b*c)/1e3", 1, 0], [0, 0, 1]])").empty());
+  CHECK_CONTAINS(fault(R"([[1, "a", 0], ["b", 1, 0], [0, 0, 1]])"), "not symmetric");
+  CHECK_CONTAINS(fault(R"([["a^2", 0, 0], [0, 1, 2], [0, 2, 1]])"), "not positive semidefinite");
+  CHECK_CONTAINS(fault(R"({"diagonal": ["a^2", -1, 1]})"), "negative variance");
+}
+
 const Json typed_lorenz96 =
     R"({"type": "equations", "states": ["x[n]"], "constants": {"n": 40}, "dt": 0.05, "substeps": 1,
     "drift": {"x[i]": "(x[i+1] - x[i-2])*x[i-1] - x[i] + 8"}, "Q": {"diagonal": 0}, "observe": "x[::2]",
