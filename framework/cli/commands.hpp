@@ -16,6 +16,7 @@ int list_command(const Words& words);
 int check_command(const Words& words);
 int report_command(const Words& words);
 int merge_command(const Words& words);
+int export_command(const Words& words);
 int new_command(const Words& words);
 int verify_command(const Words& words);
 int schema_command(const Words& words);

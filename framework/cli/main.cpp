@@ -20,6 +20,7 @@ constexpr const char* overview = R"(usage: filterbench COMMAND [OPTIONS]
   check BASELINE NEW         fail if accuracy or speed has regressed
   report DIR                 write report.html, figures and tables from the result files
   merge DIR... --out DIR     join the shards of one run
+  export POLICY --out FILE   write a trained policy as a C function
   new KIND NAME --out DIR    write a working plugin project
   verify LIBRARY             check that a library's plugins behave as they must
   schema                     print the JSON Schema of scenarios
@@ -32,9 +33,9 @@ Exit status: 0 success; 1 a cell failed, an expectation was missed or a regressi
 
 int dispatch(const Words& words) {
   const std::map<std::string, int (*)(const Words&)> commands{
-      {"run", run_command},       {"list", list_command},    {"check", check_command},
-      {"report", report_command}, {"merge", merge_command},  {"new", new_command},
-      {"verify", verify_command}, {"schema", schema_command}};
+      {"run", run_command},       {"list", list_command},     {"check", check_command},
+      {"report", report_command}, {"merge", merge_command},   {"new", new_command},
+      {"verify", verify_command}, {"schema", schema_command}, {"export", export_command}};
   if (words.empty()) throw BadInput(overview);
   if (words[0] == "worker") return worker_command({words.begin() + 1, words.end()});
   if (commands.contains(words[0])) return commands.at(words[0])({words.begin() + 1, words.end()});

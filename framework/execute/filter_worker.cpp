@@ -69,6 +69,7 @@ class FilterWorker final : public Worker {
         throw std::runtime_error(training->error);
       prepare(*controller->learner(), cell_.steps, *filter);
       controller->learner()->use(training->policy.weights, {});
+      if (training->runs_teacher()) controller = controller->learner()->take_fallback();
     }
     return testbed_.loop(phase_, std::move(filter), std::move(controller),
                          referee ? referee->build<Filter>(setting_) : nullptr, stand_in);

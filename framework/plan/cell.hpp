@@ -92,6 +92,7 @@ struct CellInfo {
   /// fingerprint of the log and of the files that the system reads.
   std::vector<std::string> scored_states{};
   std::string inputs{};
+  bool ran_teacher = false;  ///< in place of a policy that training left worse
 
   /// The place of a measure, or -1.
   [[nodiscard]] int find(const std::string& measure) const {

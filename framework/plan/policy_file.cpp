@@ -8,11 +8,11 @@ namespace filterbench::host {
 namespace {
 
 constexpr const char* policy_format = "filterbench-policy";
-constexpr int policy_version = 2;
+constexpr int policy_version = 3;
 
 double cost_in(const Json& value) { return value.is_null() ? not_a_number : value.get<double>(); }
 
-Json contents_of(const Json& setup, const PolicyShape& shape, const Policy& policy) {
+Json contents_of(const Json& setup, const PolicyShape& shape, const TrainedPolicy& policy) {
   Json curve = Json::array();
   for (const CurvePoint& point : policy.curve) {
     curve.push_back({{"restart", point.restart},
@@ -20,14 +20,28 @@ Json contents_of(const Json& setup, const PolicyShape& shape, const Policy& poli
                      {"training_cost", point.training_cost},
                      {"validation_cost", point.validation_cost}});
   }
-  return {{"setup", setup}, {"shape", shape.properties}, {"curve", curve}, {"weights", policy.weights}};
+  Json contents{{"setup", setup}, {"shape", shape.properties}};
+  if (const auto& comparison = policy.comparison) {
+    contents["against_teacher"] = {{"episodes", comparison->episodes},
+                                   {"difference", comparison->difference},
+                                   {"stderr", comparison->standard_error},
+                                   {"teacher_is_better", comparison->teacher_is_better}};
+  }
+  contents.update({{"curve", curve}, {"weights", policy.weights}});
+  return contents;
 }
 
 PolicyFile policy_in(const Json& json) {
-  PolicyFile saved{json.at("setup"), {json.at("shape"), json.at("weights").size()}, {json.at("weights"), {}}};
+  PolicyFile saved{
+      json.at("setup"), {json.at("shape"), json.at("weights").size()}, {{json.at("weights"), {}}}};
   for (const Json& point : json.at("curve")) {
     saved.policy.curve.push_back({point.at("restart"), point.at("episodes"),
                                   cost_in(point.at("training_cost")), cost_in(point.at("validation_cost"))});
+  }
+  if (json.contains("against_teacher")) {
+    const Json& comparison = json["against_teacher"];
+    saved.policy.comparison = {comparison.at("episodes"), cost_in(comparison.at("difference")),
+                               cost_in(comparison.at("stderr")), comparison.at("teacher_is_better")};
   }
   if (json["version"] == 1 && !json.contains("checksum")) return saved;
   // It is of the values, so the layout may change.
@@ -45,7 +59,8 @@ PolicyFile read_policy(const std::filesystem::path& file) {
   if (json.value("format", Json()) != policy_format)
     throw BadInput(file.string() +
                    ": is not a policy; a run saves those in the folder policies/ of its --out");
-  if (const Json version = json.value("version", Json()); version != 1 && version != policy_version) {
+  if (const Json version = json.value("version", Json());
+      !version.is_number_integer() || version < 1 || version > policy_version) {
     throw BadInput(
         fmt::format("{}: has format version {}, and this program reads up to version {}; upgrade filterbench",
                     file.string(), excerpt(version), policy_version));
@@ -69,6 +84,12 @@ void write_policy(const TrainingJob& job, std::ostream& out) {
       {"format", policy_format}, {"version", policy_version}, {"checksum", fingerprint(contents.dump())}};
   json.update(contents);
   out << json.dump(1) << '\n';
+}
+
+Json without_fingerprints(Json plugin) {
+  if (!plugin.is_object() || !plugin.contains("type") || plugin.erase("fingerprint") == 0) return plugin;
+  for (Json& value : plugin) value = without_fingerprints(std::move(value));
+  return plugin;
 }
 
 std::string misfit(const PolicyShape& made_for, const PolicyShape& needed) {

@@ -8,7 +8,7 @@ namespace filterbench::host {
 struct PolicyFile {
   Json setup;
   PolicyShape shape;
-  Policy policy;
+  TrainedPolicy policy;
 };
 
 /// Throws `BadInput`.
@@ -18,6 +18,9 @@ PolicyFile read_policy(const std::filesystem::path& file);
 bool begins_as_policy(const std::filesystem::path& file);
 
 void write_policy(const TrainingJob& job, std::ostream& out);
+
+/// A plugin of a `setup`, as a scenario would name it.
+Json without_fingerprints(Json plugin);
 
 /// Why weights made for one shape cannot be used with another; empty if they can.
 std::string misfit(const PolicyShape& made_for, const PolicyShape& needed);

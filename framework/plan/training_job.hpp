@@ -6,6 +6,17 @@
 
 namespace filterbench::host {
 
+/// On episodes that had no part in training or in choosing the weights.
+struct TeacherComparison {
+  int episodes = 0;
+  double difference = 0, standard_error = 0;  ///< of the policy's cost less the teacher's
+  bool teacher_is_better = false;
+};
+
+struct TrainedPolicy : Policy {
+  std::optional<TeacherComparison> comparison{};
+};
+
 struct TrainingJob {
   std::shared_ptr<const TestbedSpec> testbed;
   PluginSpec filter, controller;
@@ -15,12 +26,16 @@ struct TrainingJob {
 
   enum class Source : std::uint8_t { none_yet, loaded, reused, trained };
   Source source = Source::none_yet;
-  Policy policy;
-  std::string error;  ///< why training failed
+  TrainedPolicy policy;
+  bool has_fallback = false;  ///< as `Learner::take_fallback` says
+  std::string error;          ///< why training failed
   double wall_seconds = 0;
   double cpu_seconds = not_a_number;  ///< of its training, whenever that was; NaN if unknown
 
   [[nodiscard]] std::string file() const { return "policies/" + name; }
+  [[nodiscard]] bool runs_teacher() const {
+    return has_fallback && policy.comparison && policy.comparison->teacher_is_better;
+  }
 };
 
 /// Tells a learner its horizon and the form of the filter's belief.

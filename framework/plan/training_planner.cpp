@@ -50,6 +50,15 @@ bool TrainingPlanner::load(TrainingJob& job) {
     job.shape = std::move(saved.shape);
     job.policy = std::move(saved.policy);
     job.source = TrainingJob::Source::loaded;
+    const auto teacher_of = [](const Json& controller) {
+      return without_fingerprints(controller.value("teacher", Json()));
+    };
+    const Json teacher = teacher_of(saved.setup.value("controller", Json::object()));
+    if (job.runs_teacher() && teacher != teacher_of(identity_of(job.controller))) {
+      throw BadInput(fmt::format(
+          R"({}: did worse than its teacher, which takes its place; give "teacher": {}, or "fallback": false)",
+          file.string(), teacher.dump()));
+    }
     return true;
   } catch (const BadInput& error) {
     faults_.add(job.controller.place / "policy", error.what());
@@ -85,7 +94,7 @@ bool TrainingPlanner::set_up_training(TrainingJob& job, std::shared_ptr<const Te
   return true;
 }
 
-std::optional<PolicyShape> TrainingPlanner::shape_of(const TrainingJob& job, const Testbed& testbed,
+std::optional<PolicyShape> TrainingPlanner::shape_of(TrainingJob& job, const Testbed& testbed,
                                                      bool for_training) {
   const auto filter = job.filter.try_build<Filter>(testbed.setting(), faults_);
   const auto controller = job.controller.try_build<Controller>(testbed.setting(), faults_);
@@ -95,6 +104,7 @@ std::optional<PolicyShape> TrainingPlanner::shape_of(const TrainingJob& job, con
       throw std::invalid_argument(
           R"(it is not differentiable; train through another filter, as in "train_filter": "gsf")");
     }
+    job.has_fallback = controller->learner()->take_fallback() != nullptr;
     return prepare(*controller->learner(), job.testbed->steps, *filter);
   } catch (const std::exception& error) {
     faults_.add(job.controller.place, fmt::format("{} cannot learn from {}: {}", job.controller.label,

@@ -20,7 +20,7 @@ class TrainingPlanner {
  private:
   bool load(TrainingJob& job);
   bool set_up_training(TrainingJob& job, std::shared_ptr<const Testbed> testbed);
-  std::optional<PolicyShape> shape_of(const TrainingJob& job, const Testbed& testbed, bool for_training);
+  std::optional<PolicyShape> shape_of(TrainingJob& job, const Testbed& testbed, bool for_training);
   [[nodiscard]] std::string file_name(const TrainingJob& job) const;
 
   std::filesystem::path folder_;

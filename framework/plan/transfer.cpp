@@ -58,7 +58,6 @@ namespace filterbench {
 void serialize(auto& archive, Period& period) { archive(cereal::binary_data(&period, sizeof period)); }
 SERIALISE_MEMBERS(Space, names, periods, units, rotations)
 SERIALISE_MEMBERS(CurvePoint, restart, episodes, training_cost, validation_cost)
-SERIALISE_MEMBERS(Policy, weights, curve)
 SERIALISE_MEMBERS(PolicyShape, properties, weights)
 
 namespace host {
@@ -97,12 +96,13 @@ SERIALISE_MEMBERS(Objective, measure, over)
 SERIALISE_MEMBERS(Recording, rows, times, observations, controls, known, truth, file, lines, usual_interval,
                   has_plain_times)
 SERIALISE_MEMBERS(TestbedSpec, spec, seed, steps, burn_in, recording, states_with_truth, measures, referee)
-SERIALISE_MEMBERS(TrainingJob, testbed, filter, controller, shape, setup, name, source, policy, error,
-                  wall_seconds, cpu_seconds)
+SERIALISE_MEMBERS(TeacherComparison, episodes, difference, standard_error, teacher_is_better)
+SERIALISE_MEMBERS(TrainingJob, testbed, filter, controller, shape, setup, name, source, policy, has_fallback,
+                  error, wall_seconds, cpu_seconds)
 SERIALISE_MEMBERS(Reported, name, unit, meaning, cumulative, root, proper, doubt, stored_name, stored_factor,
                   belief)
 SERIALISE_MEMBERS(CellInfo, labels, measures, states, advantage, tuned, identity, episodes, steps, batch,
-                  plain, training_seconds, scored_states, inputs)
+                  plain, training_seconds, scored_states, inputs, ran_teacher)
 SERIALISE_MEMBERS(FilterWork, testbed, filter, form, controller)
 SERIALISE_MEMBERS(GainWork, problem, gain, measures, particles, seed)
 SERIALISE_MEMBERS(BrokenWork, cause)
@@ -129,6 +129,10 @@ void serialize(auto& archive, PluginSpec& spec) {
   transfer_entry(archive, entry);
   archive(label, parameters, place, nested, tuned, identity, model, model_spec, folder, files_by_parameter,
           files);
+}
+
+void serialize(auto& archive, TrainedPolicy& policy) {
+  archive(policy.weights, policy.curve, policy.comparison);
 }
 
 void serialize(auto& archive, Cell& cell) { archive(static_cast<CellInfo&>(cell), cell.work, cell.training); }
@@ -196,7 +200,7 @@ TRANSFERABLE(Scenario)
 TRANSFERABLE(PluginSpec)
 TRANSFERABLE(TestbedSpec)
 TRANSFERABLE(TrainingJob)
-TRANSFERABLE(Policy)
+TRANSFERABLE(TrainedPolicy)
 TRANSFERABLE(Cell)
 TRANSFERABLE(std::optional<Cell>)
 TRANSFERABLE(Plan)

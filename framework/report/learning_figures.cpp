@@ -7,12 +7,24 @@
 
 namespace filterbench::host {
 
+namespace {
+
+std::string against_teacher(const TrainedPolicy& policy) {
+  if (!policy.comparison) return "";
+  return fmt::format(" Its cost less its teacher's is {:+.3g} ± {:.2g}{}.", policy.comparison->difference,
+                     policy.comparison->standard_error,
+                     policy.comparison->teacher_is_better ? ", and the teacher decides in its place" : "");
+}
+
+}  // namespace
+
 void add_learning_figures(const FigureGroup& group, std::vector<Figure>& figures) {
   if (is_unfinished(group.folder)) return;  // the policies may be the later run's
   std::size_t shown = 0;
   for (const std::filesystem::path file : policy_files(group.results)) {
     if (!exists(group.folder / file) || shown++ >= most_figure_groups) continue;
-    const auto curve = read_policy(group.folder / file).policy.curve;
+    const TrainedPolicy policy = read_policy(group.folder / file).policy;
+    const auto& curve = policy.curve;
     if (curve.empty()) continue;
     const int kept = std::ranges::max(curve, {}, &CurvePoint::episodes).restart;
     std::map<int, std::vector<Mark>> others;
@@ -29,7 +41,7 @@ void add_learning_figures(const FigureGroup& group, std::vector<Figure>& figures
       dropped.marks.insert(dropped.marks.end(), marks.begin(), marks.end());
     figures.push_back({"Training",
                        "learning " + file.stem().string(),
-                       fmt::format("The learning curve of {}.", file.string()),
+                       fmt::format("The learning curve of {}.{}", file.string(), against_teacher(policy)),
                        {"training episodes (thousands)"},
                        {"cost per episode (the measure's units)"},
                        {dropped, training, validation}});

@@ -9,7 +9,8 @@ namespace {
 
 Row label_cells(const Results& results, std::size_t cell) {
   const CellInfo& info = results.cells[cell];
-  return {info.labels[0], info.labels[1] + (info.advantage.empty() ? "" : " *"), info.labels[2]};
+  return {info.labels[0], info.labels[1] + (info.advantage.empty() ? "" : " *"),
+          info.labels[2] + (info.ran_teacher ? " (teacher)" : "")};
 }
 
 std::string advantage_note(const Results& results) {
@@ -32,6 +33,8 @@ std::string marks_note(const Results& results, const std::vector<const SummaryRo
       notes.insert(fmt::format("! Rests on a few {}, so the true error is larger.", results.episodes_word()));
   }
   if (const std::string note = advantage_note(results); !note.empty()) notes.insert(note);
+  if (std::ranges::any_of(results.cells, &CellInfo::ran_teacher))
+    notes.insert("(teacher) Training ended up worse than the teacher, which decided in the policy's place.");
   return fmt::to_string(fmt::join(notes, " "));
 }
 

@@ -71,6 +71,7 @@ Json cell_entry(const Results& results, std::size_t c) {
                 {"inputs", cell.inputs},
                 {"plain", cell.plain},
                 {"training_seconds", cell.training_seconds},
+                {"ran_teacher", cell.ran_teacher},
                 {"advantage", cell.advantage},
                 {"tuned", cell.tuned},
                 {"identity", {cell.identity.settings, cell.identity.code}},
@@ -107,7 +108,7 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
       labels_in(results, entry), measures, states, entry.at("advantage"), entry.at("tuned"),
       identity_in(entry.at("identity")), entry.at("episodes"), entry.at("steps"), entry.at("batch"),
       entry.at("plain"), number_in(entry.at("training_seconds")), entry.at("scored_states"),
-      entry.at("inputs"));
+      entry.at("inputs"), entry.value("ran_teacher", false));
   require_sound(cell.episodes > 0 && cell.episodes <= 1e9 &&
                     (results.recorded || cell.episodes == results.cells[0].episodes) && cell.batch > 0 &&
                     cell.batch <= 1 << 21,

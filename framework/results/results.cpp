@@ -79,7 +79,10 @@ Results results_of(Execution execution) {
   results.StudyInfo::operator=(plan);
   results.cells = plan.infos();
   for (std::size_t c = 0; c < plan.cells.size(); ++c) {
-    if (const auto& job = plan.cells[c]->training) results.cells[c].training_seconds = job->cpu_seconds;
+    const auto& job = plan.cells[c]->training;
+    if (!job) continue;
+    results.cells[c].training_seconds = job->cpu_seconds;
+    results.cells[c].ran_teacher = job->runs_teacher();
   }
   results.provenance = provenance_of(execution);
   results.outcomes = std::move(execution.outcomes);

@@ -1,6 +1,16 @@
 #include "closed_loop.hpp"
 
+#include "filterbench/actions.hpp"
+
 namespace filterbench::host {
+namespace {
+
+void snap_to_actions(const ControlBound& bound, ConstBlock wanted, Block controls) {
+  sweep(controls.columns,
+        [&](Cursor at) { store_action(bound, at, nearest_action(bound, at, wanted), controls); });
+}
+
+}  // namespace
 
 ClosedLoop::ClosedLoop(const System& system, std::unique_ptr<World> world, const Streams& streams,
                        std::unique_ptr<Filter> filter, std::unique_ptr<Controller> controller,
@@ -48,7 +58,8 @@ void ClosedLoop::act() {
   if (controller_) {
     controller_->decide(world_->departure({}), filter().belief(),
                         controller_stream_.at(first_episode_, step.index), wanted_.block());
-    enforce<forward>(bound_, wanted_.block(), controls_.block());
+    bound_.actions.empty() ? enforce<forward>(bound_, wanted_.block(), controls_.block())
+                           : snap_to_actions(bound_, wanted_.block(), controls_.block());
     stopwatch.lap(controller_part);
   } else {
     world_->recall(controls_.block());

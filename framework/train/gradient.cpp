@@ -6,15 +6,11 @@ BackwardPass::BackwardPass(const System& system, ClosedLoop loop, int steps, std
     : system_(system),
       loop_(std::move(loop)),
       steps_(steps),
-      terms_(std::move(terms)),
+      cost_(system.description().states, steps, std::move(terms)),
       history_(steps + 1),
-      hidden_(steps + 1),
-      chart_(system.description().states) {}
+      hidden_(steps + 1) {}
 
 ConstBlock BackwardPass::run_forward(int first_episode, int episodes) {
-  episodes_ = episodes;
-  const Block costs = costs_.shape(1, episodes), score = score_.shape(1, episodes);
-  fill(costs, 0);
   loop_.start(first_episode, episodes);
   for (int k = 0; k <= steps_; ++k) {
     Record& record = history_[k];
@@ -26,16 +22,12 @@ ConstBlock BackwardPass::run_forward(int first_episode, int episodes) {
     record.arrival.assign(loop_.world().arrival());
     record.departure.assign(loop_.world().departure({}));
     hidden_[k].truth.assign(scene.truth);
-    for (const CostTerm& term : terms_) {
-      if (!counts(term, k)) continue;
-      term.measure->score(needs_chart(term) ? chart_.of(scene) : scene, score);
-      sweep(episodes, [&](Cursor at) { at.add(costs, 0, term.weight * at.load(score, 0)); });
-    }
+    cost_.add(k, scene);
     if (k == steps_) break;
     loop_.act();
     hidden_[k].wanted_controls.assign(loop_.wanted_controls());
   }
-  return costs;
+  return cost_.total();
 }
 
 void BackwardPass::run_backward() {
@@ -59,14 +51,7 @@ void BackwardPass::run_backward() {
       loop_.controller().pull_back(record.departure.get(), belief, wanted);
     }
 
-    for (const CostTerm& term : terms_) {
-      if (!counts(term, k)) continue;
-      const Block score = score_.tracked();
-      std::fill_n(score.adjoint, episodes_, term.weight);
-      const Scene scene{{Form::mixture, episodes_, belief}, truth, arrival.controls};
-      const auto pull_back = [&](const Scene& own) { term.measure->pull_back(own, score); };
-      needs_chart(term) ? chart_.pull_back(scene, pull_back) : pull_back(scene);
-    }
+    cost_.pull_back(k, {{Form::mixture, truth.columns, belief}, truth, arrival.controls});
     if (k == 0) break;  // nothing before the first control depends on it
 
     later_belief = belief;

@@ -6,9 +6,8 @@
 // stage.
 #pragma once
 
-#include "filterbench/belief/chart.hpp"
+#include "episode_cost.hpp"
 #include "filterbench/history.hpp"
-#include "filterbench/learner.hpp"
 #include "simulate/closed_loop.hpp"
 
 namespace filterbench::host {
@@ -33,21 +32,12 @@ class BackwardPass {
     Buffer truth, wanted_controls;
   };
 
-  [[nodiscard]] bool needs_chart(const CostTerm& term) const {
-    return system_.description().states.is_curved() && BeliefChart::is_for(term.measure->traits());
-  }
-  [[nodiscard]] bool counts(const CostTerm& term, int step) const {
-    return step == steps_ ? term.at_end : term.on_the_way;
-  }
-
   const System& system_;
   ClosedLoop loop_;
-  int steps_, episodes_ = 0;
-  std::vector<CostTerm> terms_;
+  int steps_;
+  EpisodeCost cost_;
   History history_;
   std::vector<Hidden> hidden_;
-  BeliefChart chart_;
-  Buffer costs_, score_;
 };
 
 }  // namespace filterbench::host

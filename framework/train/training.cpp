@@ -11,12 +11,16 @@
 #include <mutex>
 
 #include "gradient.hpp"
+#include "likelihood_ratio.hpp"
+#include "validation.hpp"
 
 namespace filterbench::host {
 namespace {
 
 /// Small enough for a chunk's stored beliefs to stay in the cache.
 constexpr int chunk_size = 32;
+/// The comparison with a teacher has validation episodes of its own, since the others chose the weights.
+constexpr int first_compared_episode = 1 << 30, compared_episodes = 16384;
 
 bool all_finite(std::span<const double> values) {
   // Counting, unlike stopping at the first, vectorises.
@@ -32,8 +36,9 @@ class TrainingGym final : public Gym {
         controller_(job.controller.with_models()),
         checkpoints_(checkpoints),
         progress_(progress),
-        training_([this] { return make_pass(Phase::training); }),
-        validation_([this] { return make_pass(Phase::validation); }) {}
+        backward_([this] { return make_pass(); }),
+        likelihood_ratio_([this] { return LikelihoodRatio(rollout_of(Phase::training, make_plugins())); }),
+        validation_([this] { return rollout_of(Phase::validation, make_plugins()); }) {}
 
   double gradient(std::span<const double> weights, int first_episode, int episodes,
                   std::span<double> gradient) override {
@@ -56,7 +61,7 @@ class TrainingGym final : public Gym {
     checkpoints_.iterate(name, count, state, body);
   }
 
-  void rehearse(std::unique_ptr<Controller> controller, int episodes) override {
+  void roll_out(std::unique_ptr<Controller> controller, int episodes) override {
     ClosedLoop loop = testbed_.loop(Phase::training, make_filter(), std::move(controller));
     for (int first = 0; first < episodes; first += chunk_size) {
       loop.start(first, std::min(chunk_size, episodes - first));
@@ -86,6 +91,11 @@ class TrainingGym final : public Gym {
     return controller;
   }
 
+  [[nodiscard]] TeacherComparison compare(std::span<const double> weights) const {
+    return compare_with_teacher(compared_costs(weights, false).block(),
+                                compared_costs(weights, true).block());
+  }
+
  private:
   double compute_gradient(std::span<const double> weights, int first_episode, int episodes,
                           std::span<double> gradient) {
@@ -95,11 +105,9 @@ class TrainingGym final : public Gym {
       return std::span(parts).subspan(chunk * weights.size(), weights.size());
     };
     for_each_chunk(costs, [&](int chunk, std::span<double> own) {
-      BackwardPass& pass = training_.local();
-      pass.controller().learner()->use(weights, part(chunk));
-      std::copy_n(pass.run_forward(first_episode + chunk * chunk_size, static_cast<int>(own.size())).data,
-                  own.size(), own.begin());
-      pass.run_backward();
+      const ConstBlock batch = add_gradient(weights, first_episode + chunk * chunk_size,
+                                            static_cast<int>(own.size()), part(chunk));
+      std::copy_n(batch.data, own.size(), own.begin());
       usable[chunk] = static_cast<char>(all_finite(own) && all_finite(part(chunk)));
     });
 
@@ -116,25 +124,44 @@ class TrainingGym final : public Gym {
     return total / counted;
   }
 
+  /// Returns a row with each episode's cost.
+  ConstBlock add_gradient(std::span<const double> weights, int first_episode, int episodes,
+                          std::span<double> gradient) {
+    if (!testbed_.system->description().bound.actions.empty())
+      return likelihood_ratio_.local().run(weights, first_episode, episodes, gradient);
+    BackwardPass& pass = backward_.local();
+    pass.controller().learner()->use(weights, gradient);
+    const ConstBlock costs = pass.run_forward(first_episode, episodes);
+    pass.run_backward();
+    return costs;
+  }
+
   double compute_validation(std::span<const double> weights, int episodes) {
     std::vector<double> costs(episodes);
     for_each_chunk(costs, [&](int chunk, std::span<double> own) {
-      BackwardPass& pass = validation_.local();
-      pass.controller().learner()->use(weights, {});
-      std::copy_n(pass.run_forward(chunk * chunk_size, static_cast<int>(own.size())).data, own.size(),
+      Rollout& rollout = validation_.local();
+      rollout.loop.controller().learner()->use(weights, {});
+      std::copy_n(rollout.run(chunk * chunk_size, static_cast<int>(own.size())).total().data, own.size(),
                   own.begin());
     });
-    const auto failed =
-        static_cast<double>(std::erase_if(costs, [](double cost) { return !std::isfinite(cost); }));
-    if (costs.empty()) return infinity;
-    std::ranges::sort(costs);
-    const auto quantile = [&](double level) {
-      return costs[static_cast<std::size_t>(level * static_cast<double>(costs.size()))];
-    };
-    const double cap = quantile(0.95) + 10 * (quantile(0.95) - quantile(0.05));
-    double total = failed * cap;
-    for (const double cost : costs) total += std::min(cost, cap);
-    return total / episodes;
+    return capped_mean(std::move(costs));
+  }
+
+  /// A row for each term of the cost but the regularisers, under the weights or under their teacher.
+  [[nodiscard]] Buffer compared_costs(std::span<const double> weights, bool of_teacher) const {
+    tbb::enumerable_thread_specific<Rollout> rollouts([&] {
+      Plugins plugins = make_plugins();
+      std::erase_if(plugins.cost, std::mem_fn(&CostTerm::regulariser));
+      plugins.controller->learner()->use(weights, {});
+      if (of_teacher) plugins.controller = plugins.controller->learner()->take_fallback();
+      return rollout_of(Phase::validation, std::move(plugins));
+    });
+    Buffer costs(rollouts.local().cost.terms(), compared_episodes);
+    tbb::parallel_for(0, compared_episodes, chunk_size, [&](int first) {
+      copy(rollouts.local().run(first_compared_episode + first, chunk_size).by_term(),
+           costs.block().column_range(first, chunk_size));
+    });
+    return costs;
   }
 
   static int chunks_of(int episodes) { return (episodes + chunk_size - 1) / chunk_size; }
@@ -146,12 +173,28 @@ class TrainingGym final : public Gym {
     });
   }
 
-  [[nodiscard]] BackwardPass make_pass(Phase phase) const {
+  struct Plugins {
+    std::unique_ptr<Filter> filter;
+    std::unique_ptr<Controller> controller;
+    std::vector<CostTerm> cost;
+  };
+
+  [[nodiscard]] Plugins make_plugins() const {
     auto filter = make_filter();
     auto controller = make_controller(*filter);
     auto cost = controller->learner()->take_cost();
-    return {*testbed_.system, testbed_.loop(phase, std::move(filter), std::move(controller)), testbed_.steps,
-            std::move(cost)};
+    return {std::move(filter), std::move(controller), std::move(cost)};
+  }
+
+  [[nodiscard]] BackwardPass make_pass() const {
+    auto [filter, controller, cost] = make_plugins();
+    return {*testbed_.system, testbed_.loop(Phase::training, std::move(filter), std::move(controller)),
+            testbed_.steps, std::move(cost)};
+  }
+
+  [[nodiscard]] Rollout rollout_of(Phase phase, Plugins plugins) const {
+    return {testbed_.loop(phase, std::move(plugins.filter), std::move(plugins.controller)),
+            {testbed_.system->description().states, testbed_.steps, std::move(plugins.cost)}};
   }
 
   Testbed testbed_;
@@ -159,20 +202,24 @@ class TrainingGym final : public Gym {
   Checkpoints& checkpoints_;
   const std::function<void(double)>& progress_;
   std::mutex progress_mutex_;
-  tbb::enumerable_thread_specific<BackwardPass> training_, validation_;
+  tbb::enumerable_thread_specific<BackwardPass> backward_;
+  tbb::enumerable_thread_specific<LikelihoodRatio> likelihood_ratio_;
+  tbb::enumerable_thread_specific<Rollout> validation_;
 };
 
 }  // namespace
 
-Policy train(const TrainingJob& job, int threads, Checkpoints& checkpoints,
-             const std::function<void(double)>& progress) {
+TrainedPolicy train(const TrainingJob& job, int threads, Checkpoints& checkpoints,
+                    const std::function<void(double)>& progress) {
   Stopwatch::is_off = true;
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   return tbb::task_arena(threads).execute([&] {
     TrainingGym gym(job, checkpoints, progress);
     const auto controller = gym.make_controller(*gym.make_filter());
-    Policy policy = controller->learner()->train(gym, Streams(job.testbed->seed, Phase::training).weights);
+    TrainedPolicy policy{
+        controller->learner()->train(gym, Streams(job.testbed->seed, Phase::training).weights)};
     if (!all_finite(policy.weights)) throw std::runtime_error("the weights are not finite");
+    if (job.has_fallback) policy.comparison = gym.compare(policy.weights);
     return policy;
   });
 }

@@ -6,7 +6,7 @@
 namespace filterbench::host {
 
 /// Builds the job's plugins, so it belongs in a child process. `progress` gets the fraction done.
-Policy train(const TrainingJob& job, int threads, Checkpoints& checkpoints,
-             const std::function<void(double)>& progress);
+TrainedPolicy train(const TrainingJob& job, int threads, Checkpoints& checkpoints,
+                    const std::function<void(double)>& progress);
 
 }  // namespace filterbench::host

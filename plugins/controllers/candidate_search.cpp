@@ -9,7 +9,7 @@ namespace {
 using Controls = std::vector<std::vector<double>>;
 
 /// No move, and evenly spaced directions at the bound of a disc.
-Controls round_the_rim(const ControlBound& bound, int directions) {
+Controls on_circle(const ControlBound& bound, int directions) {
   Controls all{{0, 0}};
   for (int k = 0; k < directions; ++k) {
     const double angle = 2 * pi * k / directions;
@@ -19,7 +19,7 @@ Controls round_the_rim(const ControlBound& bound, int directions) {
 }
 
 /// Every combination of evenly spaced levels, pulled in to the bound where that is a ball.
-Controls across_the_box(const ControlBound& bound, int levels) {
+Controls on_lattice(const ControlBound& bound, int levels) {
   Controls all{{}};
   for (std::size_t axis = 0; axis < bound.limits.size(); ++axis) {
     Controls longer;
@@ -65,12 +65,18 @@ Parameter CandidateSearch::candidates_parameter() {
 
 CandidateSearch::CandidateSearch(const Arguments& arguments) {
   const ControlBound& bound = arguments.system().description().bound;
+  if (!bound.actions.empty()) {
+    arguments.check(!arguments.has("candidates"), "candidates",
+                    "does not apply to a system with actions, all of which are tried; remove it");
+    candidates_ = bound.actions;
+    return;
+  }
   const bool disc = bound.shape == ControlBound::ball && bound.limits.size() == 2;
   const int usual = disc ? 16 : 5,
             count = arguments.has("candidates") ? arguments.integer("candidates") : usual;
   arguments.require(std::pow(count, bound.limits.size()) <= 1e6, "candidates",
                     "gives over a million combinations of controls; use fewer levels");
-  candidates_ = disc ? round_the_rim(bound, count) : across_the_box(bound, count);
+  candidates_ = disc ? on_circle(bound, count) : on_lattice(bound, count);
 }
 
 void CandidateSearch::decide(const Step& step, const Belief& belief, Random random, Block controls) {

@@ -1,5 +1,6 @@
 #include "candidate_search.hpp"
 #include "controllers.hpp"
+#include "cost_states.hpp"
 #include "filterbench/belief/chart.hpp"
 #include "filterbench/belief/mixture_fit.hpp"
 #include "filterbench/belief/selection.hpp"
@@ -11,8 +12,8 @@
 namespace filterbench {
 namespace {
 
-/// Imagines each candidate: draws states from the belief, simulates what they would show, filters that, and
-/// scores the result. Every candidate meets the same draws, so few are needed to rank them.
+/// Looks ahead from each candidate: draws states from the belief, simulates what they would show, filters
+/// that, and scores the result. Every candidate meets the same draws, so few are needed to rank them.
 class GreedyEntropy : public CandidateSearch {
  public:
   static Declaration declare() {
@@ -20,7 +21,8 @@ class GreedyEntropy : public CandidateSearch {
             "The control with the lowest expected value of a measure, looking ahead",
             "",
             {{"measure", Type::measure, R"("renyi2")", "The measure to minimise"},
-             {"samples", Type::integer, "8", "Imagined futures per candidate", between(1, 100000)},
+             cost_states_parameter(),
+             {"samples", Type::integer, "8", "Sampled futures per candidate", between(1, 100000)},
              {"horizon", Type::integer, "1", "Steps for which a candidate is held before it is scored",
               between(1, 10000)},
              {"filter", Type::filter, R"("gsf")",
@@ -31,7 +33,7 @@ class GreedyEntropy : public CandidateSearch {
   explicit GreedyEntropy(const Arguments& arguments)
       : CandidateSearch(arguments),
         system_(arguments.system()),
-        measure_(arguments.measure("measure")),
+        measure_(arguments.measure("measure", cost_states(arguments, "measure"))),
         filter_(arguments.filter("filter")),
         samples_(arguments.integer("samples")),
         horizon_(arguments.integer("horizon")),

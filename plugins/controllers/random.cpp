@@ -8,7 +8,8 @@ namespace {
 class RandomControl : public Controller {
  public:
   static Declaration declare() {
-    return {"random", "Controls drawn uniformly within the bound", citations::active_estimation};
+    return {"random", "Controls drawn uniformly within the bound, or among the actions",
+            citations::active_estimation};
   }
 
   explicit RandomControl(const Arguments& arguments) : controls_(arguments.system().description().bound) {}

@@ -1,17 +1,23 @@
 #pragma once
 
+#include "filterbench/actions.hpp"
 #include "filterbench/random.hpp"
-#include "filterbench/system.hpp"
 
 namespace filterbench {
 
-/// Draws controls uniformly within a bound.
+/// Draws controls uniformly within a bound, or among its actions.
 class UniformControls {
  public:
   explicit UniformControls(const ControlBound& bound) : bound_(bound) {}
 
   void draw(Random& random, Block controls) {
     const int p = controls.rows;
+    if (const auto count = static_cast<double>(bound_.actions.size()); count > 0) {
+      random.uniform(controls.row_range(0, 1));
+      sweep(controls.columns,
+            [&](Cursor at) { store_action(bound_, at, floor(count * at.load(controls, 0)), controls); });
+      return;
+    }
     if (bound_.shape == ControlBound::box) {
       random.uniform(controls);
       sweep(controls.columns, [&](Cursor at) {

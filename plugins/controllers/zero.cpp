@@ -5,7 +5,7 @@ namespace filterbench {
 namespace {
 
 struct Zero : Controller {
-  static Declaration declare() { return {"zero", "Applies no control"}; }
+  static Declaration declare() { return {"zero", "Applies no control, or the action nearest to none"}; }
 
   explicit Zero(const Arguments& /*arguments*/) {}
 

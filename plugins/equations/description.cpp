@@ -1,5 +1,6 @@
 #include "description.hpp"
 
+#include "actions.hpp"
 #include "typed_mixture.hpp"
 
 namespace filterbench::equations {
@@ -104,7 +105,7 @@ Description describe(Worksheet& sheet) {
   arguments.require(arguments.has("next") != arguments.has("drift"), "",
                     R"(needs either "next", for discrete time, or "drift", for continuous time)");
   system.prior = read_mixture(sheet, "prior", sheet.states, {of_description, Entrywise::accepted}).usual;
-  system.bound = bound_of(sheet);
+  system.bound = arguments.has("actions") ? bound_of_actions(sheet) : bound_of(sheet);
   mark_angles(sheet, system);
   mark_units(arguments, system);
   system.scored_states = scored_states(arguments, system.states);

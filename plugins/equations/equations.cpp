@@ -3,6 +3,7 @@
 #include "description.hpp"
 #include "dynamics.hpp"
 #include "observation.hpp"
+#include "prescribed.hpp"
 #include "systems/systems.hpp"
 
 namespace filterbench::equations {
@@ -61,6 +62,7 @@ class Equations : public System {
          {"max_control", Type::formulas, "1", "Bound on the size of each control, or one for all"},
          {"bound", Type::text, R"("box")", "Whether controls lie in a box or a ball",
           one_of({"box", "ball"})},
+         {"actions", Type::formulas, optional, "In place of a bound: a list of the only controls allowed"},
          {"dt", Type::number, "1", "Time per step, unless a log gives the times", positive()},
          {"observed_at_start", Type::flag, "true", "Whether step 0 is observed"},
          {"continuously_observed", Type::flag, "false",
@@ -108,4 +110,5 @@ class Equations : public System {
 }  // namespace
 }  // namespace filterbench::equations
 
-FILTERBENCH_LIBRARY(filterbench::plugin<filterbench::equations::Equations>())
+FILTERBENCH_LIBRARY(filterbench::plugin<filterbench::equations::Equations>(),
+                    filterbench::equations::prescribed_controller())

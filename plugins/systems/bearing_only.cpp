@@ -1,3 +1,4 @@
+#include "filterbench/c_export.hpp"
 #include "filterbench/model.hpp"
 #include "filterbench/random.hpp"
 #include "systems.hpp"
@@ -7,7 +8,7 @@ namespace {
 
 /// The state is a target's position relative to an observer that sees only its bearing (Baglietto et al.,
 /// section V-B).
-class BearingOnly : public Model<BearingOnly> {
+class BearingOnly : public Model<BearingOnly>, public Exportable<BearingOnly> {
  public:
   static constexpr Sizes sizes{.states = 2, .channels = 1, .controls = 2};
 

@@ -2,6 +2,7 @@
 
 #include "plan/training_job.hpp"
 #include "support/checks.hpp"
+#include "train/likelihood_ratio.hpp"
 
 namespace filterbench::testing {
 namespace {
@@ -102,6 +103,8 @@ TEST_CASE("the gradient with respect to the controls matches central differences
 TEST_CASE("so does that of a measure of some of the states") {
   for (const char* type : {"renyi2", "nll", "nees", "error"})
     CHECK(control_gradient_error("bearing-only", "gsf", {{"type", type}, {"states", {"y"}}}) < 1e-6);
+  for (const char* options : {R"({"states": "y"})", R"({"states": "x", "over": "time"})"})
+    CHECK(weight_gradient_error("bearing-only", "gsf", Json::parse(options)) < 1e-6);
 }
 
 TEST_CASE("so does that through sigma points, and through typed equations") {
@@ -184,6 +187,54 @@ TEST_CASE("so does that of costs paid at every step, and that of a larger system
       R"({"type": "linear-gaussian", "observed_at_start": false, "B": [[1], [0], [2], [0], [1]], "H": [[1, 0, 0, 1, 0], [0, 1, 1, 0, 1]],
       "F": [[1, 1, 0, 0, 0], [0, 1, 1, 0, 0], [0, 0, 1, 1, 0], [0, 0, 0, 1, 1], [0.5, 0, 0, 0, 0]], "R": [[1, 0.5], [0.5, 1]]})"_j;
   CHECK(control_gradient_error(larger, "ekf", "control-cost", true) < 1e-6);
+}
+
+TEST_CASE("so does that through the features of a mixture on rotations") {
+  const Json attitude =
+      R"json({"type": "equations", "states": ["q"], "rotations": ["q"], "controls": ["rate"],
+      "next": "q*rotation([rate, 0.3, 0])", "observe": "rotate(q, [0, 0, 1])", "Q": {"diagonal": 0.01},
+      "R": {"diagonal": 0.1}, "prior": {"mean": [3, 0, 0], "covariance": {"diagonal": 0.1}}})json"_j;
+  CHECK(weight_gradient_error(attitude, R"({"type": "gsf", "components": 3})"_j, Json::object()) < 1e-6);
+}
+
+TEST_CASE("with discrete actions the estimated gradient is that of the expected cost") {
+  // The variance after two readings of variance r0 and r1 is 1 / (1 + 1/r0 + 1/r1).
+  const Rig rig(
+      R"({"type": "equations", "states": ["x"], "controls": ["r"], "actions": [0.1, 1, 10], "next": ["x"],
+      "Q": 0, "observe": ["x"], "R": "r", "prior": 1, "observed_at_start": false})"_j);
+  auto filter = rig.build<Filter>(host::Kind::filter, "ekf");
+  auto controller = rig.build<Controller>(
+      host::Kind::controller,
+      R"({"type": "neural", "hidden": 1, "uncertainty": "covariance-trace", "blend": 0})"_j);
+  Learner& learner = *controller->learner();
+  std::vector<double> weights(host::prepare(learner, 2, *filter).weights), gradient(weights.size());
+  // With every other weight 0, the logits are the last layer's biases.
+  const auto bias = [&](int step, int action) { return weights.size() - 9 * (1 - step) - 5 + 2 * action; };
+  weights[bias(0, 1)] = 0.5, weights[bias(1, 2)] = 1;
+  const auto expected_cost = [&] {
+    double total = 0, mass = 0;
+    for (int first = 0; first < 3; ++first) {
+      for (int second = 0; second < 3; ++second) {
+        const double odds = std::exp(weights[bias(0, first)] + weights[bias(1, second)]);
+        total += odds * 0.99 / (1 + std::pow(10, 1 - first) + std::pow(10, 1 - second)), mass += odds;
+      }
+    }
+    return total / mass;
+  };
+
+  const host::Streams streams(7, host::Phase::training);
+  auto cost = learner.take_cost();
+  host::LikelihoodRatio estimator({{*rig.system, std::make_unique<host::Simulation>(*rig.system, streams),
+                                    streams, std::move(filter), std::move(controller), nullptr},
+                                   {rig.system->description().states, 2, std::move(cost)}});
+  constexpr int episodes = 80000, batch = 5;
+  for (int first = 0; first < episodes; first += batch) estimator.run(weights, first, batch, gradient);
+  for (int i = 0; i < 6; ++i) {
+    const std::size_t place = bias(i / 3, i % 3);
+    const double middle = expected_cost();
+    weights[place] += 1e-7;
+    CHECK_NEAR(gradient[place] / episodes, (expected_cost() - middle) / 1e-7, 0.0015);
+  }
 }
 
 }  // namespace

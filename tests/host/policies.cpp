@@ -1,5 +1,6 @@
 #include "plan/policy_file.hpp"
 #include "plan/training_times.hpp"
+#include "results/scores_file.hpp"
 #include "support/checks.hpp"
 #include "support/program.hpp"
 #include "train/training.hpp"
@@ -12,12 +13,12 @@ TEST_CASE(
   const Scratch scratch;
   scratch.write("train.json",
                 R"({"episodes": 100, "steps": 5, "systems": ["circle-localization"], "filters": ["gsf"],
-                                  "controllers": [{"type": "neural", "episodes": 3000, "restarts": 2}]})");
+                                  "controllers": [{"type": "neural", "episodes": 3000, "restarts": 2, "fallback": false}]})");
   const std::string policy = "out/policies/circle-localization_gsf_neural.json";
   CHECK_CONTAINS(execute(scratch, "run train.json --out out").errors, "trained " + policy);
   const std::string summary = bytes_of(scratch.path("out/summary.csv"));
   const Json saved = Json::parse(bytes_of(scratch.path(policy)));
-  CHECK(saved["version"] == 2);
+  CHECK(saved["version"] == 3);
   CHECK(saved["curve"].back()["validation_cost"].is_number());
 
   CHECK_CONTAINS(execute(scratch, "run train.json --out out").errors, "reused " + policy);
@@ -37,10 +38,11 @@ TEST_CASE(
                  "trained " + policy);
 
   Json damaged = saved;
-  damaged["version"] = 3;
+  damaged["version"] = 4;
   scratch.write(policy, damaged.dump());
-  CHECK_CONTAINS(execute(scratch, load).errors, "has format version 3");
-  scratch.write(policy, saved.dump());  // only the layout differs
+  CHECK_CONTAINS(execute(scratch, load).errors, "has format version 4");
+  damaged["version"] = 2;                 // which had no comparison with the teacher, as this has none
+  scratch.write(policy, damaged.dump());  // the layout differs too
   CHECK(execute(scratch, load).status == 0);
   damaged = saved;
   damaged["weights"][40] = std::nextafter(saved["weights"][40].get<double>(), 9.0);
@@ -52,6 +54,36 @@ TEST_CASE(
   scratch.write(policy, "mine");
   CHECK(execute(scratch, "run train.json --out out").status == 2);
   CHECK(bytes_of(scratch.path(policy)) == "mine");
+}
+
+TEST_CASE("the teacher decides in place of a network that has ended up worse, and the results say so") {
+  const Scratch scratch;
+  scratch.write("s.json",
+                R"({"episodes": 100, "steps": 4, "systems": ["circle-localization"], "measures": ["renyi2"],
+      "filters": [{"type": "gsf", "components": 8}], "controllers": ["heuristic",
+      {"type": "neural", "episodes": 1, "restarts": 2, "hidden": 1, "learning_rate": 1000}]})");
+  const auto equals_teacher = [&](const std::string& out) {
+    const host::Results results = host::read_results(scratch.path(out));
+    const bool is_equal = results.summary[0].mean == results.summary[results.summary.size() / 2].mean;
+    CHECK(results.cells[1].ran_teacher == is_equal);
+    return is_equal;
+  };
+  CHECK_CONTAINS(execute(scratch, "run s.json --out out --no-report").out, "neural (teacher)");
+  CHECK(equals_teacher("out"));
+  const std::string policy = "out/policies/circle-localization_gsf_neural.json";
+  const auto comparison = host::read_policy(scratch.path(policy)).policy.comparison;
+  REQUIRE(comparison);
+  CHECK(comparison->difference > 2 * comparison->standard_error);
+
+  const std::string load = "run s.json --out other --no-report --set /controllers/1/policy=" + policy;
+  CHECK(execute(scratch, load).status == 0);
+  CHECK(equals_teacher("other"));
+  CHECK(execute(scratch, load + " --set /controllers/1/fallback=false").status == 0);
+  CHECK(!equals_teacher("other"));
+  CHECK_CONTAINS(execute(scratch, load + " --set /controllers/1/teacher=zero").errors,
+                 R"(give "teacher": {"type":"heuristic"})");
+  CHECK_CONTAINS(execute(scratch, "export " + policy + " --out p.c").errors, "did worse than its teacher");
+  CHECK(execute(scratch, "export " + policy + " --out p.c --network").status == 0);
 }
 
 TEST_CASE("a policy of format 1 steers as it did when it was released") {

@@ -25,6 +25,7 @@ struct CostTerm {
   double weight = 1;
   bool on_the_way = false;  ///< at every step before the last
   bool at_end = true;
+  bool regulariser = false;  ///< it only steadies training, so no comparison with the teacher counts it
 };
 
 /// The host's side of training. Thread-safe, and its results do not depend on the number of threads. None of
@@ -40,7 +41,7 @@ class Gym {
   /// each cost is capped far out in the tail, and an episode that fails counts as that cap.
   virtual double validate(std::span<const double> weights, int episodes) = 0;
   /// Runs some training episodes under another controller.
-  virtual void rehearse(std::unique_ptr<Controller> controller, int episodes) = 0;
+  virtual void roll_out(std::unique_ptr<Controller> controller, int episodes) = 0;
   virtual void in_parallel(int count, const std::function<void(int)>& body) = 0;
   virtual void report_progress(double fraction) = 0;
 
@@ -89,6 +90,22 @@ class Learner {
   virtual Policy train(Gym& gym, Random random) = 0;
   /// Decides by these weights from now on. `Controller::pull_back` adds to `gradient`.
   virtual void use(std::span<const double> weights, std::span<double> gradient) = 0;
+
+  /// In place of `Controller::pull_back` where the system has discrete actions, which a learner draws at
+  /// random while it has a `gradient`. Adds to that, for each episode of the batch just decided, its
+  /// `advantage` times the gradient of the log probability of the action drawn at this step.
+  virtual void reinforce(int /*step*/, ConstBlock /*advantage*/) {
+    throw std::logic_error("this controller cannot learn discrete actions");
+  }
+
+  /// The controller in the parameter `teacher`, if that is to decide wherever training ends up worse than it.
+  /// Called at most once.
+  virtual std::unique_ptr<Controller> take_fallback() { return nullptr; }
+
+  /// A self-contained C99 source file, whose function of this name decides as the weights in use do.
+  [[nodiscard]] virtual std::string c_source(const std::string& /*function*/) const {
+    throw std::logic_error("its controller does not override Learner::c_source");
+  }
 };
 
 }  // namespace filterbench

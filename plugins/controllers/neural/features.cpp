@@ -5,6 +5,8 @@
 namespace filterbench::neural {
 namespace {
 
+constexpr int most_states = 1000;
+
 /// Calls `take(k, cosine, sine)` with weight exp(-k^2 variance / 2) (cos, sin)(k angle), for k = 1, 2, ...
 template <int Harmonics, class T>
 void for_each_harmonic(const T& weight, const T& angle, const T& variance, auto take) {
@@ -26,12 +28,16 @@ Features::Features(const System& system, Kind kind, const Belief& prior)
     : system_(system),
       kind_(kind),
       periods_(system.description().states.periods),
-      n_(static_cast<int>(periods_.size())) {
+      n_(static_cast<int>(periods_.size())),
+      chart_(system.description().states) {
   const Description& description = system.description();
   if (kind == Kind::declared) {
     for (const std::string& name : description.features) list_.push_back({name});
     return;
   }
+  if (n_ > most_states)
+    throw std::length_error("its inputs would hold the covariance of over " + std::to_string(most_states) +
+                            " states");
   if (kind == Kind::raw && prior.form != Form::mixture)
     throw std::invalid_argument("raw features need a filter whose belief is a mixture");
   if (kind == Kind::raw) list_.resize((components_ = prior.mixture.components()) * Mixture::rows(n_));
@@ -67,6 +73,17 @@ std::string Features::summary() const {
 }
 
 void Features::compute(const Step& step, const Belief& belief, Block out) {
+  compute_in_chart(step, kind_ == Kind::raw ? belief : chart_.of(belief), out);
+}
+
+void Features::pull_back(const Step& step, const Mixture& belief, Block out) {
+  if (kind_ == Kind::raw) return pull_back_in_chart(step, belief, out);
+  // No feature reads the truth, so any states may stand for it.
+  chart_.pull_back({{Form::mixture, out.columns, belief}, mean()},
+                   [&](const Scene& scene) { pull_back_in_chart(step, scene.belief.mixture, out); });
+}
+
+void Features::compute_in_chart(const Step& step, const Belief& belief, Block out) {
   if (needs_moments()) {
     moments_ = moment_storage_.shape(n_ + triangle(n_), belief.episodes);
     means(belief, periods_, mean());
@@ -81,7 +98,7 @@ void Features::compute(const Step& step, const Belief& belief, Block out) {
   copy(step.known, out.row_range(out.rows - step.known.rows, step.known.rows));
 }
 
-void Features::pull_back(const Step& step, const Mixture& belief, Block out) const {
+void Features::pull_back_in_chart(const Step& step, const Mixture& belief, Block out) const {
   if (kind_ == Kind::declared) system_.feature_map()->pull_back(step, moments_, out, {});
   if (kind_ == Kind::raw) raw_parameters<backward>(belief, out);
   circular_moments<backward>(belief, out);
@@ -148,8 +165,7 @@ template <Pass pass>
 void Features::linear_moments(Block out) const {
   if (lines_.empty()) return;
   sweep<pass>(out.columns, [&](auto at) {
-    // The tiny term keeps a state that is known exactly from giving infinite inputs.
-    const auto variance = [&](int i) { return at.load(covariance(), lower(i, i)) + 1e-30; };
+    const auto variance = [&](int i) { return at.load(covariance(), lower(i, i)) + least_variance; };
     int row = 2 * harmonics * static_cast<int>(angles_.size());
     for (const int i : lines_) {
       at.store(out, row++, at.load(mean(), i));

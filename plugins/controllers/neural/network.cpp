@@ -14,11 +14,11 @@ void affine(const double* weights, ConstBlock in, Block out) {
   });
 }
 
-/// The two transposed products: adds to the adjoints of `in` and to the gradient of the weights.
+/// The two transposed products: adds to any adjoints of `in` and to the gradient of the weights.
 void pull_back_affine(const double* weights, double* gradient, ConstBlock in, ConstBlock out) {
   const ConstBlock adjoints = out.adjoints();
   const int length = in.rows + 1;
-  sweep(in.columns, [&](Cursor at) {
+  sweep(in.adjoint != nullptr ? in.columns : 0, [&](Cursor at) {
     for (int i = 0; i < in.rows; ++i) {
       Pack total = 0.0;
       for (int unit = 0; unit < out.rows; ++unit)
@@ -45,22 +45,7 @@ void Network::standardise(ConstBlock features, Block inputs) const {
   }
 }
 
-template <Pass pass>
-void Network::squash(ConstBlock outputs, Block controls) const {
-  sweep<pass>(outputs.columns, [&](auto at) {
-    NumberOf<decltype(at)> squares = 1.0;
-    for (int i = 0; i < outputs.rows && bound_.shape == ControlBound::ball; ++i)
-      squares += square(at.load(outputs, i));
-    for (int i = 0; i < outputs.rows; ++i) {
-      const auto output = at.load(outputs, i);
-      at.store(controls, i,
-               bound_.limits[i] *
-                   (bound_.shape == ControlBound::ball ? output * inverse_sqrt(squares) : tanh(output)));
-    }
-  });
-}
-
-void Network::evaluate(int step, ConstBlock features, Block controls) {
+void Network::evaluate(int step, ConstBlock features, Block outputs) {
   const Block inputs = inputs_.shape(layout_.inputs, features.columns),
               hidden = hidden_.shape(layout_.hidden, features.columns);
   standardise<forward>(features, inputs);
@@ -68,14 +53,13 @@ void Network::evaluate(int step, ConstBlock features, Block controls) {
   sweep(hidden.columns, [&](Cursor at) {
     for (int unit = 0; unit < hidden.rows; ++unit) at.store(hidden, unit, tanh(at.load(hidden, unit)));
   });
-  affine(&weights_[layout_.second_layer(step)], hidden, outputs_.shape(layout_.outputs, features.columns));
-  squash<forward>(outputs_.block(), controls);
+  affine(&weights_[layout_.second_layer(step)], hidden, outputs);
 }
 
-void Network::pull_back(int step, ConstBlock features, Block controls) {
-  const Block inputs = inputs_.tracked(), hidden = hidden_.tracked(), outputs = outputs_.tracked();
+void Network::pull_back(int step, ConstBlock features, ConstBlock outputs) {
+  const bool to_features = features.adjoint != nullptr;
+  const Block inputs = to_features ? inputs_.tracked() : inputs_.block(), hidden = hidden_.tracked();
   const std::size_t first = layout_.first_layer(step), second = layout_.second_layer(step);
-  squash<backward>(outputs, controls);
   pull_back_affine(&weights_[second], &gradient_[second], hidden, outputs);
   sweep(hidden.columns, [&](Cursor at) {
     for (int unit = 0; unit < hidden.rows; ++unit)
@@ -83,7 +67,7 @@ void Network::pull_back(int step, ConstBlock features, Block controls) {
                at.load(hidden.adjoints(), unit) * (1.0 - square(at.load(hidden, unit))));
   });
   pull_back_affine(&weights_[first], &gradient_[first], inputs, hidden);
-  standardise<backward>(features, inputs);
+  if (to_features) standardise<backward>(features, inputs);
 }
 
 }  // namespace filterbench::neural

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "filterbench/algebra/sweep.hpp"
-#include "filterbench/system.hpp"
 
 namespace filterbench::neural {
 
@@ -27,28 +26,25 @@ struct Layout {
 
 class Network {
  public:
-  Network(Layout layout, ControlBound bound) : layout_(layout), bound_(std::move(bound)) {}
+  explicit Network(Layout layout) : layout_(layout) {}
 
   void use(std::span<const double> weights, std::span<double> gradient) {
     weights_ = weights, gradient_ = gradient;
   }
 
-  /// Controls within the bound, from a column of features per episode.
-  void evaluate(int step, ConstBlock features, Block controls);
+  /// From a column of features per episode.
+  void evaluate(int step, ConstBlock features, Block outputs);
   /// Follows `evaluate` on the same arguments.
-  void pull_back(int step, ConstBlock features, Block controls);
+  void pull_back(int step, ConstBlock features, ConstBlock outputs);
 
  private:
   template <Pass pass>
   void standardise(ConstBlock features, Block inputs) const;
-  template <Pass pass>
-  void squash(ConstBlock outputs, Block controls) const;
 
   Layout layout_;
-  ControlBound bound_;
   std::span<const double> weights_;
   std::span<double> gradient_;
-  Buffer inputs_, hidden_, outputs_;
+  Buffer inputs_, hidden_;
 };
 
 }  // namespace filterbench::neural

@@ -4,7 +4,7 @@ namespace filterbench::neural {
 
 std::vector<double> Trainer::initial_weights(std::span<const double> standardisation, Random random,
                                              bool coarse) const {
-  // Competing starts are bold, so that they differ; a single one starts gently.
+  // Several restarts begin with large weights, so that they differ.
   const double size = coarse ? 2 : 0.5;
   Buffer draws(1, static_cast<int>(layout_.per_step()));
   random.normal(draws.block());
@@ -53,8 +53,8 @@ void Trainer::descend(const Phase& phase, int batch, int batches, std::vector<do
   }
 }
 
-void Trainer::optimise(Candidate& candidate, const Phase& phase) {
-  std::vector<double> weights = candidate.weights, gradient(weights.size());
+void Trainer::optimise(Restart& restart, const Phase& phase) {
+  std::vector<double> weights = restart.weights, gradient(weights.size());
   Adam adam(weights.size());
   const int batches = std::max(1, phase.episodes / method_.batch),
             checkpoints = std::min(batches, phase.checkpoints);
@@ -62,7 +62,7 @@ void Trainer::optimise(Candidate& candidate, const Phase& phase) {
   std::vector<double> totals(checkpoints), counts(checkpoints), validations(checkpoints);
   const auto checkpoint_of = [&](long batch) { return batch * checkpoints / batches; };
   const auto episodes_after = [&](long done) {
-    return static_cast<int>(candidate.episodes + done * method_.batch);
+    return static_cast<int>(restart.episodes + done * method_.batch);
   };
   long reported = 0;
   const auto report = [&](long done) {
@@ -71,7 +71,7 @@ void Trainer::optimise(Candidate& candidate, const Phase& phase) {
   };
 
   const auto train_on = [&](int batch) {
-    if (batch == 0) candidate.cost = gym_.validate(weights, phase.validation_episodes);
+    if (batch == 0) restart.cost = gym_.validate(weights, phase.validation_episodes);
     const long next = checkpoint_of(batch);
     const double cost = gym_.gradient(weights, episodes_after(batch), method_.batch, gradient);
     if (std::isfinite(cost)) totals[next] += cost, ++counts[next];
@@ -79,63 +79,61 @@ void Trainer::optimise(Candidate& candidate, const Phase& phase) {
     report(batch + 1);
     if (checkpoint_of(batch + 1) == next) return;
     validations[next] = gym_.validate(weights, phase.validation_episodes);
-    if (validations[next] < candidate.cost)
-      candidate.cost = validations[next], std::ranges::copy(weights, candidate.weights.begin());
+    if (validations[next] < restart.cost)
+      restart.cost = validations[next], std::ranges::copy(weights, restart.weights.begin());
   };
   gym_.iterate(
-      "round " + std::to_string(round_) + " of restart " + std::to_string(candidate.restart), batches,
-      {weights, adam.state(), candidate.weights, std::span(&candidate.cost, 1), totals, counts, validations},
+      "round " + std::to_string(round_) + " of restart " + std::to_string(restart.number), batches,
+      {weights, adam.state(), restart.weights, std::span(&restart.cost, 1), totals, counts, validations},
       train_on);
 
   report(batches);
   for (long i = 0; i < checkpoints; ++i) {
     const long done = ((i + 1) * batches + checkpoints - 1) / checkpoints;
-    candidate.curve.push_back(
-        {candidate.restart, episodes_after(done), totals[i] / counts[i], validations[i]});
+    restart.curve.push_back({restart.number, episodes_after(done), totals[i] / counts[i], validations[i]});
   }
-  candidate.episodes = episodes_after(batches);
+  restart.episodes = episodes_after(batches);
 }
 
-void Trainer::compete(std::vector<Candidate>& candidates, const Phase& phase, std::size_t survivors) {
+void Trainer::run_round(std::vector<Restart>& restarts, const Phase& phase, std::size_t survivors) {
   ++round_;
   Phase each = phase;
-  each.episodes /= static_cast<int>(candidates.size());
-  gym_.in_parallel(static_cast<int>(candidates.size()), [&](int i) { optimise(candidates[i], each); });
-  for (Candidate& candidate : candidates)
-    std::ranges::copy(std::exchange(candidate.curve, {}), std::back_inserter(curve_));
-  // The teacher's pupil, which is first, may need a network per step to show its worth.
-  std::ranges::stable_sort(std::span(candidates).subspan(phase.tied ? 1 : 0), {}, &Candidate::cost);
-  candidates.resize(std::min(survivors, candidates.size()));
+  each.episodes /= static_cast<int>(restarts.size());
+  gym_.in_parallel(static_cast<int>(restarts.size()), [&](int i) { optimise(restarts[i], each); });
+  for (Restart& restart : restarts)
+    std::ranges::copy(std::exchange(restart.curve, {}), std::back_inserter(curve_));
+  // The restart that imitated the teacher, which is first, may be good only with a network per step.
+  std::ranges::stable_sort(std::span(restarts).subspan(phase.tied ? 1 : 0), {}, &Restart::cost);
+  restarts.resize(std::min(survivors, restarts.size()));
 }
 
-Policy Trainer::train(std::span<const double> standardisation, Random random, const Coach& coach) {
+Policy Trainer::train(std::span<const double> standardisation, Random random, const Pretraining& pretrain) {
   const bool searches = method_.restarts > 1;
-  std::vector<Candidate> candidates(method_.restarts);
+  std::vector<Restart> restarts(method_.restarts);
   for (int i = 0; i < method_.restarts; ++i) {
-    candidates[i].restart = i;
-    candidates[i].weights = initial_weights(standardisation, random.of_episode(i), searches && i > 0);
+    restarts[i].number = i;
+    restarts[i].weights = initial_weights(standardisation, random.of_episode(i), searches && i > 0);
   }
   const auto share = [&](double fraction) { return static_cast<int>(fraction * method_.episodes); };
   if (searches) {
-    gym_.iterate("imitation", 1, {candidates[0].weights},
-                 [&](int /*once*/) { coach(candidates[0].weights); });
-    compete(candidates,
-            {.episodes = share(0.2),
-             .tied = true,
-             .coarse = true,
-             .first_rate = 2,
-             .last_rate = 0.3,
-             .validation_episodes = 1024},
-            6);
-    compete(candidates, {.episodes = share(0.1), .tied = true, .last_rate = 0.1, .validation_episodes = 2048},
-            4);
-    compete(candidates, {.episodes = share(0.3), .last_rate = 0.1, .checkpoints = 2}, 2);
-    compete(candidates, {.episodes = share(0.4), .first_rate = 0.4, .checkpoints = 4}, 1);
+    gym_.iterate("imitation", 1, {restarts[0].weights}, [&](int /*once*/) { pretrain(restarts[0].weights); });
+    run_round(restarts,
+              {.episodes = share(0.2),
+               .tied = true,
+               .coarse = true,
+               .first_rate = 2,
+               .last_rate = 0.3,
+               .validation_episodes = 1024},
+              6);
+    run_round(restarts, {.episodes = share(0.1), .tied = true, .last_rate = 0.1, .validation_episodes = 2048},
+              4);
+    run_round(restarts, {.episodes = share(0.3), .last_rate = 0.1, .checkpoints = 2}, 2);
+    run_round(restarts, {.episodes = share(0.4), .first_rate = 0.4, .checkpoints = 4}, 1);
   } else {
-    compete(candidates, {.episodes = method_.episodes, .checkpoints = 10}, 1);
+    run_round(restarts, {.episodes = method_.episodes, .checkpoints = 10}, 1);
   }
-  if (candidates[0].cost == infinity) throw std::runtime_error("no validation episode has a finite cost");
-  return {std::move(candidates[0].weights), std::move(curve_)};
+  if (restarts[0].cost == infinity) throw std::runtime_error("no validation episode has a finite cost");
+  return {std::move(restarts[0].weights), std::move(curve_)};
 }
 
 }  // namespace filterbench::neural

@@ -1,8 +1,9 @@
 // Finds a network's weights by stochastic gradient descent.
 //
-// The cost has local optima, so several starts compete: one that has imitated a teacher, and random ones.
-// They first train one network for all steps, on the coarse features only, which shows quickly where each is
-// heading. The best on validation episodes go on to train in full, and the best of their checkpoints is kept.
+// The cost has local optima, so several restarts are thinned out in rounds: one that has imitated a teacher,
+// and random ones. They first train one network for all steps, on the coarse features only, which shows
+// quickly where each is heading. The best on validation episodes go on to train in full, and the best of
+// their checkpoints is kept.
 #pragma once
 
 #include <atomic>
@@ -26,15 +27,15 @@ class Trainer {
   Trainer(Gym& gym, Method method, Layout layout, const std::vector<Feature>& features)
       : gym_(gym), method_(method), layout_(layout), features_(features) {}
 
-  /// Improves the first of several starts.
-  using Coach = std::function<void(std::vector<double>& weights)>;
+  /// Improves the first of several restarts.
+  using Pretraining = std::function<void(std::vector<double>& weights)>;
 
   /// `standardisation` is the weights' fixed start: the inputs' offsets, then their scales.
-  Policy train(std::span<const double> standardisation, Random random, const Coach& coach);
+  Policy train(std::span<const double> standardisation, Random random, const Pretraining& pretrain);
 
  private:
-  struct Candidate {
-    int restart = 0, episodes = 0;
+  struct Restart {
+    int number = 0, episodes = 0;
     double cost = infinity;
     std::vector<double> weights;
     std::vector<CurvePoint> curve;
@@ -56,8 +57,8 @@ class Trainer {
   /// The step that follows one of a phase's batches.
   void descend(const Phase& phase, int batch, int batches, std::vector<double>& gradient, Adam& adam,
                std::vector<double>& weights) const;
-  void optimise(Candidate& candidate, const Phase& phase);
-  void compete(std::vector<Candidate>& candidates, const Phase& phase, std::size_t survivors);
+  void optimise(Restart& restart, const Phase& phase);
+  void run_round(std::vector<Restart>& restarts, const Phase& phase, std::size_t survivors);
 
   Gym& gym_;
   Method method_;

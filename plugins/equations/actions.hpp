@@ -1,0 +1,12 @@
+// A typed system's discrete controls.
+#pragma once
+
+#include "filterbench/system.hpp"
+#include "worksheet.hpp"
+
+namespace filterbench::equations {
+
+/// From the parameter "actions". Its limits are the least that hold them all.
+ControlBound bound_of_actions(Worksheet& sheet);
+
+}  // namespace filterbench::equations
