@@ -22,14 +22,16 @@ int merge_command(const Words& words) {
   const auto line = parse_command(words, merge_usage, options);
   if (!line) return 0;
   if (line->operands.empty() || line->get<std::string>("out").empty()) throw BadInput(merge_usage);
-  const Merger merger =
+  Merger merger =
       merge_shards(std::vector<std::filesystem::path>(line->operands.begin(), line->operands.end()));
   ResultFolder folder(line->get<std::string>("out"));
   const PolicyFolder policies(folder.path());
   for (const auto& [file, source] : merger.policies) policies.require_room(file);
   folder.protect_earlier_results(merger.results, merger.results.cells);
-  for (const auto& [file, source] : merger.policies)
+  for (const auto& [file, source] : merger.policies) {
     policies.copy_from(source.parent_path().parent_path(), file);
+    merger.results.policies[file] = read_policy(source).policy;
+  }
   return publish(merger.results, folder, !line->has("no-report"));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "report/figures.hpp"
 #include "results/scores_file.hpp"
 #include "results/unfinished.hpp"
 
@@ -21,13 +22,15 @@ int report_command(const Words& words) {
   const auto line = parse_command(words, report_usage, Options("options"));
   if (!line) return 0;
   if (line->operands.size() != 1) throw BadInput(report_usage);
-  const Results results = read_results(line->operands[0]);
+  Results results = read_results(line->operands[0]);
   ResultFolder folder(line->operands[0]);
   if (is_unfinished(folder.path()))
     fmt::print(
         stderr,
         "note: the latest run into this folder has not finished; these are an earlier run's results\n");
-  if (const std::string obstacle = write_report(results, rank_cells(results), folder); !obstacle.empty())
+  const auto rankings = rank_cells(results);
+  read_details(folder.path(), cells_in_figures(results, rankings), results);
+  if (const std::string obstacle = write_report(results, rankings, folder); !obstacle.empty())
     fmt::print(stderr, "note: {}\n", obstacle);
   fmt::print("{}\n", (folder.path() / "report.html").string());
   return 0;

@@ -67,6 +67,12 @@ struct Reported {
     return {mean, terms.standard_error() * (mean > 0 ? 0.5 / mean : 0)};
   }
 
+  /// The reverse.
+  [[nodiscard]] Tally tally_of(Estimate estimate, double count) const {
+    if (root) estimate = {square(estimate.mean), 2 * estimate.mean * estimate.standard_error};
+    return {count, estimate.mean, square(estimate.standard_error) * count * (count - 1)};
+  }
+
   /// Lower is better.
   [[nodiscard]] double badness(double mean) const {
     return meaning == Meaning::ratio        ? std::abs(std::log(mean))

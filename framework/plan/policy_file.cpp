@@ -10,8 +10,6 @@ namespace {
 constexpr const char* policy_format = "filterbench-policy";
 constexpr int policy_version = 3;
 
-double cost_in(const Json& value) { return value.is_null() ? not_a_number : value.get<double>(); }
-
 Json contents_of(const Json& setup, const PolicyShape& shape, const TrainedPolicy& policy) {
   Json curve = Json::array();
   for (const CurvePoint& point : policy.curve) {
@@ -36,12 +34,13 @@ PolicyFile policy_in(const Json& json) {
       json.at("setup"), {json.at("shape"), json.at("weights").size()}, {{json.at("weights"), {}}}};
   for (const Json& point : json.at("curve")) {
     saved.policy.curve.push_back({point.at("restart"), point.at("episodes"),
-                                  cost_in(point.at("training_cost")), cost_in(point.at("validation_cost"))});
+                                  number_in(point.at("training_cost")),
+                                  number_in(point.at("validation_cost"))});
   }
   if (json.contains("against_teacher")) {
     const Json& comparison = json["against_teacher"];
-    saved.policy.comparison = {comparison.at("episodes"), cost_in(comparison.at("difference")),
-                               cost_in(comparison.at("stderr")), comparison.at("teacher_is_better")};
+    saved.policy.comparison = {comparison.at("episodes"), number_in(comparison.at("difference")),
+                               number_in(comparison.at("stderr")), comparison.at("teacher_is_better")};
   }
   if (json["version"] == 1 && !json.contains("checksum")) return saved;
   // It is of the values, so the layout may change.

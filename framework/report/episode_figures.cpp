@@ -1,25 +1,16 @@
 // Figures of the first episode: estimates, trajectories, and the density as it evolves.
 #include <fmt/format.h>
 
-#include "details.hpp"
 #include "figures.hpp"
 
 namespace filterbench::host {
 namespace {
 
-constexpr std::size_t most_cells_in_detail = 2;
 constexpr int most_states_shown = 3, most_ridges = 10, ridge_points = 500;
 
-std::vector<double> numbers_in(const Json& list) {
-  std::vector<double> numbers;
-  for (const Json& entry : list) numbers.push_back(entry.is_null() ? not_a_number : entry.get<double>());
-  return numbers;
-}
-
-std::vector<Mark> marks_of(const Json& xs, const Json& ys) {
-  const auto x = numbers_in(xs), y = numbers_in(ys);
+std::vector<Mark> marks_of(const std::vector<double>& x, const std::vector<double>& y) {
   std::vector<Mark> marks;
-  for (std::size_t i = 0; i < x.size(); ++i) marks.push_back({x[i], y.at(i)});
+  for (std::size_t i = 0; i < x.size(); ++i) marks.push_back({x[i], y[i]});
   return marks;
 }
 
@@ -34,23 +25,38 @@ void unwrap(std::vector<Mark>& estimate, std::vector<Mark>& truth, Period period
 
 class EpisodeFigures {
  public:
-  EpisodeFigures(const FigureGroup& group, std::size_t place, const Json& trace)
+  EpisodeFigures(const FigureGroup& group, std::size_t place, const Trace& trace)
       : group_(group),
         place_(static_cast<int>(place)),
         trace_(trace),
+        columns_(trace.kept_columns()),
         states_(group.results.cells[group.cells[place]].states),
         name_(contender_name(group.results, group.cells[place])) {}
 
   void add_to(std::vector<Figure>& figures) const {
-    if (trace_.at("steps").size() > 1) {
+    if (columns_.size() > 1) {
       for (int i = 0; i < std::min(states_.size(), most_states_shown); ++i) figures.push_back(estimate(i));
       if (states_.size() == 1 && states_.periods[0] != 0) figures.push_back(polar_path());
       if (states_.size() > 1) figures.push_back(planar_path());
     }
-    if (states_.size() > 0 && !trace_.at("beliefs").empty()) figures.push_back(density());
+    if (states_.size() > 0 && !trace_.beliefs.empty()) figures.push_back(density());
   }
 
  private:
+  [[nodiscard]] std::vector<double> kept(const double* values) const {
+    std::vector<double> some;
+    for (const int column : columns_) some.push_back(values[column]);
+    return some;
+  }
+  [[nodiscard]] std::vector<double> row(const Buffer& table, int i) const {
+    return kept(table.block().row(i));
+  }
+  [[nodiscard]] std::vector<double> steps() const {
+    std::vector<double> all;
+    for (const int column : columns_) all.push_back(trace_.step_at(column));
+    return all;
+  }
+
   [[nodiscard]] Figure start(const std::string& kind, const std::string& caption, Axis x, Axis y) const {
     return {group_.name, fmt::format("{} {} {}", kind, group_.name, name_),
             fmt::format("{}{}: {}", name_, group_.results.recorded ? "" : ", first episode", caption),
@@ -63,15 +69,15 @@ class EpisodeFigures {
   }
 
   [[nodiscard]] Figure estimate(int i) const {
-    const Json& times = trace_.at("times");
+    const std::vector<double> times = kept(trace_.times.data());
     Figure figure =
         start("estimate " + states_.names[i],
               fmt::format("the estimate of {}, within two standard deviations.", states_.names[i]),
-              {times == trace_.at("steps") ? "step" : "time (the model's units)"}, state_axis(i));
-    auto mean = marks_of(times, trace_.at("mean").at(i));
-    const auto sd = numbers_in(trace_.at("sd").at(i));
+              {times == steps() ? "step" : "time (the model's units)"}, state_axis(i));
+    auto mean = marks_of(times, row(trace_.mean, i));
+    const auto sd = row(trace_.sd, i);
     for (std::size_t k = 0; k < mean.size(); ++k) mean[k].spread = 2 * sd.at(k);
-    auto truth = marks_of(times, trace_.at("truth").at(i));
+    auto truth = marks_of(times, row(trace_.truth, i));
     unwrap(mean, truth, states_.periods[i]);
     const bool has_gaps = std::ranges::any_of(truth, [](const Mark& mark) { return std::isnan(mark.y); });
     figure.series = {{"estimate", Series::band, place_, mean},
@@ -83,9 +89,8 @@ class EpisodeFigures {
     Figure figure =
         start("polar", "the angle and its estimate. The radius is the step.", {states_.names[0]}, {"step"});
     figure.shape = Figure::polar;
-    figure.series = {
-        {"estimate", Series::line, place_, marks_of(trace_.at("mean").at(0), trace_.at("steps"))},
-        {"truth", Series::line, Series::neutral, marks_of(trace_.at("truth").at(0), trace_.at("steps"))}};
+    figure.series = {{"estimate", Series::line, place_, marks_of(row(trace_.mean, 0), steps())},
+                     {"truth", Series::line, Series::neutral, marks_of(row(trace_.truth, 0), steps())}};
     return figure;
   }
 
@@ -100,26 +105,29 @@ class EpisodeFigures {
       figure.series.push_back({title, Series::line, colour, marks});
       figure.series.push_back({"", Series::bars, colour, {marks.at(0)}});
     };
-    for (const auto& [name, path] : trace_.at("paths").items())
-      add(name, static_cast<int>(figure.series.size() / 2), marks_of(path.at(0), path.at(1)));
+    for (const Path& path : trace_.paths)
+      add(path.name, static_cast<int>(figure.series.size() / 2),
+          marks_of(kept(path.x.data()), kept(path.y.data())));
     if (figure.series.empty()) {
-      add("estimate", place_, marks_of(trace_.at("mean").at(x), trace_.at("mean").at(y)));
-      add("truth", Series::neutral, marks_of(trace_.at("truth").at(x), trace_.at("truth").at(y)));
+      add("estimate", place_, marks_of(row(trace_.mean, x), row(trace_.mean, y)));
+      add("truth", Series::neutral, marks_of(row(trace_.truth, x), row(trace_.truth, y)));
     } else {
       figure.x = {"x (the model's units)"}, figure.y = {"y (the model's units)"};
     }
-    if (!trace_["paths"].empty() || states_.names[y] == "y") figure.shape = Figure::square;
+    if (!trace_.paths.empty() || states_.names[y] == "y") figure.shape = Figure::square;
     return figure;
   }
 
   /// The first state's marginal as a sum of bumps. Points are smoothed by a third of Silverman's width.
-  [[nodiscard]] std::vector<Mark> bumps_of(const Json& belief) const {
-    auto bumps = marks_of(belief.at("x").at(0), belief.at("weights"));
-    std::erase_if(bumps, [](const Mark& bump) { return !std::isfinite(bump.x + bump.y); });
-    if (belief.contains("covariances")) {
-      const auto variances = numbers_in(belief["covariances"].at(0));
-      for (std::size_t i = 0; i < bumps.size(); ++i) bumps[i].spread = std::sqrt(variances.at(i));
-    } else if (!bumps.empty()) {
+  [[nodiscard]] std::vector<Mark> bumps_of(const Snapshot& belief) const {
+    const bool is_mixture = belief.form == Form::mixture;
+    std::vector<Mark> bumps;
+    for (int c = 0; c < belief.places.columns; ++c) {
+      const Mark bump{belief.places(0, c), static_cast<float>(belief.weights(0, c)),  // as it is stored
+                      is_mixture ? std::sqrt(belief.covariances(0, c)) : 0};
+      if (std::isfinite(bump.x + bump.y)) bumps.push_back(bump);
+    }
+    if (!is_mixture && !bumps.empty()) {
       const double mode = std::ranges::max(bumps, {}, &Mark::y).x;
       double variance = 0, squares = 0;
       for (const Mark& bump : bumps)
@@ -134,16 +142,16 @@ class EpisodeFigures {
         start("density",
               fmt::format("the density of {} as it evolves, each scaled to one height.", states_.names[0]),
               state_axis(0), {"step"});
-    const Json& beliefs = trace_["beliefs"];
+    const std::vector<Snapshot>& beliefs = trace_.beliefs;
     const std::size_t stride = (beliefs.size() + most_ridges - 1) / most_ridges;
     const Period period = states_.periods[0];
     std::vector<std::pair<double, std::vector<Mark>>> ridges;
-    const auto means = numbers_in(trace_.at("mean").at(0));
+    const auto means = row(trace_.mean, 0);
     const double centre = period != 0 && std::isfinite(means.at(means.size() - 1)) ? means.back() : 0;
     double least = period != 0 ? centre - period / 2 : infinity,
            most = period != 0 ? centre + period / 2 : -infinity;
     for (std::size_t i = 0; i < beliefs.size(); i += stride) {
-      for (const Mark& bump : ridges.emplace_back(beliefs[i].at("step"), bumps_of(beliefs[i])).second) {
+      for (const Mark& bump : ridges.emplace_back(beliefs[i].step, bumps_of(beliefs[i])).second) {
         if (period != 0 || bump.y < 1e-3) continue;
         least = std::min(least, bump.x - 3 * bump.spread), most = std::max(most, bump.x + 3 * bump.spread);
       }
@@ -162,8 +170,7 @@ class EpisodeFigures {
       const double peak = std::ranges::max(ridge.marks, {}, &Mark::y).y;
       for (Mark& mark : ridge.marks) mark.y = step + height * mark.y / peak;
     }
-    Series truth{"truth", Series::dots, Series::neutral,
-                 marks_of(trace_.at("truth").at(0), trace_.at("steps"))};
+    Series truth{"truth", Series::dots, Series::neutral, marks_of(row(trace_.truth, 0), steps())};
     std::erase_if(truth.marks, [&](const Mark& mark) {
       return std::ranges::none_of(ridges, [&](const auto& ridge) { return ridge.first == mark.y; });
     });
@@ -174,7 +181,8 @@ class EpisodeFigures {
 
   const FigureGroup& group_;
   int place_;
-  const Json& trace_;
+  const Trace& trace_;
+  std::vector<int> columns_;
   const Space& states_;
   std::string name_;
 };
@@ -182,11 +190,9 @@ class EpisodeFigures {
 }  // namespace
 
 void add_episode_figures(const FigureGroup& group, std::vector<Figure>& figures) {
-  const auto traces =
-      first_traces(group.folder, group.results,
-                   std::span(group.cells).first(std::min(group.cells.size(), most_cells_in_detail)));
-  for (std::size_t place = 0; place < traces.size(); ++place) {
-    if (!traces[place].is_null()) EpisodeFigures(group, place, traces[place]).add_to(figures);
+  for (std::size_t place = 0; place < std::min(group.cells.size(), most_cells_in_detail); ++place) {
+    const std::vector<Trace>& traces = group.results.outcomes[group.cells[place]].traces;
+    if (!traces.empty()) EpisodeFigures(group, place, traces[0]).add_to(figures);
   }
 }
 

@@ -29,20 +29,18 @@ std::vector<std::size_t> cells_to_show(const Results& results, const Ranking& ra
 }
 
 /// One for each system or problem; for a problem, at its last particle count.
-std::vector<FigureGroup> groups_of(const Results& results, std::span<const Ranking> rankings,
-                                   const std::filesystem::path& folder) {
+std::vector<FigureGroup> groups_of(const Results& results, std::span<const Ranking> rankings) {
   std::vector<FigureGroup> groups;
   for (std::size_t i = 0; i < rankings.size() && groups.size() < most_figure_groups; ++i) {
     const auto subject = [&](std::size_t ranking) {
       return results.cells[rankings[ranking].standings[0].cell].labels[0];
     };
     if (i + 1 < rankings.size() && subject(i + 1) == subject(i)) continue;
-    groups.push_back({results, folder, rankings[i].name, &rankings[i], cells_to_show(results, rankings[i])});
+    groups.push_back({results, rankings[i].name, &rankings[i], cells_to_show(results, rankings[i])});
   }
   for (std::size_t cell = 0; rankings.empty() && cell < results.cells.size(); ++cell) {
     const std::string& subject = results.cells[cell].labels[0];
-    if (groups.empty() || groups.back().name != subject)
-      groups.push_back({results, folder, subject, nullptr, {}});
+    if (groups.empty() || groups.back().name != subject) groups.push_back({results, subject, nullptr, {}});
     if (groups.back().cells.size() < most_series) groups.back().cells.push_back(cell);
   }
   std::vector<FigureGroup> shown;
@@ -93,21 +91,28 @@ double interval_of(double standard_error, int count) {
   return count > 1 ? critical_t(0.05, count - 1) * standard_error : 0;
 }
 
-std::vector<Figure> compose_figures(const Results& results, std::span<const Ranking> rankings,
-                                    const std::filesystem::path& folder) try {
+DetailedCells cells_in_figures(const Results& results, std::span<const Ranking> rankings) {
+  DetailedCells cells;
+  for (const FigureGroup& group : groups_of(results, rankings)) {
+    for (std::size_t place = 0; place < group.cells.size(); ++place) {
+      cells.curves.push_back(group.cells[place]);
+      if (place < most_cells_in_detail) cells.traces.push_back(group.cells[place]);
+    }
+  }
+  return cells;
+}
+
+std::vector<Figure> compose_figures(const Results& results, std::span<const Ranking> rankings) {
   std::vector<Figure> figures;
-  const FigureGroup whole{results, folder, "", nullptr, {}};
+  const FigureGroup whole{results, "", nullptr, {}};
   if (!rankings.empty()) add_parameter_sweep_figures(whole, figures);
-  for (const FigureGroup& group : groups_of(results, rankings, folder)) {
+  for (const FigureGroup& group : groups_of(results, rankings)) {
     if (group.ranking != nullptr) add_score_figures(group, figures);
     (results.of_filters() ? add_episode_figures : add_gain_figures)(group, figures);
   }
   add_learning_figures(whole, figures);
   make_names_safe(figures);
   return figures;
-} catch (const std::exception& error) {
-  throw BadInput(fmt::format("{}: a trace or policy is damaged ({}); run the scenario again", folder.string(),
-                             error.what()));
 }
 
 }  // namespace filterbench::host

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "figure.hpp"
+#include "results/details.hpp"
 #include "results/ranking.hpp"
 
 namespace filterbench::host {
@@ -9,7 +10,6 @@ namespace filterbench::host {
 /// The cells that the figures of one system or problem show.
 struct FigureGroup {
   const Results& results;
-  const std::filesystem::path& folder;
   std::string name;
   const Ranking* ranking;          ///< null in a study without measures
   std::vector<std::size_t> cells;  ///< best first
@@ -32,8 +32,12 @@ void add_parameter_sweep_figures(const FigureGroup& group, std::vector<Figure>& 
 void add_learning_figures(const FigureGroup& group, std::vector<Figure>& figures);
 
 inline constexpr std::size_t most_figure_groups = 6;
+/// Of a group, the best cells that get figures of their first episode.
+inline constexpr std::size_t most_cells_in_detail = 2;
 
-std::vector<Figure> compose_figures(const Results& results, std::span<const Ranking> rankings,
-                                    const std::filesystem::path& folder);
+/// Those whose details the figures show.
+DetailedCells cells_in_figures(const Results& results, std::span<const Ranking> rankings);
+
+std::vector<Figure> compose_figures(const Results& results, std::span<const Ranking> rankings);
 
 }  // namespace filterbench::host

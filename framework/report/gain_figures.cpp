@@ -1,25 +1,20 @@
 // The estimated gain against the exact one, in the first trial.
 #include <fmt/format.h>
 
-#include "details.hpp"
 #include "figures.hpp"
-#include "results/csv_writer.hpp"
 
 namespace filterbench::host {
 
 void add_gain_figures(const FigureGroup& group, std::vector<Figure>& figures) {
-  enum Column : std::uint8_t { index, axis, x, estimate, exact };
   constexpr int most_particles_shown = 1000;
-  std::vector<std::string> openings;
-  for (const std::size_t cell : group.cells)
-    openings.push_back(CsvWriter::opening(group.results.cells[cell].labels));
-  const auto rows = rows_after(group.folder / "gains.csv", openings);
-  const bool on_a_line = std::ranges::all_of(rows[0], [](const auto& row) { return row[axis] == 0; });
-  const auto series_of = [&](int place, Column column, const std::string& title, int colour) {
+  const auto& best = group.results.outcomes[group.cells[0]].gains;
+  const bool on_a_line = !best || best->x.block().rows == 1;
+  const auto series_of = [&](int place, Buffer GainTrace::* values, const std::string& title, int colour) {
     Series series{title, on_a_line ? Series::line : Series::dots, colour};
-    for (const auto& row : rows[place]) {
-      if (row[axis] == 0 && row[index] < most_particles_shown && std::isfinite(row[x]))
-        series.marks.push_back({row[x], row[column]});
+    const auto& trial = group.results.outcomes[group.cells[place]].gains;
+    for (int i = 0; trial && i < std::min(trial->x.block().columns, most_particles_shown); ++i) {
+      const double x = trial->x.block()(0, i);
+      if (std::isfinite(x)) series.marks.push_back({x, ((*trial).*values).block()(0, i)});
     }
     std::ranges::sort(series.marks, {}, &Mark::x);
     return series;
@@ -30,8 +25,8 @@ void add_gain_figures(const FigureGroup& group, std::vector<Figure>& figures) {
                   on_a_line ? "" : ", along the first axis", group.selection()),
       Axis{on_a_line ? "x (state units)" : "x1 (state units)"}, Axis{"gain K (forcing units × state units)"});
   for (int place = 0; place < std::ssize(group.cells); ++place)
-    figure.series.push_back(series_of(place, estimate, group.key(group.cells[place]), place));
-  figure.series.push_back(series_of(0, exact, "exact", Series::neutral));
+    figure.series.push_back(series_of(place, &GainTrace::estimate, group.key(group.cells[place]), place));
+  figure.series.push_back(series_of(0, &GainTrace::exact, "exact", Series::neutral));
 }
 
 }  // namespace filterbench::host

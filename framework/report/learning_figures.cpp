@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
 #include "figures.hpp"
-#include "plan/policy_file.hpp"
 #include "results/manifest.hpp"
-#include "results/unfinished.hpp"
 
 namespace filterbench::host {
 
@@ -19,11 +17,11 @@ std::string against_teacher(const TrainedPolicy& policy) {
 }  // namespace
 
 void add_learning_figures(const FigureGroup& group, std::vector<Figure>& figures) {
-  if (is_unfinished(group.folder)) return;  // the policies may be the later run's
+  const auto& policies = group.results.policies;
   std::size_t shown = 0;
   for (const std::filesystem::path file : policy_files(group.results)) {
-    if (!exists(group.folder / file) || shown++ >= most_figure_groups) continue;
-    const TrainedPolicy policy = read_policy(group.folder / file).policy;
+    if (!policies.contains(file) || shown++ >= most_figure_groups) continue;
+    const TrainedPolicy& policy = policies.at(file);
     const auto& curve = policy.curve;
     if (curve.empty()) continue;
     const int kept = std::ranges::max(curve, {}, &CurvePoint::episodes).restart;

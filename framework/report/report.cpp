@@ -113,7 +113,7 @@ std::string write_report(const Results& results, std::span<const Ranking> rankin
   const auto save = [&](const std::string& name, const std::string& bytes) {
     folder.write(name, [&](std::ostream& out) { out << bytes; });
   };
-  std::vector<Figure> figures = compose_figures(results, rankings, folder.path());
+  std::vector<Figure> figures = compose_figures(results, rankings);
   std::string obstacle = draw(figures);
   const auto tables = tables_of(results, rankings);
 

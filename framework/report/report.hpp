@@ -6,7 +6,7 @@
 
 namespace filterbench::host {
 
-/// The figures' data are read from the folder. Returns why there are no figures, if so.
+/// Returns why there are no figures, if so.
 std::string write_report(const Results& results, std::span<const Ranking> rankings, ResultFolder& folder);
 
 }  // namespace filterbench::host

@@ -2,9 +2,7 @@
 #include <fmt/format.h>
 
 #include "answer.hpp"
-#include "details.hpp"
 #include "figures.hpp"
-#include "results/csv_writer.hpp"
 #include "tables.hpp"
 
 namespace filterbench::host {
@@ -69,24 +67,23 @@ Figure cost_figure(const FigureGroup& group) {
 /// The mean of one measure at each step, for each cell of the group.
 using Curves = std::vector<std::vector<Mark>>;
 
-std::vector<Curves> read_curves(const FigureGroup& group) {
+std::vector<Curves> curves_of(const FigureGroup& group) {
   const auto& measures = group.results.cells[0].measures;
-  std::vector<std::string> openings;
-  for (const std::size_t cell : group.cells) {
-    for (const Reported& measure : measures)
-      openings.push_back(CsvWriter::opening(group.results.cells[cell].labels, measure.stored_name.empty()
-                                                                                  ? measure.name
-                                                                                  : measure.stored_name));
-  }
-  const auto rows = rows_after(group.folder / "steps.csv", openings);
   std::vector<Curves> curves(measures.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::size_t m = i % measures.size();
-    const int count = group.results.row(group.cells[i / measures.size()], m, "final").count;
-    const double factor = group.results.cells[group.cells[i / measures.size()]].measures[m].stored_factor;
-    auto& curve = curves[m].emplace_back();
-    for (std::size_t k = 0; k < rows[i].size(); k += 1 + rows[i].size() / most_curve_points)
-      curve.push_back({rows[i][k][0], factor * rows[i][k][1], interval_of(factor * rows[i][k][2], count)});
+  for (std::size_t m = 0; m < measures.size(); ++m) {
+    for (const std::size_t cell : group.cells) {
+      const std::vector<Tally>& steps = group.results.outcomes[cell].measures[m].steps;
+      const std::size_t stride = 1 + std::ranges::count_if(steps, [](const Tally& step) {
+                                       return step.count > 0;
+                                     }) / most_curve_points;
+      auto& curve = curves[m].emplace_back();
+      for (std::size_t k = 0, scored = 0; k < steps.size(); ++k) {
+        if (steps[k].count == 0 || scored++ % stride != 0) continue;
+        const auto [mean, standard_error] = measures[m].estimate(steps[k]);
+        curve.push_back(
+            {static_cast<double>(k), mean, interval_of(standard_error, static_cast<int>(steps[k].count))});
+      }
+    }
   }
   return curves;
 }
@@ -155,7 +152,7 @@ void add_score_figures(const FigureGroup& group, std::vector<Figure>& figures) {
     figures.push_back(cost_figure(group));
   }
   if (!group.results.of_filters()) return;
-  const auto curves = read_curves(group);
+  const auto curves = curves_of(group);
   const auto& measures = group.results.cells[0].measures;
   for (std::size_t m = 0; m < measures.size(); ++m) {
     const bool repeats =

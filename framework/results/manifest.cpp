@@ -30,8 +30,6 @@ Labels labels_in(const StudyInfo& study, const Json& entry) {
   return {entry.at(study.columns[0]), entry.at(study.columns[1]), entry.at(study.columns[2])};
 }
 
-double number_in(const Json& value) { return value.is_null() ? not_a_number : value.get<double>(); }
-
 /// The medians of runs of blocks, in whole nanoseconds.
 Json condensed(const std::vector<Timing>& timings, auto seconds_of) {
   Json samples = Json::array();

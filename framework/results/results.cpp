@@ -84,6 +84,7 @@ Results results_of(Execution execution) {
     results.cells[c].training_seconds = job->cpu_seconds;
     results.cells[c].ran_teacher = job->runs_teacher();
   }
+  for (const auto& job : plan.training_jobs) results.policies[job->file()] = job->policy;
   results.provenance = provenance_of(execution);
   results.outcomes = std::move(execution.outcomes);
   results.journals = std::move(execution.journals);

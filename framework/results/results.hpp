@@ -15,6 +15,7 @@ struct Results : StudyInfo {
   std::vector<Outcome> outcomes;
   std::vector<Identity> journals;
   std::vector<TuningScore> tuning_scores;
+  std::map<std::string, TrainedPolicy> policies;  ///< by their files
   Summary summary;
   std::vector<Verdict> verdicts;
   Json provenance;  ///< plugins, build, machine, times and policies, as run.json has them

@@ -7,8 +7,6 @@
 namespace filterbench::host {
 namespace {
 
-constexpr int most_steps = 2000;
-
 class TraceLine {
  public:
   TraceLine& operator<<(std::string_view text) { return line_.append(text), *this; }
@@ -57,18 +55,10 @@ class TraceLine {
 };
 
 void add_trace(const Trace& trace, TraceLine& line) {
-  const auto last = static_cast<int>(trace.times.size()) - 1;
-  std::vector<int> steps;
-  for (int k = 0; k < last; k += (last + most_steps - 1) / most_steps) steps.push_back(k);
-  steps.push_back(last);
+  const std::vector<int> steps = trace.kept_columns();
   (line << R"(,"steps":)").list(steps.size(), [&](int i) { line.number(steps[i]); });
   (line << R"(,"times":)").row(trace.times.data(), steps);
-  for (const auto& [name, buffer] : {std::pair{"truth", &trace.truth},
-                                     {"observations", &trace.observations},
-                                     {"controls", &trace.controls},
-                                     {"known", &trace.known},
-                                     {"mean", &trace.mean},
-                                     {"sd", &trace.sd}}) {
+  for (const auto& [name, buffer] : buffers_of(trace)) {
     const ConstBlock block = buffer->block();
     (line << ",\"" << name << "\":").list(block.rows, [&](int i) { line.row(block.row(i), steps); });
   }

@@ -142,6 +142,10 @@ void apply_override(Json& document, const std::string& assignment) {
   }
 }
 
+double number_in(const Json& value) {
+  return value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.get<double>();
+}
+
 std::string excerpt(const Json& value) {
   const std::string text = value.dump(-1, ' ', true);
   return text.size() <= 40 ? text : text.substr(0, 37) + "...";

@@ -26,6 +26,9 @@ Json read_document(const std::filesystem::path& file, Faults& faults,
 /// Applies one `--set POINTER=JSON`. A value that is not JSON is taken as text.
 void apply_override(Json& document, const std::string& assignment);
 
+/// JSON has no NaN, and writes null for it.
+double number_in(const Json& value);
+
 /// A value as it is quoted in a message.
 std::string excerpt(const Json& value);
 

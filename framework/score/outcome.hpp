@@ -69,6 +69,18 @@ struct Trace {
   Buffer truth, observations, controls, known, mean, sd;
   std::vector<Snapshot> beliefs;
   std::vector<Path> paths;
+  std::vector<int> steps{};  ///< of the columns, if it has been thinned
+
+  /// Evenly spaced, with the last: as many as are stored and drawn.
+  [[nodiscard]] std::vector<int> kept_columns() const {
+    constexpr int most_intervals = 2000;
+    const auto last = static_cast<int>(times.size()) - 1;
+    std::vector<int> columns;
+    for (int k = 0; k < last; k += (last + most_intervals - 1) / most_intervals) columns.push_back(k);
+    columns.push_back(last);
+    return columns;
+  }
+  [[nodiscard]] int step_at(int column) const { return steps.empty() ? column : steps[column]; }
 };
 
 /// The first trial of a gain study. Each column is a particle.

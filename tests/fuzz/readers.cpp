@@ -77,7 +77,7 @@ void read_results(const std::string& bytes) {
     scratch.write(name, text);
   }
   scratch.write("scores.npy", {std::istreambuf_iterator<char>(in), {}});
-  const host::Results results = host::read_results(scratch.path(""));
+  host::Results results = host::read_results(scratch.path(""));
   const auto rankings = rank_cells(results);
   for (const host::Ranking& ranking : rankings) answer_for(results, ranking);
   if (!rankings.empty()) as_html(ranking_table(results, rankings));
@@ -86,7 +86,8 @@ void read_results(const std::string& bytes) {
     as_latex(table);
   findings_as_junit(std::array{host::Findings{"accuracy", check_accuracy(results, results, 0.01)},
                                host::Findings{"speed", check_speed(results, results, 0.1)}});
-  compose_figures(results, rankings, scratch.path(""));
+  read_details(scratch.path(""), cells_in_figures(results, rankings), results);
+  compose_figures(results, rankings);
 }
 
 }  // namespace
