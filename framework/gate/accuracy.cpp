@@ -57,10 +57,7 @@ class CellCheck {
       return rule(finding, Finding::unknown, "it failed in the baseline too");
     const auto old_scores = cells_.old_scores(measure, over), new_scores = cells_.new_scores(measure, over);
     const auto mean_of_shared = [&](std::span<const double> own, std::span<const double> other) {
-      return measure
-          .estimate(Tally::of(
-              measure.terms(other.size() == 1 ? own : own.first(std::min(own.size(), other.size())))))
-          .mean;
+      return measure.estimate(Tally::of(measure.terms(shared_with(own, other)))).mean;
     };
     finding.baseline = mean_of_shared(old_scores, new_scores);
     finding.now = mean_of_shared(new_scores, old_scores);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "platform/quantile.hpp"
+
 namespace filterbench::host {
 namespace {
 
@@ -19,10 +21,7 @@ std::vector<double> losses(const Reported& measure, std::span<const double> scor
 /// Of the numbers that are not NaN.
 double quantile_of(std::vector<double> values, double level) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
-  if (values.empty()) return not_a_number;
-  const auto place = values.begin() + std::lround(level * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, place);
-  return *place;
+  return values.empty() ? not_a_number : quantile_in(values, level, Between::nearest);
 }
 
 }  // namespace
@@ -78,10 +77,12 @@ Ruling RareEvents::divergences() const {
   const double risk =
       0.004 / static_cast<double>(cells_.baseline.cells.size());  // in one cell, 9 against none
   if (outnumber(recovered, count, risk)) return {Finding::improved, ""};
-  // An episode that merely crosses the line is not harmed.
-  const auto harmed = std::ranges::find_if(newly, [&](int e) { return harmed_[e] || after.episodes == 1; });
+  // An episode that merely crosses the line is not harmed. A lone one has no others to be judged by.
+  const bool is_lone = after.episodes == 1;
+  const auto harmed =
+      is_lone ? newly.begin() : std::ranges::find_if(newly, [&](int e) { return harmed_[e]; });
   const bool is_proof =
-      harmed != newly.end() && ((in_step_ && recovered == 0) || (cells_.now.recorded && after.episodes == 1));
+      harmed != newly.end() && ((in_step_ && recovered == 0) || (cells_.now.recorded && is_lone));
   if (is_proof || outnumber(count, recovered, risk))
     return {Finding::regressed,
             fmt::format("{} newly diverged, such as episode {}", count, is_proof ? *harmed : newly[0])};

@@ -6,6 +6,7 @@
 
 #include "csv.hpp"
 #include "csv_records.hpp"
+#include "platform/quantile.hpp"
 #include "scenario/fields.hpp"
 
 namespace filterbench::host {
@@ -124,10 +125,7 @@ double median_interval(const Recording::Column& times) {
   for (std::size_t row = 1; row < times.size(); ++row) {
     if (times[row] > times[row - 1]) intervals.push_back(times[row] - times[row - 1]);
   }
-  if (intervals.empty()) return 0;
-  const auto middle = intervals.begin() + (std::ssize(intervals) - 1) / 2;
-  std::ranges::nth_element(intervals, middle);
-  return *middle;
+  return intervals.empty() ? 0 : quantile_in(intervals, 0.5, Between::lower);
 }
 
 /// How many rows, over what span and at what usual interval.

@@ -3,6 +3,8 @@
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
+#include "platform/quantile.hpp"
+
 namespace filterbench::host {
 namespace {
 
@@ -31,9 +33,7 @@ Estimate clip(std::vector<double>& gaps, double side) {
     if (abs(gap) > 0) sizes.push_back(abs(gap));
     limit = std::max(limit, -2 * side * gap);
   }
-  const auto middle = sizes.begin() + (std::ssize(sizes) - 1) / 2;
-  std::ranges::nth_element(sizes, middle);
-  limit = std::max(limit, *middle);
+  limit = std::max(limit, quantile_in(sizes, 0.5, Between::lower));
   for (double& gap : gaps) gap = side * std::min(side * gap, limit);
   const Tally tally = Tally::of(gaps);
   return {tally.mean, tally.standard_error()};
@@ -89,16 +89,20 @@ bool outnumber(int some, int others, double risk) {
          2 * cdf(boost::math::binomial_distribution<double, PlainDoubles>(some + others), others) < risk;
 }
 
+std::span<const double> shared_with(std::span<const double> own, std::span<const double> other) {
+  return other.size() == 1 ? own : own.first(std::min(own.size(), other.size()));
+}
+
 Difference paired(std::span<const double> first, std::span<const double> second) {
-  const auto [fewer, more] = std::minmax({first.size(), second.size()});
-  std::vector<double> gaps(fewer == 1 ? more : fewer);
+  std::vector<double> gaps(std::max(shared_with(first, second).size(), shared_with(second, first).size()));
   Difference difference;
-  double size = 0;
+  double size = 0, second_sum = 0;
   for (std::size_t e = 0; e < gaps.size(); ++e) {
     const double one = first[first.size() == 1 ? 0 : e], other = second[second.size() == 1 ? 0 : e];
     gaps[e] = one - other;
     if (!std::isnan(gaps[e])) {
       size += std::min(abs(one), abs(other));
+      second_sum += other;
     } else if (std::isnan(one) != std::isnan(other)) {
       ++(std::isnan(one) ? difference.only_first_failed : difference.only_second_failed);
     }
@@ -107,6 +111,7 @@ Difference paired(std::span<const double> first, std::span<const double> second)
   difference.mean = tally.mean;
   difference.standard_error = tally.standard_error();
   difference.pairs = static_cast<int>(tally.count);
+  difference.second_mean = second_sum / tally.count;
   difference.round_off = 1e-10 * size / tally.count;
   const bool is_open = tally.mean != 0 && abs(tally.mean) < 10 * difference.standard_error;
   difference.clipped =
@@ -117,22 +122,15 @@ Difference paired(std::span<const double> first, std::span<const double> second)
 /// a - b = (a^2 - b^2) / (a + b).
 Difference paired(const Reported& measure, std::span<const double> first, std::span<const double> second) {
   if (!measure.root) return paired(first, second);
-  const std::vector<double> ones = measure.terms(first), others = measure.terms(second);
-  const Difference squares = paired(ones, others);
-  Tally other;  // over the same pairs
-  for (std::size_t e = 0; e < others.size() && (e < ones.size() || ones.size() == 1); ++e) {
-    if (!std::isnan(others[e]) && (others.size() == 1 || !std::isnan(ones[ones.size() == 1 ? 0 : e])))
-      other.merge({1, others[e], 0});
-  }
-  return scaled(squares,
-                inverse_or_zero(std::sqrt(other.mean) + std::sqrt(std::max(0.0, other.mean + squares.mean))));
+  const Difference squares = paired(measure.terms(first), measure.terms(second));
+  const double other = squares.second_mean;
+  return scaled(squares, inverse_or_zero(std::sqrt(other) + std::sqrt(std::max(0.0, other + squares.mean))));
 }
 
 Difference paired_badness(const Reported& measure, std::span<const double> first,
                           std::span<const double> second) {
   if (measure.meaning != Meaning::ratio) return scaled(paired(measure, first, second), measure.badness(1));
-  const std::size_t shared = std::min(first.size(), second.size());
-  if (shared > 1) first = first.first(shared), second = second.first(shared);
+  first = shared_with(first, second), second = shared_with(second, first);
   // A ratio below 1 is as bad as its reciprocal. The logarithm comes last, or it would hide the outliers.
   const double one = Tally::of(first).mean, other = Tally::of(second).mean;
   const Difference gap = one < 1 && other >= 1   ? paired(reflected(first, one), second)

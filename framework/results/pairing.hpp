@@ -19,7 +19,8 @@ struct Difference {
   Estimate clipped{not_a_number, not_a_number};
   int pairs = 0;  ///< episodes that failed in neither
   int only_first_failed = 0, only_second_failed = 0;
-  double round_off = 0;  ///< a smaller difference means nothing
+  double second_mean = not_a_number;  ///< over the pairs; for a root, that of the squares
+  double round_off = 0;               ///< a smaller difference means nothing
 
   /// Half the width of Student's interval that misses the truth with probability `risk`; 0 for one pair.
   [[nodiscard]] double margin(double risk) const;
@@ -33,6 +34,9 @@ struct Difference {
   [[nodiscard]] bool is_negligible(double risk, double scale) const;
   [[nodiscard]] bool first_fails_more(double risk) const;
 };
+
+/// Those of `own` scores whose episodes `other` has too.
+std::span<const double> shared_with(std::span<const double> own, std::span<const double> other);
 
 /// first - second, over the episodes that both have. A lone score, of a filter that is not random on a log,
 /// stands for each replicate of the other.

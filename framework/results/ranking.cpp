@@ -29,7 +29,8 @@ class ObjectiveScores {
   }
 
   /// What the cells are sorted by.
-  [[nodiscard]] std::tuple<bool, bool, int, double> order(const Standing& of) const {
+  using Order = std::tuple<bool, bool, int, double>;
+  [[nodiscard]] Order order(const Standing& of) const {
     const SummaryRow& row = results_.objective_row(of.cell);
     const double badness = measure_.badness(
         completed_.contains(of.cell) ? measure_.estimate(Tally::of(measure_.terms(scores(of)))).mean
@@ -77,7 +78,9 @@ void assign_ranks(const Results& results, Ranking& ranking) {
   const ObjectiveScores scores(results, ranking);
   const double risk = ranking.risk();
   auto& standings = ranking.standings;
-  std::ranges::stable_sort(standings, {}, [&](const Standing& of) { return scores.order(of); });
+  std::map<std::size_t, ObjectiveScores::Order> orders;
+  for (const Standing& standing : standings) orders[standing.cell] = scores.order(standing);
+  std::ranges::stable_sort(standings, {}, [&](const Standing& of) { return orders[of.cell]; });
 
   for (std::size_t i = 0, best = 0; i < standings.size(); ++i) {
     Standing &own = standings[i], &above = standings[best];

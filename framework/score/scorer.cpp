@@ -1,6 +1,7 @@
 #include "scorer.hpp"
 
 #include "filterbench/belief/chart.hpp"
+#include "platform/quantile.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -124,18 +125,13 @@ void Scorer::finish(int first_episode, std::span<Scores> scores, Outcome& outcom
   for (std::size_t m = 0; m < slots_.size(); ++m) reduce(slots_[m], first_episode, scores[m], outcome);
 }
 
-/// The mean or the quantile of the last `averaged` scores. A quantile is interpolated, as NumPy's is.
+/// The mean or the quantile of the last `averaged` scores.
 double Scorer::over_time(const Slot& slot, int episode, int averaged) {
   if (!slot.traits.quantile) return slot.sums.block()(0, episode) / averaged;
   ordered_.clear();
   for (std::size_t k = slot.steps.size() - averaged; k < slot.steps.size(); ++k)
     ordered_.push_back(slot.history[k * episodes_ + episode]);
-  const double place = *slot.traits.quantile * (averaged - 1);
-  const auto below = ordered_.begin() + static_cast<int>(place);
-  std::ranges::nth_element(ordered_, below);
-  return below + 1 == ordered_.end()
-             ? *below
-             : std::lerp(*below, *std::min_element(below + 1, ordered_.end()), place - std::floor(place));
+  return quantile_in(ordered_, *slot.traits.quantile, Between::linear);
 }
 
 void Scorer::reduce(const Slot& slot, int first_episode, Scores& scores, Outcome& outcome) {
