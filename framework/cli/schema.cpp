@@ -20,7 +20,8 @@ Json list_of(const Json& item) { return {{"type", "array"}, {"minItems", 1}, {"i
 Json either(const Json& one, const Json& other) { return {{"anyOf", Json::array({one, other})}}; }
 
 Json value_schema(const Parameter& parameter) {
-  if (const auto kind = kind_of(parameter)) return reference_to(*kind);
+  if (const auto kind = kind_of(parameter))
+    return parameter.type == Type::filters ? list_of(reference_to(*kind)) : reference_to(*kind);
   const Range& range = parameter.range;
   Json number{{"type", parameter.type == Type::integer ? "integer" : "number"}}, text{{"type", "string"}};
   if (std::isfinite(range.least)) number[range.excludes_least ? "exclusiveMinimum" : "minimum"] = range.least;
@@ -35,6 +36,7 @@ Json value_schema(const Parameter& parameter) {
     case Type::numbers:
       return either(number, list_of(number));
     case Type::text:
+    case Type::file:
       return text;
     case Type::texts:
       return either(text, {{"type", "array"}, {"items", text}});

@@ -26,13 +26,12 @@ std::array<int, 4> sizes_of(const System& system) {
           static_cast<int>(described.known.size())};
 }
 
-}  // namespace
-
-std::optional<PluginSpec> with_assumed_model(PluginSpec filter, const Testbed& testbed, Planner& planner) {
+std::optional<PluginSpec> with_own_model(PluginSpec filter, const PluginSpec& base, const Testbed& testbed,
+                                         Planner& planner) {
   if (filter.model.is_null()) return filter;
   Faults& faults = planner.pairing_faults;
   const Place place = filter.place / "model";
-  const auto choice = read_choice(whole_model(filter.model, testbed.spec), place, faults);
+  const auto choice = read_choice(whole_model(filter.model, base), place, faults);
   const auto model = choice
                          ? resolve(planner.registry, Kind::system, *choice, faults, planner.scenario.folder)
                          : std::nullopt;
@@ -52,6 +51,26 @@ std::optional<PluginSpec> with_assumed_model(PluginSpec filter, const Testbed& t
   filter.identity.add(model->identity);
   filter.files += model->files;
   return filter;
+}
+
+std::optional<PluginSpec> with_all_models(PluginSpec filter, const PluginSpec& base, const Testbed& testbed,
+                                          Planner& planner) {
+  auto whole = with_own_model(std::move(filter), base, testbed, planner);
+  if (!whole) return std::nullopt;
+  for (auto& [name, inner] : whole->nested) {
+    auto assuming = with_all_models(inner, whole->model_spec ? *whole->model_spec : base, testbed, planner);
+    if (!assuming) return std::nullopt;
+    if (assuming->identity.name() != inner.identity.name()) whole->identity.add(assuming->identity.add(name));
+    if (assuming->files != inner.files) whole->files += assuming->files;
+    inner = std::move(*assuming);
+  }
+  return whole;
+}
+
+}  // namespace
+
+std::optional<PluginSpec> with_assumed_models(PluginSpec filter, const Testbed& testbed, Planner& planner) {
+  return with_all_models(std::move(filter), testbed.spec, testbed, planner);
 }
 
 }  // namespace filterbench::host

@@ -6,6 +6,7 @@
 namespace filterbench::host {
 
 /// The filter as it is built on this testbed. Gives nothing after a fault.
-std::optional<PluginSpec> with_assumed_model(PluginSpec filter, const Testbed& testbed, Planner& planner);
+/// The model of a filter in a list changes that of the filter that holds it.
+std::optional<PluginSpec> with_assumed_models(PluginSpec filter, const Testbed& testbed, Planner& planner);
 
 }  // namespace filterbench::host

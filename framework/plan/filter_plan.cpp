@@ -192,7 +192,7 @@ class FilterPlanner {
     if (scenario_.recorded && !spec.tuned.empty())
       faults_.add(spec.place,
                   R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
-    const auto assuming = with_assumed_model(spec, testbed, planner_);
+    const auto assuming = with_assumed_models(spec, testbed, planner_);
     Tried tried{assuming.value_or(spec)};
     Faults& faults = planner_.pairing_faults;
     if (assuming) {
@@ -320,6 +320,8 @@ class FilterPlanner {
     }
     planner_.note_that_it_works(*filter.spec);
     if (controller.spec) planner_.note_that_it_works(*controller.spec);
+    if (job && job->source == TrainingJob::Source::loaded)
+      info.identity.add(fingerprint(bytes_in(job->policy.weights)));
     if (!crash.empty()) return Cell{std::move(info), BrokenWork{crash}};
     return Cell{std::move(info), FilterWork{testbed, *filter.spec, filter.traits.form, controller.spec}, job};
   }

@@ -23,7 +23,9 @@ class SpecArguments final : public Arguments {
   [[nodiscard]] bool flag(const std::string& name) const override { return value(name); }
   [[nodiscard]] double number(const std::string& name) const override { return value(name); }
   [[nodiscard]] std::vector<double> numbers(const std::string& name) const override { return value(name); }
-  [[nodiscard]] std::string text(const std::string& name) const override { return value(name); }
+  [[nodiscard]] std::string text(const std::string& name) const override {
+    return is_file(name) && has(name) ? spec_.path(name).string() : value(name).get<std::string>();
+  }
   [[nodiscard]] std::vector<std::string> texts(const std::string& name) const override { return value(name); }
   [[nodiscard]] Matrix matrix(const std::string& name) const override {
     return read_matrix(value(name), spec_.place / name, faults_);
@@ -64,7 +66,15 @@ class SpecArguments final : public Arguments {
     return nested<Filter>(name);
   }
   [[nodiscard]] std::vector<std::unique_ptr<Filter>> filters(const std::string& name) const override {
-    throw std::logic_error("the list of filters " + name + " cannot be read");
+    std::vector<std::unique_ptr<Filter>> all;
+    for (std::size_t i = 0; i < value(name).size(); ++i) {
+      const std::string key = fmt::format("{}/{}", name, i);
+      const PluginSpec& inner = spec_.nested.at(key);
+      require(inner.model.is_null() || inner.assumed, key + "/model",
+              "belongs within a cell's own filter or the referee");
+      all.push_back(nested<Filter>(key));
+    }
+    return all;
   }
   [[nodiscard]] std::unique_ptr<Controller> controller(const std::string& name) const override {
     return nested<Controller>(name);
@@ -127,12 +137,19 @@ class SpecArguments final : public Arguments {
     if (!spec_.files_by_parameter.contains(name)) return;
     Faults notes;
     Identity now;
-    for (const Identity& named : identify_named_files(value(name), spec_.folder, {}, notes)) now.add(named);
+    for (const Identity& named : identify_named_files(value(name), spec_.folder, is_file(name), {}, notes))
+      now.add(named);
     require(now.name() == spec_.files_by_parameter.at(name).name(), name,
             "its file has changed since the run began; run it again");
   }
 
  private:
+  [[nodiscard]] bool is_file(const std::string& name) const {
+    return std::ranges::any_of(spec_.entry->plugin.declaration.parameters, [&](const Parameter& own) {
+      return own.name == name && own.type == Type::file;
+    });
+  }
+
   [[nodiscard]] const Json& value(const std::string& name) const {
     if (!spec_.parameters.contains(name)) throw std::logic_error("it reads the undeclared parameter " + name);
     return spec_.parameters[name];

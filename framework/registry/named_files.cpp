@@ -72,17 +72,18 @@ bool is_too_wide(const std::string& text, const fs::path& folder) {
 
 }  // namespace
 
-std::vector<Identity> identify_named_files(const Json& value, const fs::path& folder, const Place& place,
-                                           Faults& faults) {
+std::vector<Identity> identify_named_files(const Json& value, const fs::path& folder, bool is_declared,
+                                           const Place& place, Faults& faults) {
   std::vector<Identity> found;
   if (value.is_structured()) {
     for (const Json& inner : value)
-      std::ranges::move(identify_named_files(inner, folder, place, faults), std::back_inserter(found));
+      std::ranges::move(identify_named_files(inner, folder, is_declared, place, faults),
+                        std::back_inserter(found));
   }
   if (!value.is_string() || value.get_ref<const std::string&>().empty()) return found;
   const auto& text = value.get_ref<const std::string&>();
   fs::path previous;
-  for (const fs::path& named : {folder / text, fs::path(text)}) {
+  for (const fs::path& named : {folder / text, is_declared ? folder / text : fs::path(text)}) {
     std::error_code ignored;
     if (!exists(named, ignored)) continue;
     const fs::path path = canonical(named, ignored);

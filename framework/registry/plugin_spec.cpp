@@ -7,6 +7,32 @@
 #include "scenario/fields.hpp"
 
 namespace filterbench::host {
+namespace {
+
+/// A plugin that declares no file may still open one that a text names, and only the plugin knows what the
+/// texts in an object are.
+bool may_name_files(const Parameter& parameter, const Declaration& plugin) {
+  if (parameter.type == Type::file || parameter.type == Type::object) return true;
+  return (parameter.type == Type::text || parameter.type == Type::texts) && parameter.range.choices.empty() &&
+         std::ranges::count(plugin.parameters, Type::file, &Parameter::type) == 0;
+}
+
+void add_files(const Parameter& parameter, PluginSpec& spec, Faults& faults) {
+  const Json& value = spec.parameters[parameter.name];
+  const Place place = spec.place / parameter.name;
+  if (std::error_code error; parameter.type == Type::file && !exists(spec.path(parameter.name), error))
+    return faults.add(place,
+                      fmt::format("there is no file {}; a relative path starts at the scenario's folder",
+                                  spec.path(parameter.name).string()));
+  for (const Identity& named :
+       identify_named_files(value, spec.folder, parameter.type == Type::file, place, faults)) {
+    spec.identity.add(named);
+    spec.files_by_parameter[parameter.name].add(named);
+    spec.files = fingerprint(spec.files + named.settings);
+  }
+}
+
+}  // namespace
 
 template <class Interface>
 std::unique_ptr<Interface> PluginSpec::try_build(const Setting& setting, Faults& faults) const {
@@ -17,6 +43,9 @@ std::unique_ptr<Interface> PluginSpec::try_build(const Setting& setting, Faults&
     const auto* factory = std::get_if<Factory<Interface>>(&entry->plugin.factory);
     arguments.require(factory != nullptr, "", "belongs to the other kind of study");
     auto built = (*factory)(arguments);
+    for (const Parameter& parameter : entry->plugin.declaration.parameters) {
+      if (parameter.type == Type::file) arguments.require_same_files(parameter.name);
+    }
     arguments.stop_at_faults();
     return built;
   } catch (const Refusal&) {
@@ -46,8 +75,9 @@ PluginSpec PluginSpec::with_models() const {
 Json PluginSpec::resolved() const {
   Json full{{"type", entry->plugin.declaration.name}, {"label", label}};
   for (const auto& [name, value] : parameters.items()) {
-    if (!value.is_null()) full[name] = nested.contains(name) ? nested.at(name).resolved() : value;
+    if (!value.is_null()) full[name] = value;
   }
+  for (const auto& [name, inner] : nested) full[Json::json_pointer("/" + name)] = inner.resolved();
   if (!model.is_null()) full["model"] = model;
   return full;
 }
@@ -58,11 +88,9 @@ bool PluginSpec::is_installed() const {
 }
 
 std::optional<Kind> kind_of(const Parameter& parameter) {
-  static const std::map<Type, Kind> kinds{{Type::gain, Kind::gain},
-                                          {Type::measure, Kind::measure},
-                                          {Type::filter, Kind::filter},
-                                          {Type::controller, Kind::controller},
-                                          {Type::system, Kind::system}};
+  static const std::map<Type, Kind> kinds{
+      {Type::gain, Kind::gain},      {Type::measure, Kind::measure},       {Type::filter, Kind::filter},
+      {Type::filters, Kind::filter}, {Type::controller, Kind::controller}, {Type::system, Kind::system}};
   return kinds.contains(parameter.type) ? std::optional(kinds.at(parameter.type)) : std::nullopt;
 }
 
@@ -86,27 +114,32 @@ std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Cho
   spec.folder = folder;
   if (may_assume) spec.model = choice.parameters.value("model", Json());
   spec.identity.add({choice.type, entry->library.fingerprint});
-  for (const Parameter& parameter : declared) {
-    const Json& value = spec.parameters[parameter.name];
-    if (!kind_of(parameter) || value.is_null()) {
-      spec.identity.add(value.dump());
-      if (!parameter.range.choices.empty()) continue;
-      for (const Identity& named :
-           identify_named_files(value, folder, choice.place / parameter.name, faults)) {
-        spec.identity.add(named);
-        spec.files_by_parameter[parameter.name].add(named);
-        spec.files = fingerprint(spec.files + named.settings);
-      }
-      continue;
-    }
-    const auto inner = read_choice(value, choice.place / parameter.name, faults);
+  const auto nest = [&](const Parameter& parameter, const std::string& name, const Json& value,
+                        const Place& place) {
+    const auto inner = read_choice(value, place, faults);
     auto built = inner ? resolve(registry, *kind_of(parameter), *inner, faults, folder) : std::nullopt;
-    if (!built) continue;
-    if (!built->model.is_null())
-      faults.add(built->place / "model", "belongs to a cell's own filter or the referee");
+    if (!built) return;
+    if (!built->model.is_null() && parameter.type != Type::filters)
+      faults.add(built->place / "model",
+                 "belongs to a cell's own filter or the referee, or to one in a list of filters");
     spec.identity.add(built->identity);
     if (!built->files.empty()) spec.files = fingerprint(spec.files + built->files);
-    spec.nested.emplace(parameter.name, std::move(*built));
+    spec.nested.emplace(name, std::move(*built));
+  };
+  for (const Parameter& parameter : declared) {
+    const Json& value = spec.parameters[parameter.name];
+    const Place place = choice.place / parameter.name;
+    if (!kind_of(parameter) || value.is_null()) {
+      spec.identity.add(value.dump());
+      if (!value.is_null() && may_name_files(parameter, entry->plugin.declaration))
+        add_files(parameter, spec, faults);
+    } else if (parameter.type == Type::filters) {
+      spec.identity.add(std::to_string(value.size()));
+      for (std::size_t i = 0; i < value.size(); ++i)
+        nest(parameter, fmt::format("{}/{}", parameter.name, i), value[i], place / i);
+    } else {
+      nest(parameter, parameter.name, value, place);
+    }
   }
   return faults.count() == before ? std::optional(std::move(spec)) : std::nullopt;
 }

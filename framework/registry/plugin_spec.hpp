@@ -31,9 +31,9 @@ struct PluginSpec {
   std::string label;
   Json parameters;  ///< every one, defaults included
   Place place;
-  std::map<std::string, PluginSpec> nested{};
-  std::string tuned{};  ///< as in `Choice`
-  Identity identity{};  ///< which leaves out the label
+  std::map<std::string, PluginSpec> nested{};  ///< by parameter, or as in "filters/0"
+  std::string tuned{};                         ///< as in `Choice`
+  Identity identity{};                         ///< which leaves out the label
 
   /// A filter's "model" as written, and resolved: the system that it is built for in place of the truth's.
   Json model{};
@@ -60,17 +60,21 @@ struct PluginSpec {
   /// A copy in which the systems that it and its nested filters assume have been built.
   [[nodiscard]] PluginSpec with_models() const;
 
+  /// Of a parameter that is a file.
+  [[nodiscard]] std::filesystem::path path(const std::string& name) const {
+    return folder / parameters[name].get<std::string>();
+  }
+
   /// As a scenario would state it in full.
   [[nodiscard]] Json resolved() const;
   [[nodiscard]] bool is_installed() const;
 };
 
-/// A parameter that names a file or folder, from `folder` or from the working folder, brings its contents
-/// into the identity.
+/// The files and folders that its parameters name bring their contents into its identity.
 std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Choice& choice, Faults& faults,
                                   const std::filesystem::path& folder = {});
 
-/// The kind of plugin that a parameter holds, if it holds one.
+/// The kind of plugin that a parameter holds, alone or in a list.
 std::optional<Kind> kind_of(const Parameter& parameter);
 
 }  // namespace filterbench::host

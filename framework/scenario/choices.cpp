@@ -9,12 +9,22 @@ namespace {
 
 using Keys = std::vector<std::string>;
 
+/// An object, or a list of plugins.
+bool has_parameters(const Json& value) {
+  return value.is_object() ||
+         (value.is_array() && std::any_of(value.begin(), value.end(), std::mem_fn(&Json::is_object)));
+}
+
+bool lists_values(const std::string& key, const Json& value) {
+  return (key == "sweep" || key == "tune") && value.is_array();
+}
+
 /// The path to the first {`word`: ...} among the parameters, those of nested plugins included.
 std::optional<Keys> find_list(const Json& value, const std::string& word) {
-  if (!value.is_object()) return std::nullopt;
+  if (!has_parameters(value)) return std::nullopt;
   if (value.contains(word)) return Keys{};
   for (const auto& [key, inner] : value.items()) {
-    if (auto path = find_list(inner, word)) {
+    if (auto path = lists_values(key, inner) ? std::nullopt : find_list(inner, word)) {
       path->insert(path->begin(), key);
       return path;
     }
@@ -24,10 +34,10 @@ std::optional<Keys> find_list(const Json& value, const std::string& word) {
 
 /// How many plugins a value stands for.
 double combinations(const Json& value) {
-  if (!value.is_object()) return 1;
+  if (!has_parameters(value)) return 1;
   double count = 1;
   for (const auto& [key, inner] : value.items()) {
-    const bool is_list = (key == "sweep" || key == "tune") && inner.is_array();
+    const bool is_list = lists_values(key, inner);
     double own = is_list ? 0 : combinations(inner);
     for (std::size_t i = 0; is_list && i < inner.size(); ++i) own += combinations(inner[i]);
     count *= std::max(own, 1.0);

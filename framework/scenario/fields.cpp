@@ -56,6 +56,8 @@ bool fits(const Json& value, const Parameter& parameter) {
     case Type::named_formulas:
     case Type::object:
       return value.is_object() && is_formula(value);
+    case Type::filters:
+      return is_list_of([](const Json& /*filter*/) { return true; });
     default:
       return true;
   }

@@ -10,7 +10,7 @@ class Samples : public Problem {
     return {"samples",
             "Your own particles and forcing values, from a CSV file; the gains go to gains.csv",
             "",
-            {{"file", Type::text, required, "The CSV file, with a row per particle"},
+            {{"file", Type::file, required, "The CSV file, with a row per particle"},
              {"coordinates", Type::texts, required, "The columns that hold a particle"},
              {"forcing", Type::text, required, "The column that holds the forcing"},
              {"decimal", Type::text, optional, "The decimal mark, if the file leaves it in doubt",

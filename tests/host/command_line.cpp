@@ -124,7 +124,7 @@ TEST_CASE("list shows parameters with their defaults, and every default is valid
     Json choice{{"type", plugin["name"]}};
     for (const Json& parameter : plugin["parameters"])
       choice[parameter["name"].get<std::string>()] =
-          parameter["required"] == true ? "x" : parameter["default"];
+          parameter["required"] == true ? "/dev/null" : parameter["default"];
     const auto kind = static_cast<host::Kind>(
         std::ranges::find(host::kind_names, plugin["kind"].get<std::string>()) - host::kind_names.begin());
     CHECK_NOTHROW(plugin_spec(kind, choice));

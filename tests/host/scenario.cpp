@@ -106,5 +106,51 @@ TEST_CASE("the letter case of a plugin's type makes no difference") {
   CHECK(run.mean("EKF", "MSE") == run.mean("ekf", "MSE"));
 }
 
+TEST_CASE("each filter of a list has its own model, which changes that of the filter that holds it") {
+  const Scratch scratch;
+  scratch.write("second", "1");
+  Json scenario =
+      R"({"episodes": 20, "steps": 5, "systems": ["linear-gaussian"], "measures": ["nll"], "filters": [
+      {"type": "chooser", "model": {"R": 3}, "filters": ["ukf", {"type": "ekf", "model": {"Q": {"sweep": [2, 5]}}}]},
+      {"type": "ekf", "model": {"R": 3, "Q": {"sweep": [2, 5]}}}]})"_j;
+  scenario["filters"][0]["choice"] = scratch.path("second");
+  const Run run(scenario);
+  CHECK(run.mean("chooser[filters.1.model.Q=2]", "nll") == run.mean("ekf[model.Q=2]", "nll"));
+  CHECK(run.mean("chooser[filters.1.model.Q=5]", "nll") == run.mean("ekf[model.Q=5]", "nll"));
+  CHECK(run.mean("ekf[model.Q=2]", "nll") != run.mean("ekf[model.Q=5]", "nll"));
+  CHECK(Run(run.plan.resolved).summary[0].mean == run.summary[0].mean);
+
+  scenario["filters"][0]["filters"] = R"(["ekf", "efk"])"_j;
+  CHECK_CONTAINS(refusal(scenario), "/filters/0/filters/1: there is no filter 'efk'");
+  scenario["filters"][0]["filters"] = "ekf";
+  CHECK_CONTAINS(refusal(scenario), "/filters/0/filters: must be a list of filters");
+}
+
+TEST_CASE(
+    "a plugin that declares its files is known by those alone, and a worker refuses one that has changed") {
+  const Scratch scratch;
+  host::Faults faults;
+  const auto plan = [&] {
+    return plan_study(read_scenario(R"({"episodes": 1, "systems": ["linear-gaussian"], "filters": [
+        {"type": "chooser", "filters": ["ekf", "ukf"], "choice": "number", "remark": "notes"}]})"_j,
+                                    scratch.path(""), faults),
+                      registry(), faults);
+  };
+  scratch.write("number", "0");
+  scratch.write("notes", "some");
+  const host::Plan first = plan();
+  scratch.write("notes", "others");
+  CHECK(plan().fingerprint == first.fingerprint);
+  CHECK(host::execute(first, {}).outcomes[0].error.empty());
+  scratch.write("number", "1");
+  CHECK(plan().fingerprint != first.fingerprint);
+  const host::Execution late = host::execute(first, {});
+  CHECK_CONTAINS(late.outcomes[0].error, "/filters/0/choice: its file has changed");
+  std::filesystem::remove(scratch.path("number"));
+  plan();
+  REQUIRE(faults.count() == 1);
+  CHECK_CONTAINS(faults.all()[0].problem, "there is no file " + scratch.path("number"));
+}
+
 }  // namespace
 }  // namespace filterbench::testing

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <list>
 #include <thread>
 
@@ -42,6 +43,7 @@ void count_in_parallel() {
 class Wrapper : public Filter {
  public:
   explicit Wrapper(const Arguments& arguments) : inner_(arguments.filter("filter")) {}
+  explicit Wrapper(std::unique_ptr<Filter> inner) : inner_(std::move(inner)) {}
 
   [[nodiscard]] FilterTraits traits() const override { return inner_->traits(); }
   void start(int episodes, Random random) override { inner_->start(episodes, random); }
@@ -101,6 +103,28 @@ class Saboteur : public Wrapper {
   std::string fault_;
   int step_;
   std::list<std::string> hoard_;
+};
+
+/// Is the one of its filters whose number stands in a file.
+class Chooser : public Wrapper {
+ public:
+  static Declaration declare() {
+    return {"chooser",
+            "",
+            "",
+            {{"filters", Type::filters, required, ""},
+             {"choice", Type::file, required, ""},
+             {"remark", Type::text, optional, ""}}};
+  }
+
+  explicit Chooser(const Arguments& arguments) : Wrapper(chosen(arguments)) {}
+
+ private:
+  static std::unique_ptr<Filter> chosen(const Arguments& arguments) {
+    std::size_t number = 0;
+    std::ifstream(arguments.text("choice")) >> number;
+    return std::move(arguments.filters("filters").at(number));
+  }
 };
 
 /// Reports a spoilt copy of a mixture, and wastes time.
@@ -216,4 +240,5 @@ class Apprentice : public Controller, public Learner {
 
 FILTERBENCH_LIBRARY(filterbench::plugin<filterbench::Saboteur>(),
                     filterbench::plugin<filterbench::Handicapped>(),
+                    filterbench::plugin<filterbench::Chooser>(),
                     filterbench::plugin<filterbench::Apprentice>())
