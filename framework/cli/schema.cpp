@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "logs/recording.hpp"
 #include "registry/plugin_spec.hpp"
 #include "scenario/scenario.hpp"
+#include "scenario/value_rules.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -16,36 +18,6 @@ save it and put "$schema": "filterbench.schema.json" in the scenario.
   filterbench schema --plugins build > filterbench.schema.json)";
 
 Json reference_to(Kind kind) { return {{"$ref", "#/definitions/" + name_of(kind)}}; }
-Json list_of(const Json& item) { return {{"type", "array"}, {"minItems", 1}, {"items", item}}; }
-Json either(const Json& one, const Json& other) { return {{"anyOf", Json::array({one, other})}}; }
-
-Json value_schema(const Parameter& parameter) {
-  if (const auto kind = kind_of(parameter))
-    return parameter.type == Type::filters ? list_of(reference_to(*kind)) : reference_to(*kind);
-  const Range& range = parameter.range;
-  Json number{{"type", parameter.type == Type::integer ? "integer" : "number"}}, text{{"type", "string"}};
-  if (std::isfinite(range.least)) number[range.excludes_least ? "exclusiveMinimum" : "minimum"] = range.least;
-  if (std::isfinite(range.most)) number["maximum"] = range.most;
-  if (!range.choices.empty()) text["enum"] = range.choices;
-  switch (parameter.type) {
-    case Type::flag:
-      return {{"type", "boolean"}};
-    case Type::integer:
-    case Type::number:
-      return number;
-    case Type::numbers:
-      return either(number, list_of(number));
-    case Type::text:
-    case Type::file:
-      return text;
-    case Type::texts:
-      return either(text, {{"type", "array"}, {"items", text}});
-    case Type::matrix:
-      return either(number, list_of(list_of(number)));
-    default:
-      return {{"type", {"number", "string", "array", "object"}}};
-  }
-}
 
 Json object_schema(std::span<const Parameter> parameters, bool may_vary) {
   Json object{{"type", "object"},
@@ -53,7 +25,8 @@ Json object_schema(std::span<const Parameter> parameters, bool may_vary) {
               {"required", Json::array()},
               {"additionalProperties", false}};
   for (const Parameter& parameter : parameters) {
-    const Json value = value_schema(parameter);
+    const auto kind = kind_of(parameter);
+    const Json value = schema_of(parameter, kind ? reference_to(*kind) : Json());
     Json forms = Json::array({value});
     if (parameter.preset == optional) forms.push_back({{"type", "null"}});
     for (const char* word : {"sweep", "tune"}) {

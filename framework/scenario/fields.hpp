@@ -3,8 +3,7 @@
 
 #include <span>
 
-#include "document.hpp"
-#include "filterbench/parameters.hpp"
+#include "value_rules.hpp"
 
 namespace filterbench::host {
 
@@ -12,8 +11,5 @@ namespace filterbench::host {
 /// are null. `other_keys` are allowed and ignored; plugin parameters are passed through unchecked.
 Json check_fields(const Json& object, const Place& place, std::span<const Parameter> parameters,
                   std::span<const std::string> other_keys, Faults& faults);
-
-/// "an integer from 2 to 10", as messages and `list` put it.
-std::string describe(const Parameter& parameter);
 
 }  // namespace filterbench::host
