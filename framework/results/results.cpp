@@ -48,10 +48,10 @@ Json provenance_of(const Execution& execution) {
             {"type", FILTERBENCH_BUILD_TYPE},
             {"vectors", xsimd::default_arch::name()}}},
           {"machine", machine()},
-          {"policies", policies},
           {"threads", execution.threads},
           {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(execution.started))},
-          {"wall_seconds", std::chrono::duration<double>(execution.ended - execution.started).count()}};
+          {"wall_seconds", std::chrono::duration<double>(execution.ended - execution.started).count()},
+          {"policies", policies}};
 }
 
 }  // namespace

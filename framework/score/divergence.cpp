@@ -1,6 +1,7 @@
 #include "divergence.hpp"
 
 #include "filterbench/belief/moments.hpp"
+#include "filterbench/belief/outside.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -48,17 +49,18 @@ bool Divergence::suspect_mixtures(const Scene& scene) {
   bool found = false;
   with_size<2>(mixture.dimension, [&](auto n) {
     sweep(mixture.width, [&](Cursor episode) {
-      Mask far =
+      const Mask open =
           episode.load(diverged_.block(), 0) == 0.0 && Pack::columns(episode.column) < scene.belief.episodes;
-      for (Cursor at = episode; at.column < mixture.data.columns && any(far); at.column += mixture.width) {
-        Mask outside = at.load(mixture.log_weights(), 0) < std::log(least_weight);
-        repeat(n, [&](int i) {
-          const Pack variance = entry_of(n, [&](int k) { return at.load(mixture.factors(), k); }, i, i);
-          outside = outside || is_far(at.load(mixture.means(), i), episode.load(scene.truth, i), periods_[i],
-                                      square(far_sds) * variance);
-        });
-        far = far && outside;
-      }
+      const Mask far =
+          outside_every_component(mixture, episode, open, std::log(least_weight), [&](Cursor at) {
+            Mask outside{false, false};
+            repeat(n, [&](int i) {
+              const Pack variance = entry_of(n, [&](int k) { return at.load(mixture.factors(), k); }, i, i);
+              outside = outside || is_far(at.load(mixture.means(), i), episode.load(scene.truth, i),
+                                          periods_[i], square(far_sds) * variance);
+            });
+            return outside;
+          });
       episode.store(suspected_.block(), 0, select(far, 1.0, 0.0));
       found = found || any(far);
     });

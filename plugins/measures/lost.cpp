@@ -1,6 +1,7 @@
 #include <boost/math/special_functions/gamma.hpp>
 
 #include "filterbench/belief/density.hpp"
+#include "filterbench/belief/outside.hpp"
 #include "marginal_measure.hpp"
 #include "measures.hpp"
 
@@ -38,16 +39,15 @@ class Lost : public MarginalMeasure {
     }
     const Mixture& mixture = scene.belief.mixture;
     const double least_log_weight = std::log(tail_);
-    fill(out, 1);
     with_size<2>(mixture.dimension, [&](auto n) {
-      sweep(mixture.components(), mixture.width, [&](Cursor at, Cursor episode) {
-        auto gap = load_rows(episode, scene.truth, n);
-        for (int i = 0; i < n; ++i) gap[i] = wrap(gap[i] - at.load(mixture.means(), i), periods()[i]);
-        const Mask far =
-            mahalanobis(n, load_rows(at, mixture.factors(), triangle(n)), gap) > squared_distance_;
-        episode.store(
-            out, 0,
-            select(far || at.load(mixture.log_weights(), 0) < least_log_weight, episode.load(out, 0), 0.0));
+      sweep(mixture.width, [&](Cursor episode) {
+        const Mask lost =
+            outside_every_component(mixture, episode, Mask{true, true}, least_log_weight, [&](Cursor at) {
+              auto gap = load_rows(episode, scene.truth, n);
+              for (int i = 0; i < n; ++i) gap[i] = wrap(gap[i] - at.load(mixture.means(), i), periods()[i]);
+              return mahalanobis(n, load_rows(at, mixture.factors(), triangle(n)), gap) > squared_distance_;
+            });
+        episode.store(out, 0, select(lost, 1.0, 0.0));
       });
     });
   }
