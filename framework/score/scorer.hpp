@@ -16,7 +16,7 @@ class Scorer {
     bool simulated;
   };
 
-  explicit Scorer(Plan plan) : plan_(std::move(plan)) {}
+  explicit Scorer(const Plan& plan) : plan_(plan) {}
 
   void add(std::string name, std::unique_ptr<Measure> measure);
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
