@@ -165,16 +165,14 @@ class Diffusion::Paths {
   bool begin_panel() {
     bool unfinished = false;
     sweep(y_.columns, [&](Cursor at) {
-      Pack remaining = at.load(clock_, left);
-      const Mask failed =
-          remaining > 0.0 && scheme_.drift.limits().are_too_many(panels_, step_.dt - remaining, step_.dt);
-      for (int i = 0; any(failed) && i < y_.rows; ++i)
-        at.store(y_, i, select(failed, not_a_number, at.load(y_, i)));
-      remaining = select(abs(at.load(y_, 0)) < infinity, remaining, 0.0);
-
+      const Pack remaining = select(abs(at.load(y_, 0)) < infinity, at.load(clock_, left), 0.0);
       const Pack earlier = at.load(clock_, half),
                  limit = min(2.0 * at.load(clock_, pace), at.load(clock_, longest));
       const Pack panel = even_step(remaining, panels_ == 0 ? limit : min(limit, 2 * growth * earlier));
+      const Mask explodes = panel < min(1.9 * earlier, 1e-9 * step_.dt) && panel < remaining;
+      const Mask is_stiff =
+          remaining > 0.0 && scheme_.drift.limits().are_too_many(panels_, step_.dt - remaining, step_.dt);
+      abandon(at, explodes || is_stiff, y_);
       at.store(clock_, left, remaining - panel);
       at.store(clock_, half, 0.5 * panel);
       at.store(clock_, pace, infinity);

@@ -33,6 +33,22 @@ FormulaCovariance read_intensity(Worksheet& sheet) {
   return terms[0].covariance.compact();
 }
 
+/// Paths take a negative or undefined variance for 0, which must not hide a formula that is wrong from the
+/// start.
+void check_at_prior(Worksheet& sheet, const FormulaCovariance& intensity, const Gaussian& prior) {
+  Graph& graph = sheet.graph;
+  Expressions mean;
+  for (const double entry : prior.mean) mean.push_back(graph.constant(entry));
+  const Expressions values =
+      graph.substitute(intensity.values, graph.inputs(Source::state, intensity.rows), mean);
+  for (int i = 0; i < intensity.rows; ++i) {
+    const int place = intensity.place(i, i);
+    if (!(values[place].constant().value_or(0) >= 0))
+      return sheet.arguments.check(false, intensity.texts[place].place,
+                                   "makes a variance that is negative or undefined at the prior's mean");
+  }
+}
+
 /// The states that the noise reaches, and through how many others at most.
 struct Reach {
   Expressions states;
@@ -135,6 +151,7 @@ Dynamics read_drift(Worksheet& sheet, const Description& system) {
   arguments.require(std::ranges::count_if(std::array{"Q", "diffusion", "intensity"}, is_given) == 1, "",
                     R"(needs one of "diffusion", "intensity" and "Q" beside "drift"; zeros mean no noise)");
   const FormulaCovariance intensity = read_intensity(sheet);
+  check_at_prior(sheet, intensity, system.prior[0]);
   arguments.stop_at_faults();
   std::optional<double> substep = arguments.given("substeps");
   if (substep) substep = system.dt / *substep;

@@ -98,7 +98,7 @@ class Integrator::Run {
         at.store(scales_, w, w < options_.noise.rows ? abs(at.load(options_.noise, w)) : Pack(0.0));
       }
       const Mask moves = span(at) > 0.0 && Pack::columns(at.column) < y_.columns, is_finite = size < infinity;
-      abandon(at, moves && !is_finite);
+      abandon(at, moves && !is_finite, y_);
       at.store(clock_, left, select(moves && is_finite, span(at), 0.0));
       at.store(clock_, length, at.load(clock_, left));
       unfinished |= any(moves && is_finite);
@@ -125,7 +125,7 @@ class Integrator::Run {
     remaining -= select(accepted, h, 0.0);
     const Mask failed = remaining > 0.0 && ((is_shortest && !accepted) ||
                                             limits.are_too_many(attempts_, span(at) - remaining, step_.dt));
-    abandon(at, failed);
+    abandon(at, failed, y_);
     at.store(clock_, left, remaining = select(failed, 0.0, remaining));
     const bool unfinished = any(remaining > 0.0);
     if (!unfinished && options_.pace.empty()) return at.store(clock_, length, 0.0), false;
@@ -187,11 +187,6 @@ class Integrator::Run {
     take(point_, y_);
     take(of_stage(slopes_, last_stage, y_.rows), slopes_);
     take(new_scales_, scales_);
-  }
-
-  void abandon(Cursor at, Mask where) const {
-    for (int i = 0; any(where) && i < y_.rows; ++i)
-      at.store(y_, i, select(where, not_a_number, at.load(y_, i)));
   }
 
   const Integrator& method_;

@@ -29,7 +29,7 @@ struct StepLimits {
 
   /// Whether this many steps are too many to have covered only this much of an interval.
   [[nodiscard]] Mask are_too_many(int steps, Pack elapsed, double interval) const {
-    constexpr int always_allowed = 2000;
+    constexpr int always_allowed = 250;
     return Pack(steps) >
            (steps <= always_allowed
                 ? infinity
@@ -73,6 +73,10 @@ class Integrator {
 /// The length of the fewest equal steps, none over `longest`, that cover what is `left`.
 inline Pack even_step(Pack left, Pack longest) {
   return select(left > 0.0, left / max(-floor(1e-9 - left / longest), 1.0), 0.0);
+}
+
+inline void abandon(Cursor at, Mask where, Block y) {
+  for (int i = 0; i < y.rows && any(where); ++i) at.store(y, i, select(where, not_a_number, at.load(y, i)));
 }
 
 /// Adds the first rows of `adjoints` to those of `x`, if it has any.

@@ -97,7 +97,7 @@ NoiseTerms with_zero_mean(FormulaCovariance covariance) {
 }
 
 AdditiveNoise additive_noise(const Worksheet& sheet, NoiseTerms terms,
-                             std::optional<FormulaCovariance> more) {
+                             const std::optional<FormulaCovariance>& more) {
   std::optional<FormulaCovariance> varying;
   if (const FormulaCovariance shared = terms[0].covariance; varies(shared.values)) {
     varying = shared.compact().checked();

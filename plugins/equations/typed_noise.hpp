@@ -38,6 +38,6 @@ NoiseTerms with_zero_mean(FormulaCovariance covariance);
 
 /// The sum of a mixture and, if there is one, an independent Gaussian.
 AdditiveNoise additive_noise(const Worksheet& sheet, NoiseTerms terms,
-                             std::optional<FormulaCovariance> more = {});
+                             const std::optional<FormulaCovariance>& more = {});
 
 }  // namespace filterbench::equations

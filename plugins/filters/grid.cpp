@@ -50,13 +50,7 @@ class Grid : public Filter {
 
   void predict(const Step& step, Random /*random*/) override {
     for (int e = 0; e < std::ssize(sheets_); ++e) {
-      const Step own = inputs_.select(step, e);
-      for (bool is_fitted = updated_; const Substep& substep : schedule_.substeps(own, sheets_[e])) {
-        if (substep.normals > grid::Schedule::most_normals)
-          throw std::domain_error("grid " + too_many(substep));
-        if (!std::exchange(is_fitted, false)) update_.apply(sheets_[e], nullptr);
-        prediction_.apply(sheets_[e], substep);
-      }
+      if (!sheets_[e].has_failed()) predict(sheets_[e], inputs_.select(step, e));
     }
     updated_ = false;
   }
@@ -89,6 +83,16 @@ class Grid : public Filter {
     arguments.require(most >= least, "max_nodes",
                       "is below the " + std::to_string(least) + R"( nodes that "points" asks for)");
     return {arguments.system().description().states, points, most};
+  }
+
+  void predict(grid::Sheet& sheet, const Step& step) {
+    for (bool is_fitted = updated_; const Substep& substep : schedule_.substeps(step, sheet)) {
+      if (substep.normals > grid::Schedule::most_normals)
+        throw std::domain_error("grid " + too_many(substep));
+      if (!std::exchange(is_fitted, false)) update_.apply(sheet, nullptr);
+      prediction_.apply(sheet, substep);
+      if (sheet.has_failed()) return;
+    }
   }
 
   static std::string too_many(const Substep& substep) {

@@ -172,12 +172,16 @@ TEST_CASE("a rotation turns at its drift, and its noise is about its own axes") 
 
 TEST_CASE("a drift that explodes or is too stiff fails, and says so") {
   for (const char* drift : {"1 + 9*x^2", "-1e9*sin(x)"}) {
-    for (const double diffusion : {0.0, 0.1})
-      CHECK_CONTAINS(failure_of(scalar_diffusion(drift, diffusion)),
+    for (const auto& [diffusion, filter] : {std::pair(0.0, "ekf"), {0.1, "ekf"}, {0.1, "grid"}})
+      CHECK_CONTAINS(failure_of(scalar_diffusion(drift, diffusion), filter),
                      std::string("drift/0: ") + drift + " explodes, or is too stiff");
   }
   CHECK_CONTAINS(fault_in(R"({"next": null, "Q": null, "drift": ["a", "b"], "diffusion": ["dt", 0]})"_j),
                  "may not depend on dt");
+  CHECK_CONTAINS(
+      fault_in(
+          R"({"next": null, "Q": null, "drift": ["a", "b"], "intensity": {"diagonal": [1, "a - 1"]}})"_j),
+      "/intensity/diagonal/1: makes a variance that is negative");
 }
 
 }  // namespace

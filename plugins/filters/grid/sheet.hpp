@@ -27,6 +27,7 @@ struct Sheet {
     weights.shape(1, lattice.nodes());
   }
 
+  [[nodiscard]] bool has_failed() const { return std::isnan(weights.block()(0, 0)); }
   [[nodiscard]] Points points() const { return {nodes.block(), weights.block(), lattice, resolved}; }
 };
 
