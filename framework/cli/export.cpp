@@ -5,7 +5,6 @@
 #include "commands.hpp"
 #include "plan/plan.hpp"
 #include "plan/policy_file.hpp"
-#include "platform/atomic_file.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -96,7 +95,8 @@ int export_command(const Words& words) {
   } catch (const std::logic_error& error) {
     throw BadInput(fmt::format("{}: cannot be exported: {}", file, error.what()));
   }
-  if (!(std::ofstream(out) << source << std::flush)) fail_to_write(out);
+  if (!(std::ofstream(out) << source << std::flush))
+    throw BadInput(out + ": cannot be written: " + std::generic_category().message(errno));
   fmt::print("{}\n", out);
   return 0;
 }

@@ -10,8 +10,8 @@ namespace filterbench::neural {
 
 class ControlLaw {
  public:
-  ControlLaw(const Features& features, const Layout& layout, const ControlBound& bound)
-      : features_(features), network_(layout), layout_(layout), bound_(bound) {}
+  ControlLaw(Features features, const Layout& layout, const ControlBound& bound)
+      : features_(std::move(features)), network_(layout), layout_(layout), bound_(bound) {}
 
   [[nodiscard]] const Features& features() const { return features_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
