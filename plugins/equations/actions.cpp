@@ -4,9 +4,9 @@
 
 namespace filterbench::equations {
 
-ControlBound bound_of_actions(Worksheet& sheet) {
-  const Arguments& arguments = sheet.arguments;
-  const int controls = sheet.controls.size();
+ControlBound bound_of_actions(FormulaReader& reader) {
+  const Arguments& arguments = reader.arguments;
+  const int controls = reader.controls.size();
   const Formula given = arguments.formula("actions");
   arguments.require(controls > 0, "actions", R"(needs "controls" to name what an action sets)");
   arguments.require(given.form == Formula::list, "actions",
@@ -17,7 +17,7 @@ ControlBound bound_of_actions(Worksheet& sheet) {
     arguments.require(controls == 1 || part.form != Formula::single, part.place,
                       "must be a list of " + std::to_string(controls) + " values, one for each control");
     std::vector<double> action;
-    for (const Expression& value : sheet.read(part, sheet.controls, {sources()}))
+    for (const Expression& value : reader.read(part, reader.controls, {sources()}))
       action.push_back(*value.constant());
     arguments.stop_at_faults();
     arguments.require(seen.insert(action).second, part.place, "repeats an earlier action; remove it");

@@ -8,50 +8,50 @@ namespace {
 
 constexpr Sources of_description = sources(Source::interval);
 
-std::vector<double> finite_values(Worksheet& sheet, const Expressions& entries,
+std::vector<double> finite_values(FormulaReader& reader, const Expressions& entries,
                                   const std::string& parameter) {
-  std::vector<double> values = sheet.usual_values(entries);
-  sheet.arguments.check(std::ranges::all_of(values, [](double value) { return std::isfinite(value); }),
-                        parameter, "is not a finite number");
+  std::vector<double> values = reader.usual_values(entries);
+  reader.arguments.check(std::ranges::all_of(values, [](double value) { return std::isfinite(value); }),
+                         parameter, "is not a finite number");
   return values;
 }
 
-ControlBound bound_of(Worksheet& sheet) {
-  const Formula given = sheet.arguments.formula("max_control");
+ControlBound bound_of(FormulaReader& reader) {
+  const Formula given = reader.arguments.formula("max_control");
   const bool is_one = given.form == Formula::list && given.parts.size() == 1;
   const std::vector<double> limits = finite_values(
-      sheet, sheet.read(is_one ? given.parts[0] : given, sheet.controls, {of_description}), "max_control");
-  sheet.arguments.check(std::ranges::none_of(limits, [](double limit) { return limit < 0; }), "max_control",
-                        "must be one limit of at least 0, or one for each control");
-  return {limits, sheet.arguments.text("bound") == "ball" ? ControlBound::ball : ControlBound::box};
+      reader, reader.read(is_one ? given.parts[0] : given, reader.controls, {of_description}), "max_control");
+  reader.arguments.check(std::ranges::none_of(limits, [](double limit) { return limit < 0; }), "max_control",
+                         "must be one limit of at least 0, or one for each control");
+  return {limits, reader.arguments.text("bound") == "ball" ? ControlBound::ball : ControlBound::box};
 }
 
-std::vector<double> periods_of(Worksheet& sheet, std::size_t angles) {
+std::vector<double> periods_of(FormulaReader& reader, std::size_t angles) {
   std::vector<double> periods(angles, 2 * pi);
-  if (!sheet.arguments.has("periods")) return periods;
-  const std::optional<Value> given = sheet.value(sheet.arguments.formula("periods"), of_description);
-  sheet.arguments.stop_at_faults();
-  periods = finite_values(sheet, given->entries, "periods");
+  if (!reader.arguments.has("periods")) return periods;
+  const std::optional<Value> given = reader.value(reader.arguments.formula("periods"), of_description);
+  reader.arguments.stop_at_faults();
+  periods = finite_values(reader, given->entries, "periods");
   if (given->kind == Value::number && angles > 0) periods = std::vector(angles, periods[0]);
-  sheet.arguments.require(periods.size() == angles && std::ranges::min(periods) > 0, "periods",
-                          R"(must hold a positive period for each of "angles")");
+  reader.arguments.require(periods.size() == angles && std::ranges::min(periods) > 0, "periods",
+                           R"(must hold a positive period for each of "angles")");
   return periods;
 }
 
-void mark_angles(Worksheet& sheet, Description& system) {
-  const std::vector<Formula> angles = sheet.arguments.formulas("angles");
-  const std::vector<double> periods = periods_of(sheet, angles.size());
+void mark_angles(FormulaReader& reader, Description& system) {
+  const std::vector<Formula> angles = reader.arguments.formulas("angles");
+  const std::vector<double> periods = periods_of(reader, angles.size());
   for (std::size_t a = 0; const Formula& angle : angles) {
     const std::vector<int> states = system.states.find(angle.text),
                            channels = system.channels.find(angle.text);
     for (const int i : states) system.states.periods[i] = periods[a];
     for (const int i : channels) system.channels.periods[i] = periods[a];
     ++a;
-    sheet.arguments.check(
+    reader.arguments.check(
         !states.empty() || !channels.empty(), angle.place,
         "'" + angle.text + R"(' is neither a state nor a channel; name the channels in "channels")");
-    sheet.arguments.check(
-        states.empty() || sheet.states.group_of(states[0]).kind != Value::rotation, angle.place,
+    reader.arguments.check(
+        states.empty() || reader.states.group_of(states[0]).kind != Value::rotation, angle.place,
         "'" + angle.text + R"(' is among "rotations", and so no angle; remove it from one)");
   }
 }
@@ -91,22 +91,22 @@ std::vector<std::string> scored_states(const Arguments& arguments, const Space& 
 
 }  // namespace
 
-Description describe(Worksheet& sheet) {
-  const Arguments& arguments = sheet.arguments;
+Description describe(FormulaReader& reader) {
+  const Arguments& arguments = reader.arguments;
   const bool continuous = arguments.flag("continuously_observed");
-  Description system{.states = sheet.states.space(),
-                     .channels = sheet.channels.space(),
-                     .controls = sheet.controls.space(),
-                     .known = sheet.known.space().names,
+  Description system{.states = reader.states.space(),
+                     .channels = reader.channels.space(),
+                     .controls = reader.controls.space(),
+                     .known = reader.known.space().names,
                      .dt = arguments.number("dt"),
                      .observed_at_start = arguments.flag("observed_at_start") && !continuous,
                      .continuously_observed = continuous,
                      .detection_probability = arguments.given("detection_probability").value_or(1)};
   arguments.require(arguments.has("next") != arguments.has("drift"), "",
                     R"(needs either "next", for discrete time, or "drift", for continuous time)");
-  system.prior = read_mixture(sheet, "prior", sheet.states, {of_description, Entrywise::accepted}).usual;
-  system.bound = arguments.has("actions") ? bound_of_actions(sheet) : bound_of(sheet);
-  mark_angles(sheet, system);
+  system.prior = read_mixture(reader, "prior", reader.states, {of_description, Entrywise::accepted}).usual;
+  system.bound = arguments.has("actions") ? bound_of_actions(reader) : bound_of(reader);
+  mark_angles(reader, system);
   mark_units(arguments, system);
   system.scored_states = scored_states(arguments, system.states);
   if (arguments.has("error_measure")) system.error_measure = arguments.text("error_measure");

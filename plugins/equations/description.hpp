@@ -1,10 +1,10 @@
 // What a typed system states about itself beside its dynamics and its observation.
 #pragma once
 
-#include "worksheet.hpp"
+#include "formula_reader.hpp"
 
 namespace filterbench::equations {
 
-Description describe(Worksheet& sheet);
+Description describe(FormulaReader& reader);
 
 }  // namespace filterbench::equations

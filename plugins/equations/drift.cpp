@@ -19,24 +19,24 @@ constexpr int most_exact_states = 400;
 constexpr int deepest_chain = 4;
 
 /// G G'.
-FormulaCovariance read_intensity(Worksheet& sheet) {
-  const int n = sheet.states.size();
-  if (sheet.arguments.has("Q")) return FormulaCovariance::zero(sheet.graph, n);
-  if (sheet.arguments.has("diffusion")) {
-    Expressions variances = sheet.read("diffusion", sheet.states, {of_rate, Entrywise::refused, 0});
+FormulaCovariance read_intensity(FormulaReader& reader) {
+  const int n = reader.states.size();
+  if (reader.arguments.has("Q")) return FormulaCovariance::zero(reader.graph, n);
+  if (reader.arguments.has("diffusion")) {
+    Expressions variances = reader.read("diffusion", reader.states, {of_rate, Entrywise::refused, 0});
     for (Expression& entry : variances) entry = entry * entry;
-    return {n, Entries::variances, variances, sheet.texts("diffusion")};
+    return {n, Entries::variances, variances, reader.texts("diffusion")};
   }
-  const NoiseTerms terms = read_noise(sheet, "intensity", sheet.states, of_rate);
-  sheet.arguments.require(terms.size() == 1 && std::ranges::all_of(terms[0].mean, is_zero), "intensity",
-                          "must be a covariance matrix");
+  const NoiseTerms terms = read_noise(reader, "intensity", reader.states, of_rate);
+  reader.arguments.require(terms.size() == 1 && std::ranges::all_of(terms[0].mean, is_zero), "intensity",
+                           "must be a covariance matrix");
   return terms[0].covariance.compact();
 }
 
 /// Paths take a negative or undefined variance for 0, which must not hide a formula that is wrong from the
 /// start.
-void check_at_prior(Worksheet& sheet, const FormulaCovariance& intensity, const Gaussian& prior) {
-  Graph& graph = sheet.graph;
+void check_at_prior(FormulaReader& reader, const FormulaCovariance& intensity, const Gaussian& prior) {
+  Graph& graph = reader.graph;
   Expressions mean;
   for (const double entry : prior.mean) mean.push_back(graph.constant(entry));
   const Expressions values =
@@ -44,8 +44,8 @@ void check_at_prior(Worksheet& sheet, const FormulaCovariance& intensity, const 
   for (int i = 0; i < intensity.rows; ++i) {
     const int place = intensity.place(i, i);
     if (!(values[place].constant().value_or(0) >= 0))
-      return sheet.arguments.check(false, intensity.texts[place].place,
-                                   "makes a variance that is negative or undefined at the prior's mean");
+      return reader.arguments.check(false, intensity.texts[place].place,
+                                    "makes a variance that is negative or undefined at the prior's mean");
   }
 }
 
@@ -98,9 +98,9 @@ std::shared_ptr<const LinearDrift> linear_drift(const Expressions& slopes,
   return std::make_shared<LinearDrift>(a, noise);
 }
 
-std::unique_ptr<const Map> fixed_substeps(Worksheet& sheet, const Space& space, const Expressions& drift,
+std::unique_ptr<const Map> fixed_substeps(FormulaReader& reader, const Space& space, const Expressions& drift,
                                           double length) {
-  Graph& graph = sheet.graph;
+  Graph& graph = reader.graph;
   Expressions x = graph.inputs(Source::state, space.size()), variables = x;
   variables.push_back(graph.input(Source::time));
   runge_kutta(Size<dynamic>{space.size()}, x, variables.back(), graph.input(Source::interval), 1,
@@ -110,64 +110,65 @@ std::unique_ptr<const Map> fixed_substeps(Worksheet& sheet, const Space& space, 
                 std::ranges::copy(graph.substitute(drift, variables, point), rate.begin());
               });
   return std::make_unique<Substeps>(
-      std::make_unique<FormulaMap>(graph, shortened(space, x), sheet.texts("drift"), space.size(),
-                                   sheet.controls.size()),
+      std::make_unique<FormulaMap>(graph, shortened(space, x), reader.texts("drift"), space.size(),
+                                   reader.controls.size()),
       length);
 }
 
-std::unique_ptr<const Map> linear_flow(Worksheet& sheet, const Expressions& drift,
+std::unique_ptr<const Map> linear_flow(FormulaReader& reader, const Expressions& drift,
                                        std::shared_ptr<const LinearDrift> linear, double dt) {
-  Graph& graph = sheet.graph;
-  const int n = sheet.states.size();
+  Graph& graph = reader.graph;
+  const int n = reader.states.size();
   const Expressions forcing =
       graph.substitute(drift, graph.inputs(Source::state, n), Expressions(n, graph.constant(0)));
   return std::make_unique<LinearFlow>(
       std::move(linear),
-      std::make_unique<FormulaMap>(graph, forcing, sheet.texts("drift"), n, sheet.controls.size()),
+      std::make_unique<FormulaMap>(graph, forcing, reader.texts("drift"), n, reader.controls.size()),
       !std::ranges::all_of(forcing, is_zero), dt);
 }
 
 /// dx = A x dt + G dW, whose noise gathers the same covariance wherever x starts.
-std::shared_ptr<const Sde> linear_sde(Worksheet& sheet, const Description& system, const Expressions& slopes,
-                                      const FormulaCovariance& intensity, std::optional<double> substep) {
+std::shared_ptr<const Sde> linear_sde(FormulaReader& reader, const Description& system,
+                                      const Expressions& slopes, const FormulaCovariance& intensity,
+                                      std::optional<double> substep) {
   const int n = intensity.rows;
-  const Expressions x = sheet.graph.inputs(Source::state, n);
-  Expressions drift(n, sheet.graph.constant(0));
+  const Expressions x = reader.graph.inputs(Source::state, n);
+  Expressions drift(n, reader.graph.constant(0));
   for (int entry = 0; entry < n * n; ++entry)
     drift[entry / n] = drift[entry / n] + slopes[entry] * x[entry % n];
-  return std::make_shared<Sde>(sheet.graph, drift, sheet.texts("drift"), intensity, system, substep);
+  return std::make_shared<Sde>(reader.graph, drift, reader.texts("drift"), intensity, system, substep);
 }
 
 }  // namespace
 
-Dynamics read_drift(Worksheet& sheet, const Description& system) {
-  const Arguments& arguments = sheet.arguments;
-  Graph& graph = sheet.graph;
+Dynamics read_drift(FormulaReader& reader, const Description& system) {
+  const Arguments& arguments = reader.arguments;
+  Graph& graph = reader.graph;
   const int n = system.states.size();
   arguments.check(!arguments.has("noises"), "noises",
                   R"(belong with "next"; beside "drift", give "diffusion" or "intensity")");
-  const Expressions drift = coordinate_rates(system.states, sheet.read("drift", sheet.states, {of_rate}));
+  const Expressions drift = coordinate_rates(system.states, reader.read("drift", reader.states, {of_rate}));
   const auto is_given = [&](const char* key) { return arguments.has(key); };
   arguments.require(std::ranges::count_if(std::array{"Q", "diffusion", "intensity"}, is_given) == 1, "",
                     R"(needs one of "diffusion", "intensity" and "Q" beside "drift"; zeros mean no noise)");
-  const FormulaCovariance intensity = read_intensity(sheet);
-  check_at_prior(sheet, intensity, system.prior[0]);
+  const FormulaCovariance intensity = read_intensity(reader);
+  check_at_prior(reader, intensity, system.prior[0]);
   arguments.stop_at_faults();
   std::optional<double> substep = arguments.given("substeps");
   if (substep) substep = system.dt / *substep;
   const auto sde =
-      std::make_shared<const Sde>(graph, drift, sheet.texts("drift"), intensity, system, substep);
+      std::make_shared<const Sde>(graph, drift, reader.texts("drift"), intensity, system, substep);
 
   std::shared_ptr<const LinearDrift> linear;
   if (const auto slopes = slopes_along(graph, drift, graph.inputs(Source::state, n));
       slopes && read_by(*slopes) == 0 && !system.states.is_curved())
     linear = linear_drift(*slopes, intensity);
   const bool is_exact = linear && (read_by(drift) & sources(Source::time)) == 0;
-  Dynamics dynamics{substep    ? fixed_substeps(sheet, system.states, drift, *substep)
-                    : is_exact ? linear_flow(sheet, drift, linear, system.dt)
+  Dynamics dynamics{substep    ? fixed_substeps(reader, system.states, drift, *substep)
+                    : is_exact ? linear_flow(reader, drift, linear, system.dt)
                                : std::make_unique<Flow>(sde)};
 
-  dynamics.noise = arguments.has("Q") ? additive_noise(sheet, read_noise(sheet, "Q", sheet.states))
+  dynamics.noise = arguments.has("Q") ? additive_noise(reader, read_noise(reader, "Q", reader.states))
                                       : AdditiveNoise::constant(zero_mean(Covariance::scalar(n, 0)));
   if (intensity.is_zero()) return dynamics;
 
@@ -181,7 +182,7 @@ Dynamics read_drift(Worksheet& sheet, const Description& system) {
     dynamics.noise.over = [linear](double dt) { return zero_mean(linear->covariance(dt)); };
   } else if ((met & sources(Source::state)) == 0) {
     dynamics.noise.map =
-        std::make_unique<PathCovariance>(linear_sde(sheet, system, *slopes, intensity, substep), false);
+        std::make_unique<PathCovariance>(linear_sde(reader, system, *slopes, intensity, substep), false);
     dynamics.noise.covariance = {dynamics.noise.map.get(), Entries::all, false};
   } else {
     dynamics.disturbance =

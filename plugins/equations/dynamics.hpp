@@ -11,7 +11,7 @@ struct Dynamics {
   AdditiveNoise noise{};
 };
 
-Dynamics read_next(Worksheet& sheet);
-Dynamics read_drift(Worksheet& sheet, const Description& system);
+Dynamics read_next(FormulaReader& reader);
+Dynamics read_drift(FormulaReader& reader, const Description& system);
 
 }  // namespace filterbench::equations

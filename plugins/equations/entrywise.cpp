@@ -5,8 +5,8 @@
 //   {"x[i]": "x[i+1]", "x[0]": 1}   by name, index or slice, where the narrower key holds
 #include <numeric>
 
+#include "formula_reader.hpp"
 #include "rotations.hpp"
-#include "worksheet.hpp"
 
 namespace filterbench::equations {
 namespace {
@@ -22,10 +22,11 @@ Rows rows_from(int first, int count) {
 /// Works out which formula gives each coordinate its entry.
 class Assignment {
  public:
-  Assignment(Worksheet& sheet, const Coordinates& coordinates, const Entrywise& how, const Formula& whole)
-      : entries(coordinates.size(), sheet.graph.constant(how.otherwise.value_or(1))),
+  Assignment(FormulaReader& reader, const Coordinates& coordinates, const Entrywise& how,
+             const Formula& whole)
+      : entries(coordinates.size(), reader.graph.constant(how.otherwise.value_or(1))),
         origins(coordinates.size()),
-        sheet_(sheet),
+        reader_(reader),
         coordinates_(coordinates),
         how_(how) {
     const std::vector<Group>& groups = coordinates.groups;
@@ -51,7 +52,7 @@ class Assignment {
   };
 
   void refuse(const Formula& formula, const std::string& problem) const {
-    sheet_.arguments.check(false, formula.place, problem);
+    reader_.arguments.check(false, formula.place, problem);
   }
 
   [[nodiscard]] bool takes_rotation(const Rows& rows) const {
@@ -94,14 +95,14 @@ class Assignment {
   void assign(const Rows& rows, const Formula& formula) {
     const bool is_quaternion = takes_rotation(rows) && formula.parts.size() == 4;
     if (formula.form == Formula::list && !is_quaternion) return assign_in_order(rows, formula);
-    if (auto value = sheet_.value(formula, how_.allowed)) put(rows, std::move(*value), formula);
+    if (auto value = reader_.value(formula, how_.allowed)) put(rows, std::move(*value), formula);
   }
 
   void assign_in_order(const Rows& rows, const Formula& list) {
     std::size_t given = 0;
     bool is_sound = true;
     for (const Formula& part : list.parts) {
-      auto value = sheet_.value(part, how_.allowed);
+      auto value = reader_.value(part, how_.allowed);
       const int size = !value ? 1 : value->kind == Value::rotation ? 3 : value->size();
       given += size;
       const auto end = rows.begin() + static_cast<std::ptrdiff_t>(std::min(given, rows.size()));
@@ -117,10 +118,10 @@ class Assignment {
     const Formula& formula = *keyed.formula;
     if (formula.form != Formula::single)
       return refuse(formula, "must be one formula, which may use " + keyed.index);
-    sheet_.evaluate(formula, how_.allowed, keyed.index, [&](Evaluator& evaluator) {
+    reader_.evaluate(formula, how_.allowed, keyed.index, [&](Evaluator& evaluator) {
       for (int i = 0; i < std::ssize(keyed.rows); ++i) {
         const int row = keyed.rows[i];
-        if (origins[row] == nullptr && !put({row}, evaluator.evaluate(sheet_.graph.constant(i)), formula))
+        if (origins[row] == nullptr && !put({row}, evaluator.evaluate(reader_.graph.constant(i)), formula))
           return;
       }
     });
@@ -141,16 +142,16 @@ class Assignment {
       return {&formula};
     }
     if (group->kind != Value::number && is_name(*key.subscript)) {
-      if (!sheet_.check_free(*key.subscript, formula.place)) return {&formula};
+      if (!reader_.check_free(*key.subscript, formula.place)) return {&formula};
       return {&formula, rows_from(group->first, group->size), *key.subscript};
     }
     // The key is itself a formula, if the name stands for the numbers of its rows.
     Value& numbers = row_numbers_[group->name];
     numbers.kind = group->kind == Value::number ? Value::number : Value::vector;
     for (int i = numbers.size(); i < group->size; ++i)
-      numbers.entries.push_back(sheet_.graph.constant(group->first + i));
+      numbers.entries.push_back(reader_.graph.constant(group->first + i));
     Keyed keyed{&formula};
-    sheet_.evaluate({formula.name, formula.place}, sources(), group->name, [&](Evaluator& evaluator) {
+    reader_.evaluate({formula.name, formula.place}, sources(), group->name, [&](Evaluator& evaluator) {
       for (const Expression& number : evaluator.evaluate(numbers).entries) {
         keyed.rows.push_back(static_cast<int>(*number.constant()));
       }
@@ -183,7 +184,7 @@ class Assignment {
     }
   }
 
-  Worksheet& sheet_;
+  FormulaReader& reader_;
   const Coordinates& coordinates_;
   const Entrywise& how_;
   std::map<std::string, Value> row_numbers_;
@@ -191,7 +192,7 @@ class Assignment {
 
 }  // namespace
 
-Expressions Worksheet::read(const Formula& part, const Coordinates& coordinates, const Entrywise& how) {
+Expressions FormulaReader::read(const Formula& part, const Coordinates& coordinates, const Entrywise& how) {
   const Assignment assignment(*this, coordinates, how, part);
   std::vector<Formula>& texts = texts_[part.place] = {};
   for (const Formula* origin : assignment.origins)
@@ -199,13 +200,13 @@ Expressions Worksheet::read(const Formula& part, const Coordinates& coordinates,
   return assignment.entries;
 }
 
-Expressions Worksheet::read(const std::string& parameter, const Coordinates& coordinates,
-                            const Entrywise& how) {
+Expressions FormulaReader::read(const std::string& parameter, const Coordinates& coordinates,
+                                const Entrywise& how) {
   return read(arguments.formula(parameter), coordinates, how);
 }
 
-Expressions Worksheet::read_declared(const std::string& parameter, const Coordinates& coordinates,
-                                     Sources allowed) {
+Expressions FormulaReader::read_declared(const std::string& parameter, const Coordinates& coordinates,
+                                         Sources allowed) {
   Formula whole = arguments.formula(parameter);
   for (Formula& part : whole.parts) part.name = Subscripted(part.name).name;  // without its length
   return read(whole, coordinates, {allowed});

@@ -1,5 +1,6 @@
-// A system typed into the scenario. Its formulas are parsed (parser.hpp) into a graph (graph.hpp), which is
-// differentiated and compiled into programs (program.hpp) that the maps run (formula_map.hpp).
+// A system typed into the scenario. Its formulas are parsed (parser.hpp) and evaluated (evaluator.hpp) into a
+// graph (graph.hpp), which is differentiated and compiled into programs (program.hpp) that the maps run
+// (formula_map.hpp).
 #include "description.hpp"
 #include "dynamics.hpp"
 #include "observation.hpp"
@@ -74,7 +75,7 @@ class Equations : public System {
           one_of({"rmse", "spatial-rmse", "mse", "error", "crps"})}}};
   }
 
-  explicit Equations(const Arguments& arguments) : Equations(arguments, Worksheet(arguments)) {}
+  explicit Equations(const Arguments& arguments) : Equations(arguments, FormulaReader(arguments)) {}
 
   [[nodiscard]] const Map& transition() const override { return *dynamics_.transition; }
   [[nodiscard]] Gaussians process_noise(double dt) const override { return dynamics_.noise.over(dt); }
@@ -96,11 +97,11 @@ class Equations : public System {
   }
 
  private:
-  Equations(const Arguments& arguments, Worksheet&& sheet)
-      : System(describe(sheet)),
-        known_(sheet.graph, sheet.read_declared("known", sheet.known, clock_sources)),
-        observation_(sheet, *this),
-        dynamics_(arguments.has("drift") ? read_drift(sheet, description()) : read_next(sheet)) {}
+  Equations(const Arguments& arguments, FormulaReader&& reader)
+      : System(describe(reader)),
+        known_(reader.graph, reader.read_declared("known", reader.known, clock_sources)),
+        observation_(reader, *this),
+        dynamics_(arguments.has("drift") ? read_drift(reader, description()) : read_next(reader)) {}
 
   Program known_;
   Observation observation_;

@@ -9,7 +9,7 @@ namespace filterbench::equations {
 class Observation {
  public:
   /// `system` is the one that holds this, and need only have its description yet.
-  Observation(Worksheet& sheet, const System& system);
+  Observation(FormulaReader& reader, const System& system);
 
   [[nodiscard]] const Map& map() const { return *map_; }
   [[nodiscard]] const Sensor* sensor() const { return sensor_.get(); }
@@ -18,8 +18,8 @@ class Observation {
   [[nodiscard]] Availability availability() const { return {available_.get(), differs_by_episode_}; }
 
  private:
-  void read_scale(Worksheet& sheet, const System& system, const std::string& law);
-  void take_noise(const Worksheet& sheet, const std::string& parameter, const NoiseTerms& terms);
+  void read_scale(FormulaReader& reader, const System& system, const std::string& law);
+  void take_noise(const FormulaReader& reader, const std::string& parameter, const NoiseTerms& terms);
 
   std::unique_ptr<const Map> map_, scale_, available_;
   std::unique_ptr<const Sensor> sensor_;

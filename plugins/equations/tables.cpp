@@ -17,7 +17,7 @@ std::string shortest(double number) {
 
 class TableReader {
  public:
-  TableReader(Worksheet& sheet, const Formula& table) : sheet_(sheet), table_(table) {
+  TableReader(FormulaReader& reader, const Formula& table) : reader_(reader), table_(table) {
     require(table.form != Formula::list, table, R"(must be {"x": [...], "y": [...]}, or the name of a file)");
     for (const Formula& part : table.parts) {
       constexpr std::array<std::string_view, 7> keys{"x",      "y", "z", "file", "decimal", "interpolation",
@@ -33,14 +33,15 @@ class TableReader {
     is_second("decimal", ".", ",");
     const Formula* file = table_.form == Formula::single ? &table_ : find("file");
     const Samples samples = on_grid(file != nullptr ? columns_of(*file) : typed_columns());
-    return elementwise(table_.name, samples.axes.size(),
-                       Interpolant(sheet_.graph, samples, is_cubic ? Interpolant::cubic : Interpolant::linear,
-                                   is_held ? Interpolant::hold : Interpolant::extend));
+    return elementwise(
+        table_.name, samples.axes.size(),
+        Interpolant(reader_.graph, samples, is_cubic ? Interpolant::cubic : Interpolant::linear,
+                    is_held ? Interpolant::hold : Interpolant::extend));
   }
 
  private:
   void require(bool holds, const Formula& where, const std::string& problem) const {
-    if (!holds) sheet_.arguments.require(false, where.place, problem);
+    if (!holds) reader_.arguments.require(false, where.place, problem);
   }
 
   [[nodiscard]] const Formula* find(const std::string& key) const {
@@ -60,8 +61,8 @@ class TableReader {
   std::vector<double> numbers_in(const Formula& list) {
     require(list.form == Formula::list, list, R"(must be a list of numbers, or name a column of "file")");
     std::vector<double> numbers;
-    for (const Formula& part : list.parts) numbers.push_back(*sheet_.number(part, sources()).constant());
-    sheet_.arguments.stop_at_faults();
+    for (const Formula& part : list.parts) numbers.push_back(*reader_.number(part, sources()).constant());
+    reader_.arguments.stop_at_faults();
     return numbers;
   }
 
@@ -101,7 +102,7 @@ class TableReader {
     }
     require(names.empty() || (find("x") != nullptr && find("y") != nullptr), table_,
             R"(must name the columns of both "x" and "y", or of neither)");
-    const Matrix read = sheet_.arguments.table(file.place, names);
+    const Matrix read = reader_.arguments.table(file.place, names);
     const int first = names.empty() ? 1 : 0;  // after the headings
     bool is_grid = names.empty() && read.rows > 2;
     for (int j = 1; j < read.rows; ++j) is_grid = is_grid && !std::isnan(read(j, 0));
@@ -147,12 +148,12 @@ class TableReader {
     return samples;
   }
 
-  Worksheet& sheet_;
+  FormulaReader& reader_;
   const Formula& table_;
 };
 
 }  // namespace
 
-Function read_table(Worksheet& sheet, const Formula& table) { return TableReader(sheet, table).read(); }
+Function read_table(FormulaReader& reader, const Formula& table) { return TableReader(reader, table).read(); }
 
 }  // namespace filterbench::equations

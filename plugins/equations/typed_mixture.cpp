@@ -5,32 +5,32 @@ namespace {
 
 constexpr Sources of_interval = sources(Source::interval);
 
-Expressions read_matrix(Worksheet& sheet, const Formula& matrix, const Coordinates& coordinates,
+Expressions read_matrix(FormulaReader& reader, const Formula& matrix, const Coordinates& coordinates,
                         Sources allowed) {
   const int n = coordinates.size();
-  if (matrix.form == Formula::single && n == 1) return {sheet.number(matrix, allowed)};
+  if (matrix.form == Formula::single && n == 1) return {reader.number(matrix, allowed)};
   const auto is_list = [](const Formula& row) { return row.form == Formula::list; };
-  sheet.arguments.require(is_list(matrix) && std::ranges::all_of(matrix.parts, is_list), matrix.place,
-                          R"(must be a matrix, a list of rows such as [[1, 0], [0, 1]]; for independent )" +
-                              coordinates.noun + R"(s write {"diagonal": ...})");
+  reader.arguments.require(is_list(matrix) && std::ranges::all_of(matrix.parts, is_list), matrix.place,
+                           R"(must be a matrix, a list of rows such as [[1, 0], [0, 1]]; for independent )" +
+                               coordinates.noun + R"(s write {"diagonal": ...})");
   const auto require_size = [&](const Formula& list, const char* things) {
     if (std::ssize(list.parts) == n) return;
-    sheet.arguments.require(false, list.place,
-                            "has " + std::to_string(list.parts.size()) + things + " but needs " +
-                                std::to_string(n) + ", one for each " + coordinates.noun);
+    reader.arguments.require(false, list.place,
+                             "has " + std::to_string(list.parts.size()) + things + " but needs " +
+                                 std::to_string(n) + ", one for each " + coordinates.noun);
   };
   require_size(matrix, " rows");
   Expressions entries;
   for (const Formula& row : matrix.parts) {
     require_size(row, " entries");
-    for (const Formula& entry : row.parts) entries.push_back(sheet.number(entry, allowed));
+    for (const Formula& entry : row.parts) entries.push_back(reader.number(entry, allowed));
   }
   return entries;
 }
 
 /// Two spellings of one formula are different nodes, so they are compared at a point that is nothing special.
-void check_symmetry(Worksheet& sheet, const Expressions& matrix, int n, const std::string& place) {
-  Graph& graph = sheet.graph;
+void check_symmetry(FormulaReader& reader, const Expressions& matrix, int n, const std::string& place) {
+  Graph& graph = reader.graph;
   Expressions inputs, point;
   for (const int id : graph.ancestors(matrix)) {
     if (graph[id].op != Op::input) continue;
@@ -43,19 +43,19 @@ void check_symmetry(Worksheet& sheet, const Expressions& matrix, int n, const st
       const double below = *values[i * n + j].constant(), above = *values[j * n + i].constant();
       if (((matrix[i * n + j].reads() | matrix[j * n + i].reads()) & ~of_interval) != 0 &&
           std::abs(below - above) > 1e-4 * (std::abs(below) + std::abs(above)))
-        return sheet.arguments.check(false, place, "is not a covariance: it is not symmetric");
+        return reader.arguments.check(false, place, "is not a covariance: it is not symmetric");
     }
   }
 }
 
 /// NaN where an entry depends on more than the interval.
-std::vector<double> usual_or_open(Worksheet& sheet, const Expressions& entries, const Formula& formula) {
-  std::vector<double> values = sheet.usual_values(entries);
+std::vector<double> usual_or_open(FormulaReader& reader, const Expressions& entries, const Formula& formula) {
+  std::vector<double> values = reader.usual_values(entries);
   for (std::size_t i = 0; i < values.size(); ++i) {
     if ((entries[i].reads() & ~of_interval) != 0) {
       values[i] = not_a_number;
     } else if (!std::isfinite(values[i])) {
-      sheet.arguments.require(false, formula.place, "is not a finite number");
+      reader.arguments.require(false, formula.place, "is not a finite number");
     }
   }
   return values;
@@ -106,26 +106,27 @@ Expressions TypedMixture::entries() const {
   return all;
 }
 
-TypedMixture read_mixture(Worksheet& sheet, const std::string& parameter, const Coordinates& coordinates,
+TypedMixture read_mixture(FormulaReader& reader, const std::string& parameter, const Coordinates& coordinates,
                           const Entrywise& how) {
   const int n = coordinates.size();
   TypedMixture mixture;
   Gaussians given;
-  for (const auto& [weight, mean, covariance, is_diagonal] : sheet.arguments.formula_mixture(parameter)) {
-    const TypedTerm term{sheet.number(weight, how.allowed & of_interval), sheet.read(mean, coordinates, how),
-                         is_diagonal ? sheet.read(covariance, coordinates, {how.allowed})
-                                     : read_matrix(sheet, covariance, coordinates, how.allowed),
+  for (const auto& [weight, mean, covariance, is_diagonal] : reader.arguments.formula_mixture(parameter)) {
+    const TypedTerm term{reader.number(weight, how.allowed & of_interval),
+                         reader.read(mean, coordinates, how),
+                         is_diagonal ? reader.read(covariance, coordinates, {how.allowed})
+                                     : read_matrix(reader, covariance, coordinates, how.allowed),
                          is_diagonal};
-    sheet.arguments.stop_at_faults();
-    if (!is_diagonal) check_symmetry(sheet, term.covariance, n, covariance.place);
-    const std::vector<double> values = usual_or_open(sheet, term.covariance, covariance);
+    reader.arguments.stop_at_faults();
+    if (!is_diagonal) check_symmetry(reader, term.covariance, n, covariance.place);
+    const std::vector<double> values = usual_or_open(reader, term.covariance, covariance);
     given.push_back(
-        {usual_or_open(sheet, {term.weight}, weight)[0],
-         zero_where_open(usual_or_open(sheet, term.mean, mean)),
+        {usual_or_open(reader, {term.weight}, weight)[0],
+         zero_where_open(usual_or_open(reader, term.mean, mean)),
          is_diagonal ? Covariance::diagonal(zero_where_open(values)) : without_open_rows(values, n)});
     mixture.terms.push_back(term);
   }
-  mixture.usual = sheet.arguments.checked_mixture(parameter, given);
+  mixture.usual = reader.arguments.checked_mixture(parameter, given);
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (!mixture.terms[i].is_diagonal)
       carry_over_repair(given[i].covariance, mixture.usual[i].covariance, mixture.terms[i].covariance);

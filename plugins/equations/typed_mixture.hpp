@@ -1,7 +1,7 @@
 // A covariance, Gaussian or mixture whose entries are formulas.
 #pragma once
 
-#include "worksheet.hpp"
+#include "formula_reader.hpp"
 
 namespace filterbench::equations {
 
@@ -23,7 +23,7 @@ struct TypedMixture {
 };
 
 /// Throws unless the mixture is valid as far as it is constant. `how` is that of the means and the variances.
-TypedMixture read_mixture(Worksheet& sheet, const std::string& parameter, const Coordinates& coordinates,
+TypedMixture read_mixture(FormulaReader& reader, const std::string& parameter, const Coordinates& coordinates,
                           const Entrywise& how);
 
 }  // namespace filterbench::equations

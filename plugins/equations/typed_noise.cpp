@@ -7,8 +7,9 @@ namespace {
 
 bool varies(const Expressions& entries) { return (read_by(entries) & ~sources(Source::interval)) != 0; }
 
-FormulaCovariance covariance_of(const Worksheet& sheet, const TypedTerm& term, const Formula& typed, int n) {
-  if (term.is_diagonal) return {n, Entries::variances, term.covariance, sheet.texts(typed.place)};
+FormulaCovariance covariance_of(const FormulaReader& reader, const TypedTerm& term, const Formula& typed,
+                                int n) {
+  if (term.is_diagonal) return {n, Entries::variances, term.covariance, reader.texts(typed.place)};
   FormulaCovariance covariance{n, Entries::all};
   for_each_entry(n, Entries::all, [&](int, int i, int j) {
     covariance.values.push_back(term.covariance[i * n + j]);
@@ -69,25 +70,25 @@ class MixtureOfInterval {
 
 }  // namespace
 
-NoiseTerms read_noise(Worksheet& sheet, const std::string& parameter, const Coordinates& coordinates,
+NoiseTerms read_noise(FormulaReader& reader, const std::string& parameter, const Coordinates& coordinates,
                       Sources allowed) {
-  const TypedMixture mixture = read_mixture(sheet, parameter, coordinates, {allowed});
-  const std::vector<FormulaTerm> typed = sheet.arguments.formula_mixture(parameter);
+  const TypedMixture mixture = read_mixture(reader, parameter, coordinates, {allowed});
+  const std::vector<FormulaTerm> typed = reader.arguments.formula_mixture(parameter);
   NoiseTerms terms;
   for (std::size_t t = 0; t < typed.size(); ++t) {
     const TypedTerm& term = mixture.terms[t];
     terms.push_back(
-        {term.weight, term.mean, covariance_of(sheet, term, typed[t].covariance, coordinates.size())});
-    sheet.arguments.check(!varies(term.mean), typed[t].mean.place,
-                          R"(may depend only on dt; put any other offset in "next", "drift" or "observe")");
+        {term.weight, term.mean, covariance_of(reader, term, typed[t].covariance, coordinates.size())});
+    reader.arguments.check(!varies(term.mean), typed[t].mean.place,
+                           R"(may depend only on dt; put any other offset in "next", "drift" or "observe")");
     const Expressions &own = terms.back().covariance.values, &first = terms[0].covariance.values;
-    sheet.arguments.check(!(varies(own) || varies(first)) ||
-                              std::ranges::equal(own, first, {}, &Expression::id, &Expression::id),
-                          typed[t].covariance.place,
-                          "differs from the first, but a mixture's covariances may depend on more than dt "
-                          "only if they are all the same");
+    reader.arguments.check(!(varies(own) || varies(first)) ||
+                               std::ranges::equal(own, first, {}, &Expression::id, &Expression::id),
+                           typed[t].covariance.place,
+                           "differs from the first, but a mixture's covariances may depend on more than dt "
+                           "only if they are all the same");
   }
-  sheet.arguments.stop_at_faults();
+  reader.arguments.stop_at_faults();
   return terms;
 }
 
@@ -96,7 +97,7 @@ NoiseTerms with_zero_mean(FormulaCovariance covariance) {
   return {{graph.constant(1), Expressions(covariance.rows, graph.constant(0)), std::move(covariance)}};
 }
 
-AdditiveNoise additive_noise(const Worksheet& sheet, NoiseTerms terms,
+AdditiveNoise additive_noise(const FormulaReader& reader, NoiseTerms terms,
                              const std::optional<FormulaCovariance>& more) {
   std::optional<FormulaCovariance> varying;
   if (const FormulaCovariance shared = terms[0].covariance; varies(shared.values)) {
@@ -109,12 +110,12 @@ AdditiveNoise additive_noise(const Worksheet& sheet, NoiseTerms terms,
     for (NoiseTerm& term : terms) term.covariance = term.covariance + *more;
   }
 
-  MixtureOfInterval mixture(sheet.graph, std::move(terms));
+  MixtureOfInterval mixture(reader.graph, std::move(terms));
   AdditiveNoise noise =
       mixture.is_constant() ? AdditiveNoise::constant(mixture(1)) : AdditiveNoise{std::move(mixture)};
   if (varying) {
-    noise.map = std::make_unique<FormulaMap>(sheet.graph, varying->values, varying->texts,
-                                             sheet.states.size(), sheet.controls.size());
+    noise.map = std::make_unique<FormulaMap>(reader.graph, varying->values, varying->texts,
+                                             reader.states.size(), reader.controls.size());
     noise.covariance = {noise.map.get(), varying->entries,
                         (read_by(varying->values) & sources(Source::state)) != 0};
   }

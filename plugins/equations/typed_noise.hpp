@@ -32,12 +32,12 @@ struct NoiseTerm {
 /// one.
 using NoiseTerms = std::vector<NoiseTerm>;
 
-NoiseTerms read_noise(Worksheet& sheet, const std::string& parameter, const Coordinates& coordinates,
+NoiseTerms read_noise(FormulaReader& reader, const std::string& parameter, const Coordinates& coordinates,
                       Sources allowed = of_step);
 NoiseTerms with_zero_mean(FormulaCovariance covariance);
 
 /// The sum of a mixture and, if there is one, an independent Gaussian.
-AdditiveNoise additive_noise(const Worksheet& sheet, NoiseTerms terms,
+AdditiveNoise additive_noise(const FormulaReader& reader, NoiseTerms terms,
                              const std::optional<FormulaCovariance>& more = {});
 
 }  // namespace filterbench::equations

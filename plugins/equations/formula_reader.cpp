@@ -1,4 +1,4 @@
-#include "worksheet.hpp"
+#include "formula_reader.hpp"
 
 #include <set>
 
@@ -39,7 +39,7 @@ std::vector<Formula> declarations(const Arguments& arguments, const std::string&
 }  // namespace
 
 /// A system may give its own meaning to any built-in name but dt.
-Worksheet::Worksheet(const Arguments& given) : arguments(given) {
+FormulaReader::FormulaReader(const Arguments& given) : arguments(given) {
   struct Declared {
     const char* parameter;
     Coordinates* coordinates;
@@ -81,7 +81,7 @@ Worksheet::Worksheet(const Arguments& given) : arguments(given) {
   arguments.stop_at_faults();
 }
 
-bool Worksheet::check_free(const std::string& name, const std::string& place) const {
+bool FormulaReader::check_free(const std::string& name, const std::string& place) const {
   const auto earlier = declared_at_.find(name);
   if (earlier == declared_at_.end()) return true;
   arguments.check(false, place,
@@ -89,7 +89,7 @@ bool Worksheet::check_free(const std::string& name, const std::string& place) co
   return false;
 }
 
-void Worksheet::claim(const std::string& name, const std::string& place) {
+void FormulaReader::claim(const std::string& name, const std::string& place) {
   arguments.check(is_name(name), place,
                   "'" + name + "' is not a name; use ASCII letters, digits and _, and start with a letter");
   if (check_free(name, place)) declared_at_[name] = place;
@@ -97,7 +97,7 @@ void Worksheet::claim(const std::string& name, const std::string& place) {
 }
 
 /// The keys of a JSON object have no order, so a formula waits for any of the others that it uses.
-void Worksheet::define(const std::string& parameter, Sources allowed) {
+void FormulaReader::define(const std::string& parameter, Sources allowed) {
   const Formula all = arguments.formula(parameter);
   std::map<std::string, const Formula*> unread;
   for (const Formula& formula : all.parts) unread[formula.name] = &formula;
@@ -119,7 +119,7 @@ void Worksheet::define(const std::string& parameter, Sources allowed) {
   }
 }
 
-Group Worksheet::group_of(const std::string& text, const std::string& place) {
+Group FormulaReader::group_of(const std::string& text, const std::string& place) {
   const Subscripted declared(text);
   if (!declared.subscript) return {text};
   const double size = *number({*declared.subscript, place}, sources()).constant();
@@ -130,7 +130,7 @@ Group Worksheet::group_of(const std::string& text, const std::string& place) {
   return {declared.name, Value::vector, is_valid ? static_cast<int>(size) : 1};
 }
 
-void Worksheet::add(Coordinates& coordinates, Group group, const std::string& place) const {
+void FormulaReader::add(Coordinates& coordinates, Group group, const std::string& place) const {
   coordinates.add(std::move(group));
   if (coordinates.size() > most_coordinates)
     arguments.require(
@@ -138,7 +138,7 @@ void Worksheet::add(Coordinates& coordinates, Group group, const std::string& pl
         "a system has at most " + std::to_string(most_coordinates) + " " + coordinates.noun + "s");
 }
 
-void Worksheet::mark_rotations() {
+void FormulaReader::mark_rotations() {
   std::vector<Group> groups = std::exchange(states.groups, {});
   for (const Formula& name : declarations(arguments, "rotations")) {
     const auto group = std::ranges::find(groups, name.text, &Group::name);
@@ -153,7 +153,7 @@ void Worksheet::mark_rotations() {
   for (Group& group : groups) add(states, std::move(group), "states");
 }
 
-void Worksheet::declare_inputs(const Coordinates& coordinates, Source source) {
+void FormulaReader::declare_inputs(const Coordinates& coordinates, Source source) {
   for (const Group& group : coordinates.groups) {
     Expressions rows;
     for (int i = 0; i < group.size; ++i) rows.push_back(graph.input(source, group.first + i));
@@ -163,7 +163,7 @@ void Worksheet::declare_inputs(const Coordinates& coordinates, Source source) {
 }
 
 /// No formula uses a channel, so any text can name one: "range[m]", or "y[0]" beside "y[1]", is no vector.
-void Worksheet::declare_channels() {
+void FormulaReader::declare_channels() {
   const std::vector<Formula> all = declarations(arguments, "channels");
   std::multiset<std::string> stems;
   for (const Formula& channel : all) stems.insert(Subscripted(channel.text).name);
@@ -179,7 +179,7 @@ void Worksheet::declare_channels() {
 }
 
 /// They are the keys of "observe", or else y1, y2, ...
-void Worksheet::infer_channels() {
+void FormulaReader::infer_channels() {
   const Formula observe = arguments.formula("observe");
   for (const Formula& part : observe.form == Formula::single ? std::vector{observe} : observe.parts) {
     const bool is_named = observe.form == Formula::object;
@@ -194,8 +194,8 @@ void Worksheet::infer_channels() {
   }
 }
 
-bool Worksheet::evaluate(const Formula& formula, Sources allowed, const std::string& variable,
-                         const std::function<void(Evaluator&)>& use) {
+bool FormulaReader::evaluate(const Formula& formula, Sources allowed, const std::string& variable,
+                             const std::function<void(Evaluator&)>& use) {
   try {
     Evaluator evaluator(formula.text, scope_, graph, allowed, variable);
     use(evaluator);
@@ -206,7 +206,7 @@ bool Worksheet::evaluate(const Formula& formula, Sources allowed, const std::str
   }
 }
 
-std::optional<Value> Worksheet::value(const Formula& formula, Sources allowed) {
+std::optional<Value> FormulaReader::value(const Formula& formula, Sources allowed) {
   const auto refuse = [&](const std::string& problem) {
     arguments.check(false, formula.place, problem);
     return std::nullopt;
@@ -233,14 +233,14 @@ std::optional<Value> Worksheet::value(const Formula& formula, Sources allowed) {
   return Value(Value::vector, std::move(entries));
 }
 
-Expression Worksheet::number(const Formula& formula, Sources allowed) {
+Expression FormulaReader::number(const Formula& formula, Sources allowed) {
   const Value found = value(formula, allowed).value_or(graph.constant(1));
   if (found.kind != Value::number)
     arguments.check(false, formula.place, "must be a number, not " + found.description());
   return found[0];
 }
 
-std::vector<double> Worksheet::usual_values(const Expressions& entries) {
+std::vector<double> FormulaReader::usual_values(const Expressions& entries) {
   std::vector<double> values;
   for (const Expression& entry :
        graph.substitute(entries, {graph.input(Source::interval)}, {graph.constant(arguments.number("dt"))}))

@@ -22,9 +22,9 @@ struct Entrywise {
 };
 
 /// Records every mistake as a fault of the place that holds it.
-class Worksheet {
+class FormulaReader {
  public:
-  explicit Worksheet(const Arguments& given);
+  explicit FormulaReader(const Arguments& given);
 
   /// An entry for each coordinate, from a list, an object or one formula for all. A mistake stands as 1.
   Expressions read(const std::string& parameter, const Coordinates& coordinates, const Entrywise& how);
