@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <sstream>
 
@@ -131,6 +132,7 @@ int run_command(const Words& words) {
   if (faults.count() == structural_faults && !scenario.expectations.empty())
     judge(scenario.expectations, summarise(plan, plan.infos()), plan.columns, faults);
   faults.raise(file.string());
+  malloc_trim(0);  // building a large system leaves tens of MB that this process will not use again
   for (const std::string& note : faults.notes) fmt::print(stderr, "note: {}\n", note);
 
   if (line->has("dry-run")) return print_forecasts(plan, resources), 0;

@@ -5,6 +5,7 @@
 #include "filterbench/belief/chart.hpp"
 #include "score/divergence.hpp"
 #include "score/scorer.hpp"
+#include "score/shared_states.hpp"
 #include "score/tracer.hpp"
 #include "simulate/watched_system.hpp"
 
@@ -27,16 +28,17 @@ class FilterWorker final : public Worker {
         form_(work.form),
         phase_(phase),
         steps_(phase == Phase::pilot ? std::min(cell.steps, pilot_steps) : cell.steps),
-        periods_(testbed.system->description().states.periods),
-        chart_(testbed.system->description().states),
+        shared_(testbed),
+        periods_(shared_.space().periods),
         loop_(make_loop(filter_, referee_)),
-        tracer_(*testbed.system, steps_, testbed.recording == nullptr ? 3 : 1) {
+        scenes_(shared_, testbed.system->description().states, loop_),
+        tracer_(*testbed.system, loop_.match(ClosedLoop::subject), steps_, testbed.recording != nullptr) {
     for (const Scored belief : {Scored::filtered, Scored::referee}) {
       if (belief == Scored::referee && !testbed.referee) break;
       Scorer& scorer = scorers_.emplace_back(Scorer::Plan{
           belief, periods_, steps_, std::min(testbed.burn_in, steps_), testbed.recording == nullptr});
       for (const PluginSpec& spec : testbed.measures) {
-        auto measure = spec.build<Measure>(setting_);
+        auto measure = shared_.build(spec);
         if (belief == Scored::filtered || measure->traits().of_belief)
           scorer.add(prefix_of(belief) + spec.label, std::move(measure));
       }
@@ -83,14 +85,14 @@ class FilterWorker final : public Worker {
     for (int k = 0; k <= steps_; ++k) {
       if (k > 0) loop_.act();
       loop_.observe();
-      const Scene scene = loop_.scene(ClosedLoop::subject), charted = chart_.of(scene);
-      tracer_.record(loop_, charted.belief);
+      const Scene scene = loop_.scene(ClosedLoop::subject), charted = scenes_.of(scene, ClosedLoop::subject);
+      tracer_.record(loop_);
       scorers_[0].score(k, scene, charted);
       divergence_.check(charted);
       loop_.stopwatch.lap(measures_part);
       if (scorers_.size() == 1) continue;
       const Scene of_referee = loop_.scene(ClosedLoop::referee);
-      scorers_[1].score(k, of_referee, chart_.of(of_referee));
+      scorers_[1].score(k, of_referee, scenes_.of(of_referee, ClosedLoop::referee));
       loop_.stopwatch.lap(referee_part);
     }
     std::span scores(outcome.measures);
@@ -130,9 +132,10 @@ class FilterWorker final : public Worker {
   Form form_;
   Phase phase_;
   int steps_;
+  SharedStates shared_;
   Periods periods_;
-  BeliefChart chart_;
   ClosedLoop loop_;
+  SharedScenes scenes_;
   Tracer tracer_;
   std::vector<Scorer> scorers_;
   std::size_t measures_ = 0;

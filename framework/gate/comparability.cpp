@@ -96,6 +96,9 @@ std::string other_measure(const CellPair& cells, const Reported& measure) {
   const Definition before = definition_of(cells.baseline, measure);
   if (const std::string change = first_change(before, definition_of(cells.now, measure)); !change.empty())
     return fmt::format("the measure's {} differs{}", change, undo_or_renew);
+  if (!measure.cumulative && !before.contains("states") &&
+      cells.before().shared_states != cells.after().shared_states)
+    return R"(the filters' models share other states; name those to score in "states", and renew the baseline)";
   const bool is_error = measure.unit.empty() && !measure.cumulative &&
                         (measure.meaning == Meaning::loss || measure.meaning == Meaning::reference);
   if (is_error && !before.contains("states") && cells.before().scored_states != cells.after().scored_states)

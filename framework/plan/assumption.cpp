@@ -20,10 +20,21 @@ Json whole_model(const Json& model, const PluginSpec& truth) {
   return whole;
 }
 
-std::array<int, 4> sizes_of(const System& system) {
-  const Description& described = system.description();
-  return {described.states.size(), described.channels.size(), described.controls.size(),
-          static_cast<int>(described.known.size())};
+/// Empty unless a measure names a true state that the filter's model lacks.
+std::string why_unscorable(const PluginSpec& filter, const Description& truth,
+                           std::span<const PluginSpec> measures) {
+  const ModelMatch match(filter.assumed->description(), truth);
+  if (!match.fault.empty()) return "";  // building the filter reports that
+  for (const PluginSpec& measure : measures) {
+    for (const Json& name : measure.parameters.value("states", Json())) {
+      if (!name.is_string()) continue;
+      const std::vector<int> states = truth.states.find(name);
+      if (match.in_model(states).size() < states.size())
+        return fmt::format("the model of {} has no state {}, which the measure {} scores", filter.label,
+                           name.get<std::string>(), measure.label);
+    }
+  }
+  return "";
 }
 
 std::optional<PluginSpec> with_own_model(PluginSpec filter, const PluginSpec& base, const Testbed& testbed,
@@ -37,12 +48,7 @@ std::optional<PluginSpec> with_own_model(PluginSpec filter, const PluginSpec& ba
                          : std::nullopt;
   if (model) planner.insist(*model, [&] { filter.assumed = model->try_build<System>({}, faults); });
   if (!filter.assumed) return std::nullopt;
-  if (sizes_of(*filter.assumed) != sizes_of(*testbed.system)) {
-    faults.add(place, fmt::format("has {} states, channels, controls and known inputs, but {} has {}",
-                                  fmt::join(sizes_of(*filter.assumed), ", "), testbed.spec.label,
-                                  fmt::join(sizes_of(*testbed.system), ", ")));
-    return std::nullopt;
-  }
+
   if (filter.assumed->description().dt != testbed.system->description().dt) {
     faults.add(place, fmt::format("must have the time step of {}, which sets the clock", testbed.spec.label));
     return std::nullopt;
@@ -53,13 +59,22 @@ std::optional<PluginSpec> with_own_model(PluginSpec filter, const PluginSpec& ba
   return filter;
 }
 
-std::optional<PluginSpec> with_all_models(PluginSpec filter, const PluginSpec& base, const Testbed& testbed,
-                                          Planner& planner) {
+/// `system` is built from `base`.
+std::optional<PluginSpec> with_all_models(PluginSpec filter, const PluginSpec& base, const System& system,
+                                          const Testbed& testbed, Planner& planner) {
   auto whole = with_own_model(std::move(filter), base, testbed, planner);
   if (!whole) return std::nullopt;
+  const System& own = whole->assumed ? *whole->assumed : system;
   for (auto& [name, inner] : whole->nested) {
-    auto assuming = with_all_models(inner, whole->model_spec ? *whole->model_spec : base, testbed, planner);
+    auto assuming =
+        with_all_models(inner, whole->model_spec ? *whole->model_spec : base, own, testbed, planner);
     if (!assuming) return std::nullopt;
+    if (assuming->assumed &&
+        !ModelMatch(assuming->assumed->description(), own.description()).has_same_states()) {
+      planner.pairing_faults.add(inner.place / "model",
+                                 "must have the states of the filter that holds it, in the same order");
+      return std::nullopt;
+    }
     if (assuming->identity.name() != inner.identity.name()) whole->identity.add(assuming->identity.add(name));
     if (assuming->files != inner.files) whole->files += assuming->files;
     inner = std::move(*assuming);
@@ -69,8 +84,41 @@ std::optional<PluginSpec> with_all_models(PluginSpec filter, const PluginSpec& b
 
 }  // namespace
 
-std::optional<PluginSpec> with_assumed_models(PluginSpec filter, const Testbed& testbed, Planner& planner) {
-  return with_all_models(std::move(filter), testbed.spec, testbed, planner);
+std::optional<PluginSpec> with_assumed_models(PluginSpec filter, const Testbed& testbed,
+                                              std::span<const PluginSpec> measures, Planner& planner) {
+  auto whole = with_all_models(std::move(filter), testbed.spec, *testbed.system, testbed, planner);
+  const std::string reason =
+      whole && whole->assumed ? why_unscorable(*whole, testbed.system->description(), measures) : "";
+  if (reason.empty()) return whole;
+  planner.pairing_faults.add(whole->place, fmt::format("{} (on {})", reason, testbed.spec.label));
+  return std::nullopt;
+}
+
+void find_shared_states(Testbed& testbed, std::span<const PluginSpec* const> filters,
+                        std::span<const PluginSpec> measures, Planner& planner) {
+  const Description& truth = testbed.system->description();
+  std::vector<int> shared = indices(truth.states.size());
+  for (const PluginSpec* spec : filters) {
+    const auto filter = with_assumed_models(*spec, testbed, measures, planner);
+    if (!filter || !filter->assumed) continue;
+    const ModelMatch match(filter->assumed->description(), truth);
+    const auto is_lacking = [&](int state) { return match.states_in_model[state] == ModelMatch::none; };
+    if (std::ranges::none_of(shared, is_lacking)) continue;
+    bool runs = false;
+    std::ignore = planner.attempt(*spec, [&] {
+      runs = filter->try_build<Filter>(testbed.setting(), planner.pairing_faults) != nullptr;
+    });
+    if (runs && std::ranges::all_of(shared, is_lacking)) {
+      planner.faults.add(spec->place / "model",
+                         fmt::format("has none of the states of {} that the models before it share, so the "
+                                     "filters cannot be compared; run it in a scenario of its own",
+                                     testbed.spec.label));
+    } else if (runs) {
+      std::erase_if(shared, is_lacking);
+    }
+  }
+  planner.pairing_faults = {};  // each is found again when its filter is tried
+  if (std::ssize(shared) < truth.states.size()) testbed.shared_states = std::move(shared);
 }
 
 }  // namespace filterbench::host

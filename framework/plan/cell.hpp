@@ -86,7 +86,7 @@ struct Reported {
 struct CellInfo {
   Labels labels;
   std::vector<Reported> measures;
-  Space states;
+  Space states;           ///< of its filter's model
   std::string advantage;  ///< what it knows that other cells do not
   std::string tuned;      ///< the values that tuning chose
   Identity identity;
@@ -99,6 +99,8 @@ struct CellInfo {
   std::vector<std::string> scored_states{};
   std::string inputs{};
   bool ran_teacher = false;  ///< in place of a policy that training left worse
+  /// The only states that are scored, if some filter's model lacks the others; or empty.
+  std::vector<std::string> shared_states{};
 
   /// The place of a measure, or -1.
   [[nodiscard]] int find(const std::string& measure) const {

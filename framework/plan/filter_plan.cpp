@@ -4,9 +4,13 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "assumption.hpp"
+#include "filterbench/dense_limit.hpp"
 #include "logs/log_match.hpp"
 #include "replication.hpp"
+#include "score/shared_states.hpp"
+#include "score/tracer.hpp"
 #include "training_planner.hpp"
+#include "usual_measures.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -47,6 +51,10 @@ class FilterPlanner {
     std::vector<std::string> crashes;
     for (std::size_t s = 0; s < systems_.size(); ++s)
       crashes.push_back(planner_.attempt(systems_[s], [&] { testbeds[s] = make_testbed(systems_[s]); }));
+    for (const auto& testbed : testbeds) {
+      if (testbed) find_shared_states(*testbed, every_filter(), measures_, planner_);
+    }
+    if (!scenario_.lists_measures) drop_impossible_defaults(testbeds);
     add_implied_measures(testbeds);
 
     CellInfo blank;  // for the cells of a system that crashed
@@ -67,7 +75,7 @@ class FilterPlanner {
   }
 
  private:
-  static constexpr int most_states = 1000;
+  static constexpr int most_states = 100000;
 
   /// A filter or a controller that has been tried on one testbed.
   struct Tried {
@@ -84,10 +92,28 @@ class FilterPlanner {
     return log ? std::make_shared<const Recording>(std::move(*log)) : nullptr;
   }
 
+  /// Every candidate, and the referee.
+  [[nodiscard]] std::vector<const PluginSpec*> every_filter() const {
+    std::vector<const PluginSpec*> all;
+    for (const Candidates& candidates : filters_) {
+      for (const PluginSpec& spec : candidates) all.push_back(&spec);
+    }
+    if (referee_) all.push_back(&*referee_);
+    return all;
+  }
+
+  void drop_impossible_defaults(const std::vector<std::shared_ptr<Testbed>>& testbeds) {
+    for (const auto& testbed : testbeds) {
+      if (testbed)
+        drop_densities(measure_choices_, SharedStates(*testbed).space().size(), every_filter(), faults_);
+    }
+    measures_ = planner_.enlist("measures", Kind::measure, measure_choices_);
+  }
+
   /// Adds the measures that others ask to have beside them, on the same states, and to the default ones those
   /// that the systems' fields score by; unless the scenario lists them already.
   void add_implied_measures(const std::vector<std::shared_ptr<Testbed>>& testbeds) {
-    std::vector<Choice> choices = scenario_.measures;
+    std::vector<Choice> choices = measure_choices_;
     const auto add = [&](const std::string& name, const Json& states, const Place& place) {
       const std::string label =
           states.is_null()
@@ -113,7 +139,7 @@ class FilterPlanner {
       std::optional<MeasureTraits> traits;
       Faults ignored;
       for (std::size_t s = 0; s < testbeds.size() && !traits; ++s) {
-        if (testbeds[s]) traits = traits_of(spec, testbeds[s]->setting(), ignored);
+        if (testbeds[s]) traits = traits_of(spec, SharedStates(*testbeds[s]), ignored);
       }
       Json states = spec.parameters.value("states", Json());
       if (!states.is_array() || !states[0].is_string()) states = nullptr;
@@ -123,10 +149,10 @@ class FilterPlanner {
     measures_ = planner_.enlist("measures", Kind::measure, choices);
   }
 
-  std::optional<MeasureTraits> traits_of(const PluginSpec& spec, const Setting& setting, Faults& faults) {
+  std::optional<MeasureTraits> traits_of(const PluginSpec& spec, const SharedStates& states, Faults& faults) {
     std::optional<MeasureTraits> traits;
     planner_.insist(spec, [&] {
-      if (const auto measure = spec.try_build<Measure>(setting, faults)) traits = measure->traits();
+      if (const auto measure = states.try_build(spec, faults)) traits = measure->traits();
     });
     return traits;
   }
@@ -163,16 +189,15 @@ class FilterPlanner {
 
   /// The measures as they will be reported. Notes in `needs_likelihood_` one that needs a filter's
   /// likelihood.
-  std::vector<Reported> check_measures(const Setting& setting) {
+  std::vector<Reported> check_measures(const SharedStates& states) {
     std::vector<Reported> own, referees;
     needs_likelihood_.clear();
     for (const PluginSpec& spec : measures_) {
-      const auto traits = traits_of(spec, setting, planner_.pairing_faults);
+      const auto traits = traits_of(spec, states, planner_.pairing_faults);
       if (!traits) continue;
-      for (const int state : traits->truth) {
-        if (std::ranges::count(setting.states_with_truth, state) > 0) continue;
+      for (const std::string& state : states.missing_truths(*traits)) {
         faults_.add(spec.place, fmt::format("{} needs the truth of state {}; name its column in /data/truth",
-                                            spec.label, setting.system->description().states.names[state]));
+                                            spec.label, state));
       }
       if (traits->needs_referee && !scenario_.referee)
         faults_.add(spec.place,
@@ -192,7 +217,7 @@ class FilterPlanner {
     if (scenario_.recorded && !spec.tuned.empty())
       faults_.add(spec.place,
                   R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
-    const auto assuming = with_assumed_models(spec, testbed, planner_);
+    const auto assuming = with_assumed_models(spec, testbed, measures_, planner_);
     Tried tried{assuming.value_or(spec)};
     Faults& faults = planner_.pairing_faults;
     if (assuming) {
@@ -200,11 +225,17 @@ class FilterPlanner {
         const auto filter = assuming->try_build<Filter>(testbed.setting(), faults);
         if (!filter) return;
         tried.traits = filter->traits();
-        const std::string unusual =
-            unusual_feature(assuming->assumed ? *assuming->assumed : *testbed.system, testbed);
+        const System& model = assuming->assumed ? *assuming->assumed : *testbed.system;
+        const std::string unusual = unusual_feature(model, testbed);
         if (!tried.traits.any_model && !unusual.empty()) {
           faults.add(spec.place, fmt::format("{} is not written for {} (on {}); see FilterTraits::any_model",
                                              spec.label, unusual, testbed.spec.label));
+        }
+        if (const int n = model.description().states.size();
+            tried.traits.form == Form::mixture && n > most_dense) {
+          faults.add(spec.place,
+                     fmt::format("{} needs a full matrix over its {} states, and the limit is {} (on {})",
+                                 spec.label, n, most_dense, testbed.spec.label));
         }
         if (!needs_likelihood_.empty() && !tried.traits.gives_likelihood) {
           faults.add(spec.place, fmt::format("{} computes no likelihood, which the measure {} needs",
@@ -230,6 +261,16 @@ class FilterPlanner {
     return tried;
   }
 
+  /// A controller knows no more than its filter does.
+  Tried with_model_of(const Tried& filter, const Tried& controller, const Testbed& testbed) {
+    if (!controller.spec || !filter.spec->assumed || !filter.refusal.empty() || !controller.crash.empty())
+      return controller;
+    PluginSpec spec = *controller.spec;
+    spec.model_spec = filter.spec->model_spec;
+    spec.assumed = filter.spec->assumed;
+    return try_controller(spec, testbed);
+  }
+
   std::vector<std::vector<Tried>> try_all(const std::vector<Candidates>& plugins, const Testbed& testbed,
                                           auto method) {
     std::vector<std::vector<Tried>> all;
@@ -243,7 +284,15 @@ class FilterPlanner {
   /// Completes the testbed, and what its cells have in common. Returns why a measure or the referee cannot
   /// work on it, if one cannot.
   std::string furnish(Testbed& testbed, CellInfo& common) {
-    common.measures = check_measures(testbed.setting());
+    const SharedStates shared(testbed);
+    common.measures = check_measures(shared);
+    if (!testbed.shared_states.empty()) {
+      common.shared_states = shared.space().names;
+      common.identity.add(Json(common.shared_states).dump());
+      faults_.notes.push_back(
+          fmt::format("on {}, every filter is scored on {} alone, since some model lacks the other states",
+                      testbed.spec.label, first_names(common.shared_states)));
+    }
     common.states = testbed.system->description().states;
     common.steps = testbed.steps;
     common.scored_states = testbed.system->description().scored_states;
@@ -279,7 +328,8 @@ class FilterPlanner {
         std::vector<Cell> candidates;
         std::string reason;
         for (const Tried& filter : filters) {
-          for (const Tried& controller : rivals) {
+          for (const Tried& rival : rivals) {
+            const Tried controller = with_model_of(filter, rival, *testbed);
             reason = !testbed_refusal.empty()  ? testbed_refusal
                      : !filter.refusal.empty() ? filter.refusal
                                                : controller.refusal;
@@ -296,15 +346,18 @@ class FilterPlanner {
 
   /// Nothing, with the reason in `refusal`, if the controller cannot learn from the filter.
   std::optional<Cell> make_cell(const std::shared_ptr<const Testbed>& testbed, CellInfo info,
-                                const Tried& filter, Tried controller, std::string& refusal) {
+                                const Tried& filter, const Tried& controller, std::string& refusal) {
     info.tuned = filter.spec->tuned;
     info.identity.add(filter.spec->identity);
     info.plain = filter.traits.plain;
+    if (const auto& model = filter.spec->assumed)
+      info.states = *ModelMatch(model->description(), testbed->system->description()).space;
+    if (const int kept = Tracer::most_estimated(info.steps); scenario_.recorded && info.states.size() > kept)
+      faults_.notes.push_back(
+          fmt::format("estimates.csv has only the first {} states of {}", kept, cell_name(info.labels)));
     info.batch = scenario_.recorded ? 1 : std::clamp(filter.traits.batch, 1, info.batch);
     if (filter.is_random) info.episodes = scenario_.replicates;
     if (controller.spec) {
-      controller.spec->model_spec = filter.spec->model_spec;  // it knows no more than its filter does
-      controller.spec->assumed = filter.spec->assumed;
       info.identity.add(controller.spec->identity);
       info.tuned +=
           (info.tuned.empty() || controller.spec->tuned.empty() ? "" : ",") + controller.spec->tuned;
@@ -362,6 +415,7 @@ class FilterPlanner {
   TrainingPlanner training_planner_;
   std::vector<PluginSpec> systems_;
   std::vector<Candidates> filters_, controllers_;
+  std::vector<Choice> measure_choices_ = scenario_.measures;
   std::vector<PluginSpec> measures_;
   std::optional<PluginSpec> referee_;
   std::string needs_likelihood_, data_ = identify_data();

@@ -8,13 +8,14 @@ namespace {
 bool two_runs_differ(const PluginSpec& filter, const Testbed& testbed) {
   constexpr int most_steps = 32;
   ClosedLoop loop = testbed.loop(Phase::pilot, filter.build<Filter>(testbed.setting()), nullptr);
-  Buffer storage(testbed.setting().dimension, 2);
+  const Space& states = *loop.match(ClosedLoop::subject).space;
+  Buffer storage(states.size(), 2);
   const Block mean = storage.block();
   loop.start(0, 2);
   for (int k = 0; k <= std::min(testbed.steps, most_steps); ++k) {
     if (k > 0) loop.act();
     loop.observe();
-    means(loop.filter().belief(), testbed.system->description().states.periods, mean);
+    means(loop.filter().belief(), states.periods, mean);
     for (int i = 0; i < mean.rows; ++i) {
       if (std::islessgreater(mean(i, 0), mean(i, 1))) return true;
     }

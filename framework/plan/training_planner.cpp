@@ -17,6 +17,19 @@ Json identity_of(const PluginSpec& spec) {
   return identity;
 }
 
+/// Throws if the learner's cost needs the truth of a state that only its model has.
+void require_truths(Learner& learner, const ModelMatch& match) {
+  for (const CostTerm& term : learner.take_cost()) {
+    for (const int state : term.measure->traits().truth) {
+      if (match.states[state] == ModelMatch::none)
+        throw std::invalid_argument(
+            fmt::format("its cost needs the truth of {}, which only the model has; leave that state out of "
+                        "the measures that need one",
+                        match.space->names[state]));
+    }
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<const TrainingJob> TrainingPlanner::job_for(const std::shared_ptr<const Testbed>& testbed,
@@ -69,12 +82,20 @@ bool TrainingPlanner::load(TrainingJob& job) {
 bool TrainingPlanner::set_up_training(TrainingJob& job, std::shared_ptr<const Testbed> testbed) {
   const auto& nested = job.controller.nested;
   const Json model = job.filter.model;  // the controller assumes it, whichever filter it trains through
-  if (nested.contains("train_filter")) job.filter = nested.at("train_filter");
   if (nested.contains("train_system")) {
     const auto other = Testbed::of(nested.at("train_system"), job.testbed->seed, faults_);
     if (!other) return false;
     other->steps = job.testbed->steps;
     job.testbed = testbed = other;
+  }
+  if (nested.contains("train_filter")) {
+    job.filter = nested.at("train_filter");
+    if (const auto& assumed = job.controller.assumed) {
+      // The controller can read only a belief in its model's coordinates.
+      const ModelMatch match(assumed->description(), testbed->system->description());
+      if (!match.has_same_states() || !match.has_same_inputs())
+        job.filter.model_spec = job.controller.model_spec, job.filter.assumed = assumed;
+    }
   }
   const auto shape = shape_of(job, *testbed, true);
   if (!shape) return false;
@@ -105,7 +126,10 @@ std::optional<PolicyShape> TrainingPlanner::shape_of(TrainingJob& job, const Tes
           R"(it is not differentiable; train through another filter, as in "train_filter": "gsf")");
     }
     job.has_fallback = controller->learner()->take_fallback() != nullptr;
-    return prepare(*controller->learner(), job.testbed->steps, *filter);
+    PolicyShape shape = prepare(*controller->learner(), job.testbed->steps, *filter);
+    if (for_training)
+      require_truths(*controller->learner(), MatchedFilter::match_of(*filter, testbed.system->description()));
+    return shape;
   } catch (const std::exception& error) {
     faults_.add(job.controller.place, fmt::format("{} cannot learn from {}: {}", job.controller.label,
                                                   job.filter.label, error.what()));

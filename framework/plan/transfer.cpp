@@ -95,14 +95,15 @@ SERIALISE_MEMBERS(Choice, type, label, parameters, place, tuned, with_lists)
 SERIALISE_MEMBERS(Objective, measure, over)
 SERIALISE_MEMBERS(Recording, rows, times, observations, controls, known, truth, file, lines, usual_interval,
                   has_plain_times)
-SERIALISE_MEMBERS(TestbedSpec, spec, seed, steps, burn_in, recording, states_with_truth, measures, referee)
+SERIALISE_MEMBERS(TestbedSpec, spec, seed, steps, burn_in, recording, states_with_truth, measures, referee,
+                  shared_states)
 SERIALISE_MEMBERS(TeacherComparison, episodes, difference, standard_error, teacher_is_better)
 SERIALISE_MEMBERS(TrainingJob, testbed, filter, controller, shape, setup, name, source, policy, has_fallback,
                   error, wall_seconds, cpu_seconds)
 SERIALISE_MEMBERS(Reported, name, unit, meaning, cumulative, root, proper, doubt, stored_name, stored_factor,
                   belief)
 SERIALISE_MEMBERS(CellInfo, labels, measures, states, advantage, tuned, identity, episodes, steps, batch,
-                  plain, training_seconds, scored_states, inputs, ran_teacher)
+                  plain, training_seconds, scored_states, inputs, ran_teacher, shared_states)
 SERIALISE_MEMBERS(FilterWork, testbed, filter, form, controller)
 SERIALISE_MEMBERS(GainWork, problem, gain, measures, particles, seed)
 SERIALISE_MEMBERS(BrokenWork, cause)

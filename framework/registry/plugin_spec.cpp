@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "arguments.hpp"
+#include "matched.hpp"
 #include "named_files.hpp"
 #include "scenario/fields.hpp"
 
@@ -37,16 +38,26 @@ void add_files(const Parameter& parameter, PluginSpec& spec, Faults& faults) {
 template <class Interface>
 std::unique_ptr<Interface> PluginSpec::try_build(const Setting& setting, Faults& faults) const {
   Setting own = setting;
-  if (assumed) own.system = assumed.get();
+  std::optional<ModelMatch> match;
+  if (assumed) {
+    match.emplace(assumed->description(), setting.system->description());
+    own = {assumed.get(), setting.label, assumed->description().states.size(),
+           match->in_model(setting.states_with_truth)};
+    std::ranges::sort(own.states_with_truth);
+  }
   const SpecArguments arguments(*this, own, faults);
   try {
     const auto* factory = std::get_if<Factory<Interface>>(&entry->plugin.factory);
     arguments.require(factory != nullptr, "", "belongs to the other kind of study");
+    if (match) arguments.require(match->fault.empty(), "model", match->fault);
     auto built = (*factory)(arguments);
     for (const Parameter& parameter : entry->plugin.declaration.parameters) {
       if (parameter.type == Type::file) arguments.require_same_files(parameter.name);
     }
     arguments.stop_at_faults();
+    if constexpr (std::same_as<Interface, Filter>) {
+      if (match) return matched(std::move(built), *match, arguments);
+    }
     return built;
   } catch (const Refusal&) {
     return nullptr;

@@ -97,7 +97,7 @@ class EpisodeFigures {
   [[nodiscard]] Figure planar_path() const {
     const auto named = [&](const char* name, int otherwise) {
       const auto place = static_cast<int>(std::ranges::find(states_.names, name) - states_.names.begin());
-      return place < states_.size() ? place : otherwise;
+      return place < std::min(states_.size(), Trace::most_rows) ? place : otherwise;
     };
     const int x = named("x", 0), y = named("y", x == 1 ? 0 : 1);
     Figure figure = start("path", "the trajectory; a dot marks each start.", state_axis(x), state_axis(y));

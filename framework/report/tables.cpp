@@ -32,6 +32,11 @@ std::string marks_note(const Results& results, const std::vector<const SummaryRo
     if (row->doubt.empty() && row->rests_on_few)
       notes.insert(fmt::format("! Rests on a few {}, so the true error is larger.", results.episodes_word()));
   }
+  for (const CellInfo& cell : results.cells) {
+    if (!cell.shared_states.empty())
+      notes.insert(fmt::format("On {} the beliefs are scored on {}, which every model has.", cell.labels[0],
+                               first_names(cell.shared_states)));
+  }
   if (const std::string note = advantage_note(results); !note.empty()) notes.insert(note);
   if (std::ranges::any_of(results.cells, &CellInfo::ran_teacher))
     notes.insert("(teacher) Training ended up worse than the teacher, which decided in the policy's place.");

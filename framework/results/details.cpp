@@ -131,8 +131,10 @@ Trace trace_in(const Json& json, int states) {
       for (int k = 0; k < block.columns; ++k) block(i, k) = values(i, k);
     }
   }
-  for (const Buffer* of_states : {&trace.truth, &trace.mean, &trace.sd})
-    require_shape(count > 0 && of_states->block().rows == states);
+  for (const Buffer* of_states : {&trace.truth, &trace.mean, &trace.sd}) {
+    const int rows = of_states->block().rows;
+    require_shape(count > 0 && (rows == states || rows == std::min(states, Trace::most_rows)));
+  }
   for (const auto& [name, path] : json.at("paths").items())
     trace.paths.push_back({name, numbers_in(path.at(0), count), numbers_in(path.at(1), count)});
   for (const Json& belief : json.at("beliefs")) trace.beliefs.push_back(snapshot_in(belief));

@@ -83,6 +83,7 @@ Json cell_entry(const Results& results, std::size_t c) {
                 {"cpu_seconds", outcome.cpu_seconds},
                 {"part_seconds", outcome.part_seconds},
                 {"nanoseconds", timings}});
+  if (!cell.shared_states.empty()) entry["shared_states"] = cell.shared_states;
   return entry;
 }
 
@@ -106,7 +107,8 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
       labels_in(results, entry), measures, states, entry.at("advantage"), entry.at("tuned"),
       identity_in(entry.at("identity")), entry.at("episodes"), entry.at("steps"), entry.at("batch"),
       entry.at("plain"), number_in(entry.at("training_seconds")), entry.at("scored_states"),
-      entry.at("inputs"), entry.value("ran_teacher", false));
+      entry.at("inputs"), entry.value("ran_teacher", false),
+      entry.value("shared_states", std::vector<std::string>()));
   require_sound(cell.episodes > 0 && cell.episodes <= 1e9 &&
                     (results.recorded || cell.episodes == results.cells[0].episodes) && cell.batch > 0 &&
                     cell.batch <= 1 << 21,

@@ -60,7 +60,9 @@ void add_trace(const Trace& trace, TraceLine& line) {
   (line << R"(,"times":)").row(trace.times.data(), steps);
   for (const auto& [name, buffer] : buffers_of(trace)) {
     const ConstBlock block = buffer->block();
-    (line << ",\"" << name << "\":").list(block.rows, [&](int i) { line.row(block.row(i), steps); });
+    (line << ",\"" << name << "\":").list(std::min(block.rows, Trace::most_rows), [&](int i) {
+      line.row(block.row(i), steps);
+    });
   }
   line << R"(,"paths":{)";
   for (const Path& path : trace.paths) {
@@ -89,8 +91,8 @@ void write_traces(const Results& results, std::ostream& out) {
   for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
     const CellInfo& cell = results.cells[i];
     for (const Trace& trace : results.outcomes[i].traces) {
-      line << trace_opening(results, cell.labels, trace.episode) << R"("states":)"
-           << Json(cell.states.names).dump();
+      line << trace_opening(results, cell.labels, trace.episode) << R"("states":)";
+      line.list(trace.truth.block().rows, [&](int state) { line << Json(cell.states.names[state]).dump(); });
       add_trace(trace, line);
       (line << "}\n").flush(out);
     }

@@ -62,8 +62,11 @@ struct Snapshot {
   Matrix weights, places, covariances;
 };
 
-/// One episode in full. Each column is a step.
+/// One episode, on the states of its filter's model. Each column is a step.
 struct Trace {
+  /// Of more states or channels, only the first are kept. A log's `mean` and `sd` may have more.
+  static constexpr int most_rows = 100;
+
   int episode = 0;
   std::vector<double> times;
   Buffer truth, observations, controls, known, mean, sd;

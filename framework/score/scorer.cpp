@@ -81,10 +81,10 @@ void Scorer::score(int step, const Scene& scene, Scene charted) {
   const bool fits = needs_density_ && scene.belief.form == Form::particles;
   if (fits) charted.belief = density_.attach(charted.belief, plan_.periods);
   for (Slot& slot : slots_) {
-    const auto is_missing = [&](int state) { return std::isnan(scene.truth(state, 0)); };
-    if (!plan_.simulated && std::ranges::any_of(slot.traits.truth, is_missing)) continue;
     Scene own = charted;
     if (!BeliefChart::is_for(slot.traits)) own.truth = scene.truth;
+    const auto is_missing = [&](int state) { return std::isnan(own.truth(state, 0)); };
+    if (!plan_.simulated && std::ranges::any_of(slot.traits.truth, is_missing)) continue;
     own.doubts = doubts_.shape(slot.traits.doubt.empty() ? 0 : 1, episodes_);
     fill(own.doubts, 0);
     if (fits && slot.traits.needs_density) density_.note_doubts(own.doubts);

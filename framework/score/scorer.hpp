@@ -22,7 +22,7 @@ class Scorer {
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
 
   void start(int episodes);
-  /// `charted` is the same scene in the chart about its belief (belief/chart.hpp).
+  /// `charted` is the same scene as the measures of beliefs see it (shared_states.hpp).
   void score(int step, const Scene& scene, Scene charted);
   /// Adds the batch to `scores`, one for each measure. An episode that failed at any step is left out of all
   /// steps.

@@ -11,7 +11,7 @@ constexpr int first_snapshots = 25, later_snapshots = 4, most_points = 256, most
 int stride_for(int count, int most) { return (count + most - 1) / most; }
 
 Snapshot snapshot_of(const Mixture& mixture, int episode) {
-  const int n = mixture.dimension, components = mixture.components();
+  const int n = std::min(mixture.dimension, Trace::most_rows), components = mixture.components();
   Snapshot snapshot{0, Form::mixture, Matrix(1, components), Matrix(n, components),
                     Matrix(triangle(n), components)};
   std::vector<double> covariance(triangle(n));
@@ -28,6 +28,7 @@ Snapshot snapshot_of(const Mixture& mixture, int episode) {
 
 /// Every so many points, with weights that still sum to about 1.
 Snapshot snapshot_of(Points points, Form form) {
+  points.x = points.x.row_range(0, std::min(points.x.rows, Trace::most_rows));
   Thinning thinning;
   if (form == Form::particles && points.x.columns > most_points) points = thinning.apply(points, most_points);
   const bool plane = form == Form::grid && points.lattice.dimension == 2;
@@ -52,32 +53,38 @@ Snapshot snapshot_of(Points points, Form form) {
 void Tracer::start(int first_episode, int episodes) {
   const Description& system = system_.description();
   traces_.clear();
+  truths_.clear();
   for (int episode = first_episode; episode < std::min(first_episode + episodes, episodes_); ++episode) {
     const auto blank = [&](int rows) {
       Buffer buffer(rows, steps_ + 1);
       fill(buffer.block(), not_a_number);
       return buffer;
     };
-    const int n = system.states.size();
+    truths_.push_back(blank(system.states.size() <= Trace::most_rows ? system.states.size() : 0));
     traces_.push_back({episode,
                        {},
-                       blank(n),
-                       blank(system.channels.size()),
+                       blank(std::min(estimated_, Trace::most_rows)),
+                       blank(std::min(system.channels.size(), Trace::most_rows)),
                        blank(system.controls.size()),
                        blank(static_cast<int>(system.known.size())),
-                       blank(n),
-                       blank(n),
+                       blank(estimated_),
+                       blank(estimated_),
                        {},
                        {}});
   }
 }
 
-void Tracer::record(const ClosedLoop& loop, const Belief& belief) {
+void Tracer::record(const ClosedLoop& loop) {
   if (traces_.empty()) return;
   const Step step = loop.world().arrival();
   const Scene scene = loop.scene(ClosedLoop::subject);
-  const auto& periods = system_.description().states.periods;
-  const Block mean = mean_.shape(scene.truth.rows, belief.episodes),
+  const Belief belief = chart_.of(scene.belief);
+  const auto& periods = match_.space->periods;
+  const auto true_state = [&](int i, int e) {
+    return wrap(scene.truth(i, e), system_.description().states.periods[i]);
+  };
+  const Block mean = mean_.shape(belief.form == Form::mixture ? match_.space->size() : estimated_,
+                                 belief.episodes),
               variances = variances_.shape(mean.rows, belief.episodes);
   means(belief, periods, mean);
   covariances(belief, periods, mean, Entries::variances, variances);
@@ -86,13 +93,18 @@ void Tracer::record(const ClosedLoop& loop, const Belief& belief) {
     Trace& trace = traces_[e];
     const int k = step.index;
     trace.times.push_back(step.time);
-    for (int i = 0; i < mean.rows; ++i) {
-      trace.truth.block()(i, k) = wrap(scene.truth(i, e), periods[i]);
+    for (int i = 0; i < truths_[e].block().rows; ++i) truths_[e].block()(i, k) = true_state(i, e);
+    for (int i = 0; i < trace.truth.block().rows; ++i) {
+      if (match_.states[i] != ModelMatch::none) trace.truth.block()(i, k) = true_state(match_.states[i], e);
+    }
+    for (int i = 0; i < estimated_; ++i) {
       trace.mean.block()(i, k) = mean(i, e);
       trace.sd.block()(i, k) = std::sqrt(variances(i, e));
     }
-    for (const int channel : loop.observation().present)
-      trace.observations.block()(channel, k) = loop.observation().values(channel, e);
+    for (const int channel : loop.observation().present) {
+      if (channel < Trace::most_rows)
+        trace.observations.block()(channel, k) = loop.observation().values(channel, e);
+    }
     for (int i = 0; i < step.known.rows; ++i) trace.known.block()(i, k) = step.known(i, e);
     for (int i = 0; i < scene.controls.rows && k > 0; ++i)
       trace.controls.block()(i, k - 1) = scene.controls(i, e);
@@ -106,8 +118,10 @@ void Tracer::record(const ClosedLoop& loop, const Belief& belief) {
 }
 
 void Tracer::finish(std::vector<Trace>& all) {
-  for (Trace& trace : traces_) {
-    trace.paths = system_.paths(trace.truth.block(), trace.known.block());
+  for (std::size_t e = 0; e < traces_.size(); ++e) {
+    Trace& trace = traces_[e];
+    if (const ConstBlock truth = truths_[e].block(); !truth.empty())
+      trace.paths = system_.paths(truth, trace.known.block());
     all.push_back(std::move(trace));
   }
 }

@@ -19,8 +19,13 @@ ClosedLoop::ClosedLoop(const System& system, std::unique_ptr<World> world, const
       world_(std::move(world)),
       controller_(std::move(controller)),
       controller_stream_(streams.controller) {
-  followers_.push_back({std::move(filter), streams.filter, filter_part});
-  if (referee_filter) followers_.push_back({std::move(referee_filter), streams.referee, referee_part});
+  const auto follow = [&](std::unique_ptr<Filter> own, const Random& stream, Part part) {
+    followers_.push_back({MatchedFilter::match_of(*own, system.description()), std::move(own), stream, part});
+  };
+  follow(std::move(filter), streams.filter, filter_part);
+  if (referee_filter) follow(std::move(referee_filter), streams.referee, referee_part);
+  if (controller_ && !match(subject).has_same_inputs())
+    controller_ = std::make_unique<MatchedController>(std::move(controller_), match(subject));
 }
 
 void ClosedLoop::start(int first_episode, int episodes) {
@@ -77,7 +82,7 @@ Scene ClosedLoop::scene(Role role) const {
           world_->truth(),
           controls_.block(),
           follower.log_likelihood.block(),
-          followers_.size() > 1 ? followers_[1].filter->belief() : Belief{},
+          has_referee() ? followers_[1].filter->belief() : Belief{},
           world_->arrival(),
           observation_.present};
 }

@@ -10,6 +10,7 @@
 
 #include "filterbench/controller.hpp"
 #include "filterbench/measure.hpp"
+#include "registry/matched.hpp"
 #include "stopwatch.hpp"
 #include "world.hpp"
 
@@ -47,7 +48,7 @@ class ClosedLoop {
  public:
   enum Role : bool { subject, referee };
 
-  /// The controller and the referee may be null.
+  /// The controller and the referee may be null. The controller has the filter's model.
   ClosedLoop(const System& system, std::unique_ptr<World> world, const Streams& streams,
              std::unique_ptr<Filter> filter, std::unique_ptr<Controller> controller,
              std::unique_ptr<Filter> referee_filter);
@@ -56,7 +57,10 @@ class ClosedLoop {
   void observe();
   void act();
 
+  /// Each belief is on the states of its own filter's model.
   [[nodiscard]] Scene scene(Role role) const;
+  [[nodiscard]] const ModelMatch& match(Role role) const { return followers_[role].match; }
+  [[nodiscard]] bool has_referee() const { return followers_.size() > 1; }
   [[nodiscard]] World& world() const { return *world_; }
   [[nodiscard]] const Observation& observation() const { return observation_; }
   /// The latest controls as the controller asked for them, before the bound.
@@ -68,6 +72,7 @@ class ClosedLoop {
 
  private:
   struct Follower {
+    ModelMatch match;
     std::unique_ptr<Filter> filter;
     Random stream;
     Part part;

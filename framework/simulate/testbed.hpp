@@ -14,6 +14,7 @@ struct TestbedSpec {
   std::vector<int> states_with_truth{};
   std::vector<PluginSpec> measures{};
   std::optional<PluginSpec> referee{};
+  std::vector<int> shared_states{};  ///< those that every filter's model has, if that is not all
 };
 
 /// The same, with the system built.

@@ -2,7 +2,8 @@
 
 namespace filterbench::host {
 
-void EpisodeCost::add(int step, const Scene& scene) {
+void EpisodeCost::add(int step, const Scene& of_truth) {
+  const Scene scene = model_.of(of_truth);
   const int episodes = scene.belief.episodes;
   const Block by_step = by_step_.shape(steps_ + 1, episodes), by_term = by_term_.shape(terms(), episodes),
               score = score_.shape(1, episodes), so_far = by_step.row_range(step, 1);
@@ -17,7 +18,8 @@ void EpisodeCost::add(int step, const Scene& scene) {
   }
 }
 
-void EpisodeCost::pull_back(int step, const Scene& scene) {
+void EpisodeCost::pull_back(int step, const Scene& of_truth) {
+  const Scene scene = model_.of(of_truth);
   for (const CostTerm& term : terms_) {
     if (!counts(term, step)) continue;
     const Block score = score_.tracked();
@@ -25,6 +27,7 @@ void EpisodeCost::pull_back(int step, const Scene& scene) {
     const auto pull_back = [&](const Scene& own) { term.measure->pull_back(own, score); };
     needs_chart(term) ? chart_.pull_back(scene, pull_back) : pull_back(scene);
   }
+  model_.pull_back();
 }
 
 }  // namespace filterbench::host

@@ -3,18 +3,20 @@
 
 #include "filterbench/belief/chart.hpp"
 #include "filterbench/learner.hpp"
+#include "registry/matched.hpp"
 
 namespace filterbench::host {
 
 class EpisodeCost {
  public:
-  EpisodeCost(const Space& states, int steps, std::vector<CostTerm> terms)
-      : states_(states), steps_(steps), terms_(std::move(terms)), chart_(states) {}
+  /// The terms are stated in the coordinates of the filter's model, and the scenes in the truth's.
+  EpisodeCost(const ModelMatch& match, int steps, std::vector<CostTerm> terms)
+      : states_(*match.space), steps_(steps), terms_(std::move(terms)), model_(match), chart_(states_) {}
 
   /// For each step in turn. Step 0 starts a new batch.
-  void add(int step, const Scene& scene);
+  void add(int step, const Scene& of_truth);
   /// Adds the derivatives of the batch's total to the adjoints of the scene.
-  void pull_back(int step, const Scene& scene);
+  void pull_back(int step, const Scene& of_truth);
 
   [[nodiscard]] int steps() const { return steps_; }
   [[nodiscard]] int terms() const { return static_cast<int>(terms_.size()); }
@@ -37,6 +39,7 @@ class EpisodeCost {
   const Space& states_;
   int steps_;
   std::vector<CostTerm> terms_;
+  ModelCoordinates model_;
   BeliefChart chart_;
   Buffer by_step_, by_term_, score_;
 };

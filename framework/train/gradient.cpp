@@ -6,7 +6,7 @@ BackwardPass::BackwardPass(const System& system, ClosedLoop loop, int steps, std
     : system_(system),
       loop_(std::move(loop)),
       steps_(steps),
-      cost_(system.description().states, steps, std::move(terms)),
+      cost_(loop_.match(ClosedLoop::subject), steps, std::move(terms)),
       history_(steps + 1),
       hidden_(steps + 1) {}
 

@@ -193,8 +193,9 @@ class TrainingGym final : public Gym {
   }
 
   [[nodiscard]] Rollout rollout_of(Phase phase, Plugins plugins) const {
-    return {testbed_.loop(phase, std::move(plugins.filter), std::move(plugins.controller)),
-            {testbed_.system->description().states, testbed_.steps, std::move(plugins.cost)}};
+    ClosedLoop loop = testbed_.loop(phase, std::move(plugins.filter), std::move(plugins.controller));
+    EpisodeCost cost(loop.match(ClosedLoop::subject), testbed_.steps, std::move(plugins.cost));
+    return {std::move(loop), std::move(cost)};
   }
 
   Testbed testbed_;

@@ -1,6 +1,7 @@
 #include "candidate_search.hpp"
 #include "controllers.hpp"
 #include "filterbench/belief/moments.hpp"
+#include "filterbench/dense_limit.hpp"
 #include "filterbench/observation_model.hpp"
 #include "filterbench/transition.hpp"
 
@@ -20,7 +21,7 @@ class Heuristic : public CandidateSearch {
 
   explicit Heuristic(const Arguments& arguments)
       : CandidateSearch(arguments),
-        system_(arguments.system()),
+        system_(with_dense_size(arguments, "use another controller")),
         periods_(system_.description().channels.periods),
         transition_(system_, Noise::collapsed),
         observation_(system_, Noise::collapsed) {

@@ -33,6 +33,8 @@ class Bootstrap : public ParticleFilter {
         threshold_(arguments.number("threshold")),
         bandwidth_(arguments.given("jitter").value_or(0) * std::pow(particles_, -1.0 / (dimension() + 4))),
         resampler_(arguments.text("resampling")) {
+    if (arguments.given("jitter") != 0)
+      require_dense_size(arguments, dimension(), "states", R"(turn off its regularisation with "jitter": 0)");
     if (!arguments.has("jitter") && has_singular_noise()) regularisation_.emplace(system_, chart_);
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "citations.hpp"
+#include "filterbench/dense_limit.hpp"
 #include "filterbench/noise.hpp"
 #include "filterbench/plugin.hpp"
 #include "filterbench/system.hpp"
@@ -17,6 +18,11 @@ Plugin ckf_filter();
 Plugin gauss_hermite_filter();
 Plugin enkf_filter();
 Plugin etkf_filter();
+
+/// The system, for a filter that keeps a covariance of its states.
+inline const System& with_few_states(const Arguments& arguments) {
+  return with_dense_size(arguments, "use enkf or etkf");
+}
 
 /// The system, for a filter of Kalman's kind.
 inline const System& with_additive_noise(const Arguments& arguments) {

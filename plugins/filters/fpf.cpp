@@ -29,7 +29,7 @@ class Fpf : public ParticleFilter {
   }
 
   explicit Fpf(const Arguments& arguments)
-      : ParticleFilter(arguments.system(), arguments.integer("particles")),
+      : ParticleFilter(with_few_states(arguments), arguments.integer("particles")),
         solver_(arguments.gain("gain")),
         stage_(arguments.number("stage")),
         frame_(system_.description().states.periods, !solver_->traits().has_units),

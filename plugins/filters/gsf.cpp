@@ -34,7 +34,7 @@ class Gsf : public GaussianSum {
  private:
   static Options options_from(const Arguments& arguments) {
     const System& system = with_additive_noise(arguments);
-    const Description& description = system.description();
+    const Description& description = with_few_states(arguments).description();
     const int n = description.states.size();
     const int usual = description.uniform_prior ? 24 : static_cast<int>(description.prior.size());
     const int components = arguments.has("components") ? arguments.integer("components") : usual;

@@ -20,7 +20,7 @@ struct Ukf : GaussianSum {
       : GaussianSum(arguments, one_gaussian(arguments, rule(arguments))) {}
 
   static sigma_points::Rule rule(const Arguments& arguments) {
-    const int n = arguments.dimension();
+    const int n = with_few_states(arguments).description().states.size();
     const double alpha = arguments.number("alpha"), kappa = arguments.number("kappa");
     arguments.require(n + kappa > 0, "kappa",
                       "must be above -" + std::to_string(n) + ", minus the number of states");
@@ -63,7 +63,8 @@ struct Ckf : GaussianSum {
       : GaussianSum(arguments, one_gaussian(arguments, rule(arguments))) {}
 
   static sigma_points::Rule rule(const Arguments& arguments) {
-    return centre_first(cubature(arguments.dimension()), arguments.system().description());
+    const Description& system = with_few_states(arguments).description();
+    return centre_first(cubature(system.states.size()), system);
   }
 };
 

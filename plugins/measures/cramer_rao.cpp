@@ -22,7 +22,7 @@ class CramerRao : public Measure {
 
   explicit CramerRao(const Arguments& arguments)
       : states_(chosen_states(arguments, UsualStates::scored)),
-        bound_(arguments.system(), arguments.integer("paths"), 0),
+        bound_(with_dense_size(arguments, "leave it out"), arguments.integer("paths"), 0),
         check_(arguments.system(), arguments.integer("paths"), 1) {
     const System& system = arguments.system();
     const Description& description = system.description();

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "chosen_states.hpp"
-#include "marginal.hpp"
+#include "filterbench/belief/marginal.hpp"
 #include "measures.hpp"
 
 namespace filterbench {

@@ -15,7 +15,9 @@ template <class Derived>
 class Entropy : public MarginalMeasure {
  protected:
   Entropy(const Arguments& arguments, double order)
-      : MarginalMeasure(arguments, UsualStates::all), order_(order), raster_(periods()) {}
+      : MarginalMeasure(arguments, few_chosen_states(arguments, UsualStates::all)),
+        order_(order),
+        raster_(periods()) {}
 
   double order_;
 

@@ -22,7 +22,7 @@ class Lost : public MarginalMeasure {
   }
 
   explicit Lost(const Arguments& arguments)
-      : MarginalMeasure(arguments, UsualStates::with_truth),
+      : MarginalMeasure(arguments, few_chosen_states(arguments, UsualStates::with_truth)),
         tail_(std::erfc(arguments.number("sigmas") / std::numbers::sqrt2)),
         squared_distance_(2 * boost::math::gamma_q_inv(0.5 * dimension(), tail_)) {}
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "chosen_states.hpp"
+#include "filterbench/belief/marginal.hpp"
 #include "filterbench/belief/mixture_fit.hpp"
 #include "filterbench/measure.hpp"
-#include "marginal.hpp"
 
 namespace filterbench {
 
@@ -30,8 +30,6 @@ class MarginalMeasure : public Measure {
   MarginalMeasure(const Arguments& arguments, std::vector<int> states)
       : marginal_(std::move(states), arguments.system().description().states.periods),
         of_referee_(marginal_) {}
-  MarginalMeasure(const Arguments& arguments, UsualStates usual)
-      : MarginalMeasure(arguments, chosen_states(arguments, usual)) {}
 
   [[nodiscard]] virtual MeasureTraits own_traits() const = 0;
   virtual void score_chosen(const Scene& scene, Block out) = 0;

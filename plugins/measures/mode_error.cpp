@@ -14,7 +14,8 @@ class ModeError : public MarginalMeasure {
             {states_parameter(UsualStates::scored)}};
   }
 
-  explicit ModeError(const Arguments& arguments) : MarginalMeasure(arguments, UsualStates::scored) {}
+  explicit ModeError(const Arguments& arguments)
+      : MarginalMeasure(arguments, few_chosen_states(arguments, UsualStates::scored)) {}
 
  private:
   [[nodiscard]] MeasureTraits own_traits() const override {

@@ -13,7 +13,7 @@ struct Nees : MomentMeasure<Nees> {
   }
 
   explicit Nees(const Arguments& arguments)
-      : MomentMeasure(arguments, chosen_states(arguments, UsualStates::with_truth), Entries::all) {}
+      : MomentMeasure(arguments, few_chosen_states(arguments, UsualStates::with_truth), Entries::all) {}
 
   [[nodiscard]] MeasureTraits own_traits() const override {
     return {.meaning = Meaning::ratio, .truth = states(), .differentiable = true};

@@ -17,7 +17,7 @@ class Nll : public MarginalMeasure {
   }
 
   explicit Nll(const Arguments& arguments)
-      : MarginalMeasure(arguments, UsualStates::with_truth),
+      : MarginalMeasure(arguments, few_chosen_states(arguments, UsualStates::with_truth)),
         depth_(std::max(grid_depth, boost::math::gamma_q_inv(0.5 * dimension(), std::exp(-grid_depth)))) {}
 
  private:

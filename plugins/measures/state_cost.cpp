@@ -1,5 +1,4 @@
 #include "filterbench/measure.hpp"
-#include "filterbench/noise.hpp"
 #include "measures.hpp"
 #include "quadratic_form.hpp"
 
@@ -24,8 +23,7 @@ class StateCost : public Measure {
   }
 
   [[nodiscard]] MeasureTraits traits() const override {
-    return {
-        .of_belief = false, .cumulative = true, .truth = indices(form_.weights.rows), .differentiable = true};
+    return {.of_belief = false, .cumulative = true, .truth = form_.coordinates(), .differentiable = true};
   }
 
   void score(const Scene& scene, Block out) override { form_.apply<forward>(scene.truth, out); }

@@ -21,7 +21,8 @@ class Wasserstein : public MarginalMeasure {
               between(1, 10000)}}};
   }
 
-  explicit Wasserstein(const Arguments& arguments) : MarginalMeasure(arguments, UsualStates::all) {
+  explicit Wasserstein(const Arguments& arguments)
+      : MarginalMeasure(arguments, chosen_states(arguments, UsualStates::all)) {
     const int slices = n_ == 1 ? 1 : arguments.integer("slices");
     const Block directions = directions_.shape(slices, n_);
     Random(0).of_episode(0).normal(directions);

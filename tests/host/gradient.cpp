@@ -71,11 +71,16 @@ double control_gradient_error(const Json& system, const Json& filter, const Json
                         std::move(terms), controller.script, controller.gradient);
 }
 
-double weight_gradient_error(const Json& system, const Json& filter_choice, Json neural) {
+/// The filter and the controller assume `model`, if there is one.
+double weight_gradient_error(const Json& system, const Json& filter_choice, Json neural,
+                             const Json& model = {}) {
   const Rig rig(system);
   neural.update({{"type", "neural"}, {"hidden", 5}});
-  auto filter = rig.build<Filter>(host::Kind::filter, filter_choice);
-  auto controller = rig.build<Controller>(host::Kind::controller, neural);
+  auto filter_spec = plugin_spec(host::Kind::filter, filter_choice),
+       controller_spec = plugin_spec(host::Kind::controller, neural);
+  if (!model.is_null()) filter_spec.assumed = controller_spec.assumed = Rig(model).system;
+  auto filter = filter_spec.build<Filter>(rig.setting);
+  auto controller = controller_spec.build<Controller>(rig.setting);
   Learner& learner = *controller->learner();
   const std::size_t size = host::prepare(learner, short_horizon, *filter).weights;
   std::vector<double> weights(size), gradient(size);
@@ -153,6 +158,22 @@ TEST_CASE("so does that through every kind of typed noise, and through paths wit
   }
 }
 
+TEST_CASE("so does that through a model with other states, and with its inputs in another order") {
+  const Json
+      truth =
+          R"json({"type": "equations", "states": ["x", "wind", "y"], "controls": ["u", "w"], "channels": ["p", "q"],
+      "known": {"a": "3 + k", "b": "-2"}, "next": ["x + u + wind", "0.5*wind + 0.1*u", "0.8*y + w*x"], "observe": ["hypot(x - a, y - b)", "y*x"],
+      "Q": [[0.1, 0, 0], [0, 0.1, 0], [0, 0, 0.3]], "R": [[0.2, 0], [0, 2]], "prior": [[1, 0, 0], [0, 0.1, 0], [0, 0, 0.5]]})json"_j,
+      model =
+          R"json({"type": "equations", "states": ["y", "bias", "x"], "controls": ["w", "u"], "channels": ["q", "p"],
+      "known": {"b": "0", "a": "0"}, "next": ["0.8*y + w*x", "bias", "x + u"], "observe": ["y*x", "hypot(x - a, y - b) + bias"],
+      "Q": [[0.3, 0, 0], [0, 0, 0], [0, 0, 0.2]], "R": [[2, 0], [0, 0.2]], "prior": [[0.5, 0, 0], [0, 0.1, 0], [0, 0, 1]]})json"_j;
+  const Json neural =
+      R"({"blend": 0.5, "rho": 0.2, "control_cost": {"type": "control-cost", "gamma": [[1, 0], [0, 3]]},
+      "state_cost": {"type": "state-cost", "weights": [[1, 0, 0], [0, 0, 0], [0, 0, 2]]}})"_j;
+  CHECK(weight_gradient_error(truth, "ekf", neural, model) < 1e-6);
+}
+
 TEST_CASE("so does that through splitting, merging, pruning and mixture noise") {
   const Json noisy = R"({"type": "linear-gaussian", "F": [[1, 0.3], [0, 0.9]], "B": [[0], [1]], "H": [[1, 0]],
       "Q": {"weights": [0.7, 0.3], "means": [[0, 0.1], [0.2, -0.4]], "covariances": [[[0.1, 0], [0, 0.1]], [[1, 0.5], [0.5, 1]]]},
@@ -224,9 +245,10 @@ TEST_CASE("with discrete actions the estimated gradient is that of the expected 
 
   const host::Streams streams(7, host::Phase::training);
   auto cost = learner.take_cost();
-  host::LikelihoodRatio estimator({{*rig.system, std::make_unique<host::Simulation>(*rig.system, streams),
-                                    streams, std::move(filter), std::move(controller), nullptr},
-                                   {rig.system->description().states, 2, std::move(cost)}});
+  host::LikelihoodRatio estimator(
+      {{*rig.system, std::make_unique<host::Simulation>(*rig.system, streams), streams, std::move(filter),
+        std::move(controller), nullptr},
+       {host::ModelMatch(rig.system->description(), rig.system->description()), 2, std::move(cost)}});
   constexpr int episodes = 80000, batch = 5;
   for (int first = 0; first < episodes; first += batch) estimator.run(weights, first, batch, gradient);
   for (int i = 0; i < 6; ++i) {

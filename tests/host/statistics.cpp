@@ -109,8 +109,9 @@ TEST_CASE("tuning finds the true noise on episodes of its own, for each system")
 
 TEST_CASE("a filter's model must fit the truth's shape") {
   CHECK_CONTAINS(
-      refusal(R"({"systems": ["linear-gaussian"], "filters": [{"type": "ekf", "model": "pendulum"}]})"_j),
-      "/filters/0/model: has 2, 1, 0, 0 states");
+      refusal(
+          R"({"systems": ["linear-gaussian"], "filters": [{"type": "ekf", "model": {"H": [[1], [1]], "R": [[1, 0], [0, 1]]}}]})"_j),
+      "/filters/0/model: has 2, 0, 0 channels, controls and known inputs");
   CHECK_CONTAINS(
       refusal(R"({"systems": ["linear-gaussian"], "filters": [{"type": "ekf", "model": {"q": 2}}]})"_j),
       "/filters/0/model/q: unknown key");

@@ -25,7 +25,12 @@ std::vector<Parameter> EnsembleFilter::shared_parameters() {
 
 EnsembleFilter::EnsembleFilter(const Arguments& arguments)
     : ParticleFilter(with_additive_noise(arguments), arguments.integer("members")),
-      inflation_(arguments.number("inflation")) {}
+      inflation_(arguments.number("inflation")) {
+  const Description& system = system_.description();
+  if (system_.observation_noise(system.dt).size() > 1)
+    require_dense_size(arguments, system.channels.size(), "channels",
+                       "give it a model whose observation noise is not a mixture");
+}
 
 double EnsembleFilter::update_cloud(const Reading& reading, const Random& random) {
   const auto& [batch_step, y, e] = reading;
@@ -51,7 +56,8 @@ double EnsembleFilter::update_cloud(const Reading& reading, const Random& random
 
   Random own = random.of_episode(e);
   double log_likelihood = whiten(joint, noise);
-  log_likelihood += analyse(joint, own);
+  log_likelihood +=
+      m > std::max(few_channels, 2 * particles_) ? analyse_in_member_space(joint, own) : analyse(joint, own);
   for (int i = 0; i < n; ++i) {
     const double mean = means_[m + i];
     sweep(particles_, [&](Cursor at) { at.store(x, i, mean + inflation_ * at.load(states, i)); });

@@ -32,14 +32,19 @@ class EnsembleFilter : public ParticleFilter {
   static double condition(const Joint& joint, Block gains);
 
  private:
+  /// Up to here the channels are taken as they are, however few the members.
+  static constexpr int few_channels = 100;
+
   double update_cloud(const Reading& reading, const Random& random) final;
+  /// As `analyse`, for more channels than members (member_space.cpp).
+  double analyse_in_member_space(const Joint& joint, Random& random);
   const Term& noise_at_mean(const Step& step, std::span<const int> present, const Points& members);
   [[nodiscard]] bool is_ensemble() const final { return true; }
   static double whiten(const Joint& joint, const Term& noise);
 
   double inflation_;
-  std::vector<double> means_;
-  Buffer mean_, predicted_, anomalies_;
+  std::vector<double> means_, reduced_means_;
+  Buffer mean_, predicted_, anomalies_, reduced_;
 };
 
 }  // namespace filterbench

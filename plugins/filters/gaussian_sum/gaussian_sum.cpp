@@ -54,7 +54,7 @@ Parameter GaussianSum::inflation_parameter() {
 }
 
 GaussianSum::Options GaussianSum::one_gaussian(const Arguments& arguments, sigma_points::Rule rule) {
-  const Description& system = arguments.system().description();
+  const Description& system = with_few_states(arguments).description();
   return {.prior = {collapse(system.prior, system.states)},
           .noise = Noise::collapsed,
           .rule = std::move(rule),

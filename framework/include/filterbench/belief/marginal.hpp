@@ -1,15 +1,54 @@
-#include "marginal.hpp"
+// What a belief says of some of the states alone, in the belief's own form.
+#pragma once
+
+#include <vector>
 
 #include "filterbench/belief/moments.hpp"
 
 namespace filterbench {
 
-Marginal::Marginal(std::vector<int> states, Periods periods)
-    : states_(std::move(states)), is_whole_(states_.size() == periods.size()) {
+class Marginal {
+ public:
+  /// `periods` are those of every state. `states` may be in any order, except that both of a grid's must
+  /// ascend.
+  Marginal(std::vector<int> states, Periods periods);
+
+  [[nodiscard]] const std::vector<int>& states() const { return states_; }
+  [[nodiscard]] Periods periods() const { return periods_; }
+  /// Whether it is every state in order, so that `of` returns its argument.
+  [[nodiscard]] bool is_whole() const { return is_whole_; }
+
+  /// Both results last until the next call.
+  Belief of(const Belief& belief);
+  ConstBlock of(ConstBlock states);
+
+  /// The latest mixture and states, with adjoints attached.
+  void track(Mixture& mixture, ConstBlock& states);
+  /// Adds those adjoints to the ones of the originals.
+  void pull_back(const Mixture& mixture, const Mixture& marginal, ConstBlock states, ConstBlock chosen) const;
+
+ private:
+  template <Pass pass>
+  void select_rows(ConstBlock from, Block to) const;
+  template <Pass pass>
+  void of_mixture(const Mixture& from, const Mixture& to) const;
+  [[nodiscard]] Points of_grid(Points grid, Buffer& storage) const;
+
+  std::vector<int> states_;
+  std::vector<Period> periods_;
+  bool is_whole_;
+  Buffer mixture_, rows_;
+  std::vector<Buffer> clouds_;
+  std::vector<Points> points_;
+};
+
+inline Marginal::Marginal(std::vector<int> states, Periods periods)
+    : states_(std::move(states)),
+      is_whole_(states_.size() == periods.size() && std::ranges::is_sorted(states_)) {
   for (const int state : states_) periods_.push_back(periods[state]);
 }
 
-Belief Marginal::of(const Belief& belief) {
+inline Belief Marginal::of(const Belief& belief) {
   if (is_whole_) return belief;
   const auto n = static_cast<int>(states_.size());
   if (belief.form == Form::mixture) {
@@ -31,20 +70,20 @@ Belief Marginal::of(const Belief& belief) {
   return {belief.form, belief.episodes, {}, points_};
 }
 
-ConstBlock Marginal::of(ConstBlock states) {
+inline ConstBlock Marginal::of(ConstBlock states) {
   if (is_whole_ || states.empty()) return states;
   select_rows<forward>(states, rows_.shape(static_cast<int>(states_.size()), states.columns));
   return rows_.block();
 }
 
-void Marginal::track(Mixture& mixture, ConstBlock& states) {
+inline void Marginal::track(Mixture& mixture, ConstBlock& states) {
   if (is_whole_) return;
   mixture.data = mixture_.tracked();
   states = rows_.tracked();
 }
 
-void Marginal::pull_back(const Mixture& mixture, const Mixture& marginal, ConstBlock states,
-                         ConstBlock chosen) const {
+inline void Marginal::pull_back(const Mixture& mixture, const Mixture& marginal, ConstBlock states,
+                                ConstBlock chosen) const {
   if (is_whole_) return;
   of_mixture<backward>(mixture, marginal);
   select_rows<backward>(states, chosen.adjoints_only());
@@ -64,7 +103,8 @@ void Marginal::of_mixture(const Mixture& from, const Mixture& to) const {
   sweep<pass>(to.data.columns, [&](auto at) {
     auto factors = small<NumberOf<decltype(at)>>(triangle(n));
     for_each_entry(n, Entries::all, [&](int entry, int i, int j) {
-      factors[entry] = covariance_entry(at, from.factors(), states_[i], states_[j]);
+      const auto [column, row] = std::minmax(states_[i], states_[j]);
+      factors[entry] = covariance_entry(at, from.factors(), row, column);
     });
     factorise(n, factors);
     store_rows(at, to.factors(), triangle(n), factors);
@@ -74,7 +114,7 @@ void Marginal::of_mixture(const Mixture& from, const Mixture& to) const {
 
 /// The nodes of a sheared grid fall between those of the line, and are shared out so as to keep three
 /// moments.
-Points Marginal::of_grid(Points grid, Buffer& storage) const {
+inline Points Marginal::of_grid(Points grid, Buffer& storage) const {
   constexpr int taps = 4;
   const Lattice plane = grid.lattice;
   const int axis = states_[0];
