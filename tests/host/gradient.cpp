@@ -174,6 +174,29 @@ TEST_CASE("so does that through a model with other states, and with its inputs i
   CHECK(weight_gradient_error(truth, "ekf", neural, model) < 1e-6);
 }
 
+TEST_CASE("so does that through noises that vary, observations of the control, gaps and rotations") {
+  const Json varying =
+      R"json({"type": "equations", "states": ["a", "b"], "controls": ["u"], "max_control": 0.5,
+      "next": ["a + 0.3*tanh(b)", "b*cos(a) + u"], "observe": ["a*(1 + u)", "a*b"],
+      "Q": [["0.1 + 0.1*u^2", "0.03*sin(a)"], ["0.03*sin(a)", "0.05*exp(b/3)"]], "R": {"diagonal": ["0.1 + b^2/9", "exp(u)"]},
+      "prior": {"mean": [1, 0.5], "covariance": {"diagonal": 0.1}}})json"_j;
+  Json with_gaps = varying;
+  with_gaps.update({{"detection_probability", 0.7}, {"available", {{"y2", "mod(k, 2) == 0"}}}});
+  const Json turning =
+      R"json({"type": "equations", "states": ["rate", "q"], "rotations": ["q"], "controls": ["u"],
+      "channels": ["up[3]"], "next": {"rate": "0.9*rate + u", "q": "q*rotation([rate, 0.3*u, 0.2])"},
+      "observe": {"up": "rotate(inverse(q), [0, 0.6, 0.8])"}, "Q": {"diagonal": "0.003*(1 + u^2)"}, "R": {"diagonal": 0.1},
+      "prior": {"mean": {"rate": 0, "q": [0.1, 0.7, 0.7, 0.1]}, "covariance": {"diagonal": 0.05}}})json"_j;
+  for (const Json& system : {varying, with_gaps, turning}) {
+    for (const char* filter :
+         {R"("ekf")", R"("ukf")", R"({"type": "gsf", "components": 3, "budget": 4, "split_sd": 0.2})"}) {
+      INFO(system.dump(), " ", std::string(filter));
+      for (const char* measure : {"nll", "nees"})
+        CHECK(control_gradient_error(system, Json::parse(filter), measure) < 1e-6);
+    }
+  }
+}
+
 TEST_CASE("so does that through splitting, merging, pruning and mixture noise") {
   const Json noisy = R"({"type": "linear-gaussian", "F": [[1, 0.3], [0, 0.9]], "B": [[0], [1]], "H": [[1, 0]],
       "Q": {"weights": [0.7, 0.3], "means": [[0, 0.1], [0.2, -0.4]], "covariances": [[[0.1, 0], [0, 0.1]], [[1, 0.5], [0.5, 1]]]},

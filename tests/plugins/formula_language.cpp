@@ -1,6 +1,6 @@
 // Vectors, indices, rotations, tables and covariances in typed systems.
-#include <Eigen/Geometry>
 
+#include "support/rotations.hpp"
 #include "support/typed_systems.hpp"
 
 namespace filterbench::testing {
@@ -199,10 +199,6 @@ TEST_CASE("mistakes with vectors and indices are refused with a remedy") {
   CHECK_CONTAINS(fault(R"({"constants": {"A": [[1, 0], [0, 1]]}})"),
                  "must be a formula or a list of formulas");
   CHECK_CONTAINS(fault(R"({"units": {"z": "m"}})"), "/units/z: 'z' is not a state");
-}
-
-Eigen::Quaterniond turn_by(const Eigen::Vector3d& vector) {
-  return Eigen::Quaterniond(Eigen::AngleAxisd(vector.norm(), vector.normalized()));
 }
 
 TEST_CASE("rotations agree with Eigen's, and have their derivatives at the identity and near a half turn") {
