@@ -44,7 +44,7 @@ class Nll : public MarginalMeasure {
       const Points& cloud = scene.belief.points[e];
       if (cloud.is_ensemble) continue;
       const double fitted = log_density(0, e);
-      log_density(0, e) = floored(fitted, log_peak(scene.belief.mixture, e), cloud, scene.truth, e);
+      log_density(0, e) = floored(fitted, density_.log_peak(e), cloud, scene.truth, e);
       if (log_density(0, e) != fitted && !scene.doubts.empty()) scene.doubts(0, e) = one_in_twenty;
     }
     sweep(out.columns, [&](Cursor at) { at.store(out, 0, -bits_per_nat * at.load(log_density, 0)); });
@@ -64,17 +64,6 @@ class Nll : public MarginalMeasure {
     const double log_volume = std::log(grid.lattice.cell_volume());
     return floored(log_weight_at(grid, truth, episode) - log_volume,
                    std::log(largest(grid.weights)) - log_volume, grid, truth, episode);
-  }
-
-  static double log_peak(const Mixture& mixture, int episode) {
-    double peak = -infinity;
-    for (int c = episode; c < mixture.data.columns; c += mixture.width) {
-      double height = mixture.log_weights()(0, c);
-      for (int i = 0; i < mixture.dimension; ++i)
-        height -= 0.5 * (std::log(mixture.factors()(lower(i, i), c)) + log_two_pi);
-      peak = std::max(peak, height);
-    }
-    return peak;
   }
 
   /// Neither nodes nor particles tell anything of a density far below its peak, so it is held at that depth.

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "filterbench/algebra/sweep.hpp"
+#include "filterbench/belief/mixture_steps.hpp"
 #include "gains/dense.hpp"
 
 namespace filterbench {
@@ -25,36 +25,30 @@ double log_likelihood(const LineValues& counts, const LineValues& masses) {
   return (counts * mapped(masses, [](Pack x) { return log(x + 1e-300); })).sum();
 }
 
-struct Bump {
-  double weight, mean, variance;
+using Bump = FittedComponent;
 
-  [[nodiscard]] LineValues masses() const {
-    return weight / std::sqrt(2 * pi * variance) * exp_of(-0.5 / variance * (places - mean).square());
-  }
-};
-
-/// Expectation maximisation. A weak pull toward the average variance keeps a bump from closing on a few
-/// points.
-LineDensity refine_bumps(const LineValues& counts, std::vector<Bump>& bumps) {
-  const double total = counts.sum();
-  std::vector<LineValues> parts(bumps.size());
-  LineDensity fit{LineValues::Zero(), -infinity};
+/// Fits a mixture to the nodes, weighted by their counts. A weak pull toward the average variance keeps a
+/// bump from closing on a few points.
+LineDensity refine_bumps(MixtureSteps& steps, double total, std::vector<Bump>& bumps) {
+  LineDensity fit{LineValues::Constant(1e-300), -infinity};
   for (int iteration = 0;; ++iteration) {
-    fit.masses.setConstant(1e-300);
+    const double previous =
+        std::exchange(fit.evidence, steps.share_out(bumps) - 4.5 * static_cast<double>(bumps.size() - 1));
+    if (iteration == 60 || !(fit.evidence > previous + 0.01)) break;
     double average = 0;
-    for (std::size_t k = 0; k < bumps.size(); ++k)
-      fit.masses += parts[k] = bumps[k].masses(), average += bumps[k].weight * bumps[k].variance;
-    const double previous = std::exchange(
-        fit.evidence, log_likelihood(counts, fit.masses) - 4.5 * static_cast<double>(bumps.size() - 1));
-    if (iteration == 60 || !(fit.evidence > previous + 0.01)) return fit;
-    const LineValues ratio = counts / fit.masses;
-    for (std::size_t k = 0; k < bumps.size(); ++k) {
-      const LineValues share = parts[k] * ratio;
-      const double mass = share.sum() + 1e-9, mean = (share * places).sum() / mass;
-      bumps[k] = {mass / total, mean,
-                  std::max(0.5, ((share * (places - mean).square()).sum() + average) / (mass + 1))};
+    for (const Bump& bump : bumps) average += bump.weight * bump.factors[0];
+    for (int k = 0; Bump & bump : bumps) {
+      steps.take_moments(k++, bump);
+      bump.factors[0] = std::max(0.5, (bump.weight * bump.factors[0] + average) / (bump.weight + 1));
+      bump.weight /= total;
     }
   }
+  for (const Bump& bump : bumps) {
+    const double variance = bump.factors[0];
+    fit.masses += bump.weight / std::sqrt(2 * pi * variance) *
+                  exp_of(-0.5 / variance * (places - bump.mean[0]).square());
+  }
+  return fit;
 }
 
 /// Equal shares of the points, in order.
@@ -66,17 +60,24 @@ std::vector<Bump> quantile_bumps(const LineValues& counts, int size) {
   for (int k = 0; k < size; ++k) {
     const LineValues share = (upper.min((k + 1) * each) - (upper - counts).max(k * each)).max(0);
     const double mean = (share * places).sum() / each;
-    bumps.push_back({1.0 / size, mean, 0.5 + (share * (places - mean).square()).sum() / each});
+    bumps.push_back({.weight = 1.0 / size,
+                     .mean = {mean},
+                     .factors = {0.5 + (share * (places - mean).square()).sum() / each}});
   }
   return bumps;
 }
 
 void add_mixtures(const LineValues& counts, std::vector<LineDensity>& fits) {
+  Buffer nodes(2, line_nodes);
+  std::ranges::copy(places, nodes.block().row(0));
+  std::ranges::copy(counts, nodes.block().row(1));
+  const std::array<Period, 1> line{};
+  MixtureSteps steps;
+  steps.use({nodes.block().row_range(0, 1), nodes.block().row_range(1, 1)}, line);
   double best = -infinity;
   for (int size = 1, misses = 0; size <= 8 && misses < 3 && 15 * (size - 1) < counts.sum(); ++size) {
     std::vector<Bump> bumps = quantile_bumps(counts, size);
-    fits.push_back(refine_bumps(counts, bumps));
-
+    fits.push_back(refine_bumps(steps, counts.sum(), bumps));
     misses = fits.back().evidence > best ? 0 : misses + 1;
     best = std::max(best, fits.back().evidence);
   }
@@ -97,8 +98,8 @@ class LogSpline {
     shapes_ /= 6;
     const Bump whole = quantile_bumps(counts, 1)[0];
     const Eigen::ArrayXd knots = (Eigen::ArrayXd::LinSpaced(size, -1, size - 2) * per_interval - 0.5);
-    coefficients_ = (std::log(counts.sum() / std::sqrt(2 * pi * whole.variance)) -
-                     0.5 / whole.variance * (knots - whole.mean).square())
+    coefficients_ = (std::log(counts.sum() / std::sqrt(2 * pi * whole.factors[0])) -
+                     0.5 / whole.factors[0] * (knots - whole.mean[0]).square())
                         .max(-15);
   }
 

@@ -80,6 +80,14 @@ class Density {
     find_peaks<forward>(peaks_.block());
   }
 
+  /// The log height of an episode's highest weighted component.
+  [[nodiscard]] double log_peak(int episode) const {
+    double peak = -infinity;
+    for (int c = episode; c < mixture_.data.columns; c += mixture_.width)
+      peak = std::max(peak, peaks_.block()(0, c));
+    return peak;
+  }
+
   /// The natural log of the density at `x`, which has a column per episode.
   template <Pass pass = forward>
   void log_at(ConstBlock x, Block out) {

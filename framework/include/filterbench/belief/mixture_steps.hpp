@@ -92,12 +92,17 @@ class MixtureSteps {
     estimate(components);
   }
 
+  /// The weight and moments of component `c` under `shares`, with a covariance in place of the factors.
+  void take_moments(int c, Component& component) const {
+    with_size<2>(dimension(), [&](auto n) { take_moments(n, shares.block().row_range(c, 1), component); });
+  }
+
   /// Each component's moments under `shares`. One with few points borrows the average covariance.
   void estimate(std::vector<Component>& components) {
     pooled_.assign(triangle(dimension()), 0);
     for (int c = 0; c < std::ssize(components); ++c) {
       Component& component = components[c];
-      with_size<2>(dimension(), [&](auto n) { take_moments(n, shares.block().row_range(c, 1), component); });
+      take_moments(c, component);
       for (std::size_t k = 0; k < pooled_.size(); ++k) pooled_[k] += component.weight * component.factors[k];
     }
     for (Component& component : components) {
@@ -134,7 +139,7 @@ class MixtureSteps {
     });
   }
 
-  /// In one pass, about the old mean. Leaves a covariance in place of the factors.
+  /// In one pass, about the old mean.
   void take_moments(auto n, ConstBlock weights, Component& component) const {
     Pack squares = 0.0;
     auto gap = small<Pack>(n), first = zeros<Pack>(n);
