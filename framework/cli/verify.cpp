@@ -132,8 +132,15 @@ int verify_command(const Words& words) {
   std::set<const Entry*> done;
   if (line->has("scenario"))
     done = verify_in_scenario(line->get<std::string>("scenario"), registry, library, count);
-  for (const PluginSpec& spec : specs_to_verify(registry, library, line->get<Words>("with"), done, count))
-    verify_plugin({spec}, count);
+  const std::vector<PluginSpec> others =
+      specs_to_verify(registry, library, line->get<Words>("with"), done, count);
+  for (const PluginSpec& spec : others) {
+    if (line->has("scenario") && done.empty() && spec.entry->kind == Kind::filter)
+      throw BadInput(
+          fmt::format(R"({}: /filters: lists no filter of this library; add "{}", or leave out --scenario)",
+                      line->get<std::string>("scenario"), spec.label));
+  }
+  for (const PluginSpec& spec : others) verify_plugin({spec}, count);
   fmt::print("{} passed, {} failed, {} skipped\n", count.passed, count.failed, count.skipped);
   if (count.passed + count.failed == 0)
     throw BadInput(std::string("nothing could be checked; see the reasons above") +

@@ -58,7 +58,11 @@ struct Diffusion::Scheme {
     std::vector<WatchedRow> watched;
     for (int i = 0; i < sde.states(); ++i) {
       if ((sde.intensity(i, i).reads() & sources(Source::state)) == 0) continue;
-      watched.push_back({static_cast<int>(rates.size()), square(1e-9 * sde.sizes[i]), 1e-4});
+      // Where a variance starts from 0, as that of sqrt(x) does, no step has a small relative error.
+      watched.push_back({.row = static_cast<int>(rates.size()),
+                         .floor = square(1e-9 * sde.sizes[i]),
+                         .tolerance = 1e-4,
+                         .finest = 1.0 / 128});
       rates.push_back(sde.intensity(i, i));
     }
     rows = static_cast<int>(rates.size());

@@ -169,8 +169,8 @@ int Evaluator::whole_number(int phrase) const {
   const double number = value != nullptr && value->kind == Value::number
                             ? (*value)[0].constant().value_or(not_a_number)
                             : not_a_number;
-  if (!(std::abs(number) < 1e8 && std::abs(number - std::round(number)) < 1e-9))
-    throw Mistake{syntax_[phrase].position, "needs a whole number here; floor(...) makes one"};
+  const bool is_whole = std::abs(number) < 1e8 && std::abs(number - std::round(number)) < 1e-9;
+  if (!is_whole) throw Mistake{syntax_[phrase].position, "needs a whole number here; floor(...) makes one"};
   return static_cast<int>(std::lround(number));
 }
 

@@ -147,7 +147,7 @@ void FormulaReader::mark_rotations() {
       continue;
     }
     arguments.check(group->kind == Value::number || group->size == 3, name.place,
-                    "a rotation has no length of its own; list it in \"states\" as \"" + name.text + '"');
+                    R"(a rotation has no length of its own; list it in "states" as ")" + name.text + '"');
     *group = {name.text, Value::rotation, 3};
   }
   for (Group& group : groups) add(states, std::move(group), "states");
@@ -224,7 +224,7 @@ std::optional<Value> FormulaReader::value(const Formula& formula, Sources allowe
   Expressions entries;
   for (const Formula& part : formula.parts) {
     const std::optional<Value> entry = value(part, allowed);
-    if (!entry) return entry;
+    if (!entry) return std::nullopt;
     if (entry->kind == Value::rotation) return refuse("is a vector, which cannot hold a rotation");
     std::ranges::copy(entry->entries, std::back_inserter(entries));
     if (entries.size() > most_coordinates)

@@ -48,7 +48,7 @@ class FormulaReader {
   bool evaluate(const Formula& formula, Sources allowed, const std::string& variable,
                 const std::function<void(Evaluator&)>& use);
   /// Records a fault if the system has declared this name.
-  bool check_free(const std::string& name, const std::string& place) const;
+  [[nodiscard]] bool check_free(const std::string& name, const std::string& place) const;
 
   const Arguments& arguments;
   Graph graph;

@@ -16,6 +16,14 @@ Expression denial(Expression x) { return select(x, 0.0, 1.0); }
 Expression other_leg(Expression x) { return sqrt((1.0 - x) * (1.0 + x)); }
 Expression nearest(Expression x) { return floor(x + 0.5); }
 
+/// A multiple but for rounding leaves exactly 0, so that mod(t, 0.2) == 0 holds when it should. A state's
+/// remainder keeps its slope instead.
+Expression modulo(Expression a, Expression b) {
+  const Expression ratio = a / b, remainder = a - b * floor(ratio);
+  if ((ratio.reads() & ~(clock_sources | sources(Source::known))) != 0) return remainder;
+  return select(abs(ratio - nearest(ratio)) < 1e-14 * abs(ratio), a.graph->constant(0), remainder);
+}
+
 /// Near 0 these are series in x^2, which keeps them exact there, and smooth if x is a root (roots.hpp).
 Expression hyperbolic_sine(Expression x) {
   return x * series_near_zero(1, -(x * x), 0.5 * (exp(x) - exp(-x)) / x);
@@ -125,7 +133,7 @@ std::vector<Function> named_functions() {
           elementwise("floor", 1, [](Numbers x) { return floor(x[0]); }),
           elementwise("ceil", 1, [](Numbers x) { return -floor(-x[0]); }),
           elementwise("round", 1, [](Numbers x) { return nearest(x[0]); }),
-          elementwise("mod", 2, [](Numbers x) { return x[0] - x[1] * floor(x[0] / x[1]); }),
+          elementwise("mod", 2, [](Numbers x) { return modulo(x[0], x[1]); }),
           elementwise("wrap", 1, [](Numbers x) { return x[0] - 2 * pi * nearest(x[0] * (0.5 / pi)); }),
           elementwise("min", 2, [](Numbers x) { return least(x[0], x[1]); }),
           elementwise("max", 2, [](Numbers x) { return greatest(x[0], x[1]); }),

@@ -155,6 +155,8 @@ class Integrator::Run {
       const Pack allowed = min(watched.tolerance * scale, max(watched.ceiling, 1e-8 * scale));
       Pack ratio = h * abs(error) / (allowed + 1e-13 * abs(before) + watched.floor);
       if (!watched.in_first_step) ratio *= select(earlier > 0.0, 1.0, 0.0);
+      if (watched.finest > 0)
+        ratio *= select(h > Pack(watched.finest * method_.limits_.usual_interval), 1.0, 0.0);
       worst = max(worst, select(ratio < undefined_error, ratio, undefined_error));
     }
     const bool may_slide = (method_.limits_.jumps & sources(Source::state)) != 0;

@@ -20,6 +20,7 @@ struct WatchedRow {
   double ceiling = infinity;  ///< an error that is too large beside any change, if 1e-8 of the change is less
   /// False for a row that starts as a high power of time, whose relative error no first step can make small.
   bool in_first_step = true;
+  double finest = 0;  ///< the row passes any step of at most this share of the usual interval
 };
 
 struct StepLimits {

@@ -39,7 +39,7 @@ class LinearFlow final : public Map {
   [[nodiscard]] std::string formula(int output) const override { return forcing_->formula(output); }
 
  private:
-  const RowMatrix& response(double dt) const;
+  [[nodiscard]] const RowMatrix& response(double dt) const;
 
   std::shared_ptr<const LinearDrift> drift_;
   std::unique_ptr<const Map> forcing_;

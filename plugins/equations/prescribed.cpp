@@ -71,11 +71,19 @@ class Prescribed : public Controller {
     for (int i = 0; i < controls.rows; ++i) {
       const double value = controls(i, 0), share = value == 0 ? 0 : square(value / bound.limits[i]);
       squares = bound.shape == ControlBound::ball ? squares + share : share;
-      if (std::isfinite(value) && (squares <= 1 + 1e-9 || !bound.actions.empty())) continue;
+      const auto reaches = [&](double sign) {
+        return std::ranges::any_of(bound.actions, [&](const auto& action) {
+          return sign * (value - action[i]) <= 1e-9 * bound.limits[i];
+        });
+      };
+      if (std::isfinite(value) && (bound.actions.empty() ? squares <= 1 + 1e-9 : reaches(1) && reaches(-1)))
+        continue;
       std::ostringstream problem;
       problem << "the control " << system_.controls.names[i] << " = " << formulas_[i].text << " is " << value
               << " at step " << step.index;
-      if (std::isfinite(value)) {
+      if (std::isfinite(value) && !bound.actions.empty()) {
+        problem << ", which lies beyond all the system's actions; make the formula give one of them";
+      } else if (std::isfinite(value)) {
         problem << ", which passes the system's bound of " << bound.limits[i]
                 << "; raise its max_control, or limit the formula with min and max";
       }

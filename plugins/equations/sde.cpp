@@ -21,9 +21,9 @@ FormulaCovariance truncated(FormulaCovariance intensity) {
 
 }  // namespace
 
-Sde::Sde(const Graph& formulas, Expressions rates, std::vector<Formula> typed, FormulaCovariance of_noise,
+Sde::Sde(Graph formulas, Expressions rates, std::vector<Formula> typed, FormulaCovariance of_noise,
          const Description& system, std::optional<double> fixed_substep)
-    : graph(formulas),
+    : graph(std::move(formulas)),
       drift(std::move(rates)),
       texts(std::move(typed)),
       intensity(std::move(of_noise)),

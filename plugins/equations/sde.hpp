@@ -10,10 +10,10 @@ namespace filterbench::equations {
 /// since the interval began.
 class Sde {
  public:
-  /// `drift` is of the coordinates. `intensity` is G G' in the tangent space, and `substep` the length that
-  /// the user has fixed, if any.
-  Sde(const Graph& graph, Expressions drift, std::vector<Formula> texts, FormulaCovariance intensity,
-      const Description& system, std::optional<double> substep);
+  /// `rates` are those of the coordinates. `of_noise` is G G' in the tangent space, and `fixed_substep` the
+  /// length that the user has fixed, if any.
+  Sde(Graph formulas, Expressions rates, std::vector<Formula> typed, FormulaCovariance of_noise,
+      const Description& system, std::optional<double> fixed_substep);
   /// With a graph of its own, to which more formulas can be added.
   Sde(const Sde& other);
   Sde& operator=(const Sde&) = delete;

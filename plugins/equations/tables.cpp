@@ -50,7 +50,8 @@ class TableReader {
   }
 
   /// Of two words, the first being the default.
-  bool is_second(const std::string& key, const std::string& first, const std::string& second) const {
+  [[nodiscard]] bool is_second(const std::string& key, const std::string& first,
+                               const std::string& second) const {
     const Formula* word = find(key);
     if (word == nullptr) return false;
     require(word->text == first || word->text == second, *word,

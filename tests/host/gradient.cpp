@@ -188,8 +188,11 @@ TEST_CASE("so does that through noises that vary, observations of the control, g
       "observe": {"up": "rotate(inverse(q), [0, 0.6, 0.8])"}, "Q": {"diagonal": "0.003*(1 + u^2)"}, "R": {"diagonal": 0.1},
       "prior": {"mean": {"rate": 0, "q": [0.1, 0.7, 0.7, 0.1]}, "covariance": {"diagonal": 0.05}}})json"_j;
   for (const Json& system : {varying, with_gaps, turning}) {
-    for (const char* filter :
-         {R"("ekf")", R"("ukf")", R"({"type": "gsf", "components": 3, "budget": 4, "split_sd": 0.2})"}) {
+    // Without an observation the children of a split tie in weight, and a difference would see merges change.
+    const char* sum = system == with_gaps
+                          ? R"({"type": "gsf", "components": 3})"
+                          : R"({"type": "gsf", "components": 3, "budget": 4, "split_sd": 0.2})";
+    for (const char* filter : {R"("ekf")", R"("ukf")", sum}) {
       INFO(system.dump(), " ", std::string(filter));
       for (const char* measure : {"nll", "nees"})
         CHECK(control_gradient_error(system, Json::parse(filter), measure) < 1e-6);

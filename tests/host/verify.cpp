@@ -40,6 +40,8 @@ TEST_CASE("verify checks a scenario's filters on its own systems") {
   CHECK_CONTAINS(run.out, "on stochastic-volatility\n  skipped  flawed needs observations of the form h(x)");
   CHECK_CONTAINS(run.out, "FAILED   episodes are independent: an episode gives another result");
   CHECK_CONTAINS(run.out, "at step 3, the belief is not finite");
+  scratch.write("s.json", R"({"systems": ["pendulum"], "filters": ["ekf"]})");
+  CHECK_CONTAINS(execute(scratch, verify).errors, "s.json: /filters: lists no filter of this library");
 }
 
 TEST_CASE("verify checks a system's varying noise") {

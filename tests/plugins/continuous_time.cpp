@@ -105,6 +105,13 @@ TEST_CASE("so they do with noise that depends on the state, in Ito's sense") {
   // Cox, Ingersoll and Ross's process, some of whose steps cross 0.
   check_moments(scalar_diffusion("2*(1 - x)", "1.5*sqrt(x)", 1),
                 {{x_itself, 1}, {x_squared, 1 + 0.01 * exp(-4) + 2.25 / 4 * (1 - exp(-4))}}, 0.005);
+  // Below Feller's condition, where the paths spend long at 0.
+  Json sticky = scalar_diffusion("0.5*(0.04 - x)", "0.5*sqrt(x)", 0.04);
+  sticky["prior"]["covariance"] = 1e-12;
+  DrivenFilter paths(sticky, {{"type", "bootstrap"}, {"particles", 20000}});
+  paths.predict();
+  CHECK_NEAR(paths.expectation(std::identity()), 0.04, 0.002);
+  CHECK_NEAR(paths.expectation([](double x) { return square(x - 0.04); }), 0.01 * (1 - exp(-1)), 0.0009);
   // Two noises that do not commute.
   check_moments(
       plane_diffusion(R"({"drift": [0, 0], "diffusion": ["y + 3", 1], "prior": {"diagonal": 0.25}})"_j),

@@ -71,12 +71,13 @@ Json two_sensors(const Json& controllers) {
 
 TEST_CASE("every controller's output becomes the nearest action") {
   Json scenario = two_sensors(R"(["zero", "random", "heuristic",
-      {"type": "prescribed", "controls": "1.6 + 0.3*k"}, {"type": "prescribed", "label": "far", "controls": 1e30}])"_j);
+      {"type": "prescribed", "controls": "1.6 + 0.3*k"}, {"type": "prescribed", "label": "far", "controls": "1 + k"}])"_j);
   scenario["episodes"] = 2000;
   const Run run(scenario);
   CHECK(run.mean("zero", "control-cost") == 4);
   CHECK(run.mean("prescribed", "control-cost") == 1 + 1 + 9 + 9);
-  CHECK(run.mean("far", "control-cost") == 36);
+  CHECK_CONTAINS(run.outcome("far").why_failed(),
+                 "is 4 at step 3, which lies beyond all the system's actions");
   CHECK(run.mean("heuristic", "control-cost") == 36);
   CHECK_NEAR(run.mean("random", "control-cost"), 20, 0.6);
   CHECK_NEAR(run.row("random", "control-cost").standard_error, 8 / std::sqrt(2000), 0.01);

@@ -90,6 +90,7 @@ TEST_CASE("channels report when they are available and detected") {
   };
   for (const char* filter : {"ekf", "grid"}) {
     CHECK_NEAR(mean_count(R"json({"available": {"y1": "mod(k, 4) == 0"}})json"_j, filter), 3, 1e-6);
+    CHECK_NEAR(mean_count(R"json({"dt": 0.1, "available": "mod(t, 0.3) == 0"})json"_j, filter), 4, 1e-6);
     CHECK_NEAR(mean_count({{"detection_probability", 0.3}}, filter), 3, 4 * std::sqrt(2.1 / 200));
   }
 }

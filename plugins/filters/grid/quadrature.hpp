@@ -36,7 +36,7 @@ class Quadrature {
   void collect(double weight);
   Points collected();
   void add_class(unsigned odd_axes, const Lattice& lattice);
-  double add_up(Block weights) const;
+  [[nodiscard]] double add_up(Block weights) const;
   [[nodiscard]] double imbalance(unsigned axes) const;
 
   MovedMasses masses_;
