@@ -107,7 +107,7 @@ bool fits(const Json& value, const Parameter& parameter) {
   const ValueRule rule = rule_of(parameter.type);
   const auto is_entry = [&](const Json& entry) { return entry_fits(entry, rule.entry, parameter.range); };
   if (rule.holder == ValueRule::one)
-    return is_entry(value) && !(rule.entry == ValueRule::formula && value.empty());
+    return is_entry(value) && (rule.entry != ValueRule::formula || !value.empty());
   if (rule.holder == ValueRule::one_or_list && value.is_primitive()) return is_entry(value);
   return (rule.holder == ValueRule::object ? value.is_object() : value.is_array() && !value.empty()) &&
          std::all_of(value.begin(), value.end(), is_entry);

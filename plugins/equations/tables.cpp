@@ -30,7 +30,7 @@ class TableReader {
   Function read() {
     const bool is_cubic = is_second("interpolation", "linear", "cubic"),
                is_held = is_second("outside", "extend", "hold");
-    is_second("decimal", ".", ",");
+    require_either("decimal", ".", ",");
     const Formula* file = table_.form == Formula::single ? &table_ : find("file");
     const Samples samples = on_grid(file != nullptr ? columns_of(*file) : typed_columns());
     return elementwise(
@@ -49,14 +49,17 @@ class TableReader {
     return found == table_.parts.end() ? nullptr : &*found;
   }
 
+  void require_either(const std::string& key, const std::string& first, const std::string& second) const {
+    if (const Formula* word = find(key))
+      require(word->text == first || word->text == second, *word,
+              "must be \"" + first + "\" or \"" + second + '"');
+  }
+
   /// Of two words, the first being the default.
   [[nodiscard]] bool is_second(const std::string& key, const std::string& first,
                                const std::string& second) const {
-    const Formula* word = find(key);
-    if (word == nullptr) return false;
-    require(word->text == first || word->text == second, *word,
-            "must be \"" + first + "\" or \"" + second + '"');
-    return word->text == second;
+    require_either(key, first, second);
+    return find(key) != nullptr && find(key)->text == second;
   }
 
   std::vector<double> numbers_in(const Formula& list) {
