@@ -50,9 +50,10 @@ class Heuristic : public CandidateSearch {
       const Points seen{predict_observations(inputs_.select(step, e), points.x, false), points.weights};
       for (int c = 0; c < seen.x.rows; ++c) {
         const double mean = mean_of(seen, c, periods_[c]);
-        cost(0, e) -= covariance_of(
-                          seen, c, c, [&](int) { return mean; }, periods_) *
-                      mean_of({precisions_.block(), points.weights}, c, 0);
+        cost(0, e) -=
+            covariance_of(
+                seen, c, c, [&](int) { return mean; }, periods_) *
+            (is_uniform_ ? precisions_.block()(c, 0) : mean_of({precisions_.block(), points.weights}, c, 0));
       }
     }
   }
@@ -63,18 +64,21 @@ class Heuristic : public CandidateSearch {
     const Block moved = moved_.shape(n, x.columns), seen = seen_.shape(m, x.columns);
     transition_.f().evaluate(step, x, moved, f_.shape(linearise ? n * n : 0, x.columns));
     observation_.h().evaluate(step.arrival(), moved, seen, h_.shape(linearise ? m * n : 0, x.columns));
-    const Block precisions = precisions_.shape(m, x.columns), available = available_.shape(m, x.columns);
-    observation_.linearised_noise().variances(step.arrival(), moved, precisions);
-    const Map* availability = system_.availability().map;
-    if (availability != nullptr) availability->evaluate(step.arrival(), moved, available, {});
-    sweep(x.columns, [&](Cursor at) {
-      for (int c = 0; c < m; ++c) {
-        const Pack precision = 1.0 / at.load(precisions, c);
-        at.store(precisions, c,
-                 availability != nullptr ? select(at.load(available, c) == 0.0, 0.0, precision) : precision);
-      }
-    });
+    find_precisions(step.arrival(), is_uniform_ ? moved.column_range(0, 1) : moved);
     return seen;
+  }
+
+  /// It is 0 for a channel that would not report.
+  void find_precisions(const Step& step, ConstBlock x) {
+    const int m = static_cast<int>(periods_.size());
+    const Block precisions = precisions_.shape(m, x.columns), available = available_.shape(m, x.columns);
+    observation_.linearised_noise().variances(step, x, precisions);
+    const Map* availability = system_.availability().map;
+    availability != nullptr ? availability->evaluate(step, x, available, {}) : fill(available, 1);
+    sweep(x.columns, [&](Cursor at) {
+      for (int c = 0; c < m; ++c)
+        at.store(precisions, c, select(at.load(available, c) == 0.0, 0.0, 1.0 / at.load(precisions, c)));
+    });
   }
 
   /// The spread between the components' predictions, plus H (F P F' + Q) H' within each.
@@ -87,6 +91,7 @@ class Heuristic : public CandidateSearch {
     with_size<2>(mixture.dimension, [&](auto n) {
       for (int c = 0; c < seen.rows; ++c) {
         fill(sums, 0);
+        if (is_uniform_) fill(sums.row_range(precision, 1), precisions_.block()(c, 0));
         sweep(mixture.components(), mixture.width, [&](Cursor at, Cursor episode) {
           const Mask heavier = at.load(weights, 0) > episode.load(sums, heaviest);
           episode.store(sums, anchor, select(heavier, at.load(seen, c), episode.load(sums, anchor)));
@@ -107,7 +112,8 @@ class Heuristic : public CandidateSearch {
           const Pack gap = wrap(at.load(seen, c) - episode.load(sums, anchor), periods_[c]);
           episode.add(sums, first_moment, at.load(weights, 0) * gap);
           episode.add(sums, second_moment, at.load(weights, 0) * (square(gap) + variance));
-          episode.add(sums, precision, at.load(weights, 0) * at.load(precisions_.block(), c));
+          if (!is_uniform_)
+            episode.add(sums, precision, at.load(weights, 0) * at.load(precisions_.block(), c));
         });
         sweep(mixture.width, [&](Cursor at) {
           at.add(cost, 0,
@@ -122,6 +128,8 @@ class Heuristic : public CandidateSearch {
   Periods periods_;
   Transition transition_;
   ObservationModel observation_;
+  /// The precisions are the same at every point.
+  bool is_uniform_ = !observation_.linearised_noise().varies() && system_.availability().map == nullptr;
   EpisodeInputs inputs_;
   Buffer moved_, seen_, f_, h_, weights_, sums_, precisions_, available_;
 };

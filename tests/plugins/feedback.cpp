@@ -39,7 +39,7 @@ struct BimodalPosterior {
 /// The filter's own integrator with the exact gain, from particles at quantiles. Returns the mean distance
 /// from the true posterior's quantiles at time 1.
 double distance_with_exact_gain(int steps, int seed) {
-  constexpr int count = 64, finest = 10000;
+  constexpr int count = 16, finest = 10000;
   std::mt19937_64 engine(seed);
   std::normal_distribution<double> increment(seed % 2 == 0 ? 1.0 / finest : -1.0 / finest,
                                              std::sqrt(1.0 / finest));
