@@ -16,6 +16,14 @@ std::optional<PluginSpec> with_models(const std::optional<PluginSpec>& spec) {
   return spec ? std::optional(spec->with_models()) : std::nullopt;
 }
 
+int episodes_observed(const Observation& y, int episodes) {
+  if (!y.has_gaps) return y.present.empty() ? 0 : episodes;
+  int count = 0;
+  for (int e = 0; e < episodes; ++e)
+    count += std::ranges::any_of(y.present, [&](int c) { return !std::isnan(y.values(c, e)); }) ? 1 : 0;
+  return count;
+}
+
 class FilterWorker final : public Worker {
  public:
   FilterWorker(const Cell& cell, const FilterWork& work, const Testbed& testbed, Phase phase)
@@ -85,6 +93,7 @@ class FilterWorker final : public Worker {
     for (int k = 0; k <= steps_; ++k) {
       if (k > 0) loop_.act();
       loop_.observe();
+      outcome.updates += episodes_observed(loop_.observation(), episodes);
       const Scene scene = loop_.scene(ClosedLoop::subject), charted = scenes_.of(scene, ClosedLoop::subject);
       tracer_.record(loop_);
       scorers_[0].score(k, scene, charted);
@@ -102,6 +111,7 @@ class FilterWorker final : public Worker {
     }
     tracer_.finish(outcome.traces);
     divergence_.finish(first_episode, outcome);
+    for (const auto& [name, total] : loop_.filter().tallies()) outcome.tallies[name] += total;
     loop_.stopwatch.lap(measures_part);
   }
 

@@ -41,7 +41,7 @@ void serialize(auto& archive, Trace& x) {
 }
 void serialize(auto& archive, Outcome& x) {
   archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged,
-          x.diverged_episodes, x.traces, x.gains);
+          x.diverged_episodes, x.tallies, x.updates, x.traces, x.gains);
 }
 
 std::string pack(const Outcome& outcome) {

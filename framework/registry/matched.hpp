@@ -59,6 +59,7 @@ class MatchedFilter final : public Filter {
     filter_->update(model_.of(step), model_.of(y), random, log_likelihood);
   }
   [[nodiscard]] Belief belief() override { return filter_->belief(); }
+  [[nodiscard]] std::vector<EventCount> tallies() const override { return filter_->tallies(); }
   void adopt(const Belief& belief) override { filter_->adopt(belief); }
 
   void pull_back_predict(const Step& step, const Mixture& before, const Mixture& after) override {

@@ -102,6 +102,7 @@ std::vector<std::pair<std::string, Table>> tables_of(const Results& results,
   tables.emplace_back("tuning", tuning_table(results));
   tables.emplace_back("failures", failure_table(results));
   tables.emplace_back("inapplicable", inapplicable_table(results));
+  tables.emplace_back("tallies", tally_table(results));
   tables.emplace_back("timing", timing_table(results));
   std::erase_if(tables, [](const auto& named) { return named.second.rows.size() == 1; });
   return tables;

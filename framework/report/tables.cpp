@@ -170,6 +170,27 @@ Table timing_table(const Results& results) {
   return table;
 }
 
+Table tally_table(const Results& results) {
+  std::set<std::string> names;
+  for (const Outcome& outcome : results.outcomes) {
+    for (const auto& [name, total] : outcome.tallies) {
+      if (total != 0) names.insert(name);
+    }
+  }
+  Table table{"Counted per update", {header(results, {names.begin(), names.end()})}, results.columns.size()};
+  for (std::size_t c = 0; c < results.cells.size() && !names.empty(); ++c) {
+    const Outcome& outcome = results.outcomes[c];
+    if (outcome.tallies.empty()) continue;
+    Row& line = table.rows.emplace_back(label_cells(results, c));
+    for (const std::string& name : names) {
+      const auto found = outcome.tallies.find(name);
+      line.push_back(found == outcome.tallies.end() ? ""
+                                                    : fmt::format("{:.3g}", found->second / outcome.updates));
+    }
+  }
+  return table;
+}
+
 Table failure_table(const Results& results) {
   Table table{
       "Failures", {header(results, {results.episodes_word(), "cause"})}, results.columns.size(), "", true};

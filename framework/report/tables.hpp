@@ -12,6 +12,8 @@ Table summary_table(const Results& results, const std::string& over);
 Table ranking_table(const Results& results, std::span<const Ranking> rankings);
 Table tuning_table(const Results& results);
 Table timing_table(const Results& results);
+/// What the filters have counted. It has only its header if none counts anything.
+Table tally_table(const Results& results);
 /// It has only its header if nothing failed.
 Table failure_table(const Results& results);
 /// Likewise, of the pairings that cannot work.

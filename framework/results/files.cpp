@@ -78,6 +78,13 @@ void write_timing(const Results& results, CsvWriter& csv) {
   });
 }
 
+void write_tallies(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "tally", "total", "per_update");
+  for_each_cell(results, csv, [&](const CellInfo& /*cell*/, const Outcome& outcome) {
+    for (const auto& [name, total] : outcome.tallies) csv.row(name, total, total / outcome.updates);
+  });
+}
+
 void write_tuning(const Results& results, CsvWriter& csv) {
   csv.row(results.columns, "candidate", "measure", "over", "mean", "stderr", "n", "failed", "chosen");
   for (const TuningScore& tried : results.tuning_scores) {
@@ -143,6 +150,8 @@ void write_results(const Results& results, std::span<const Ranking> rankings, Re
   if (results.of_filters()) write_csv("steps.csv", write_steps);
   if (results.recorded) write_csv("estimates.csv", write_estimates);
   if (!results.of_filters()) write_csv("gains.csv", write_gains);
+  if (std::ranges::any_of(results.outcomes, [](const Outcome& outcome) { return !outcome.tallies.empty(); }))
+    write_csv("tallies.csv", write_tallies);
   if (!results.tuning_scores.empty()) write_csv("tuning.csv", write_tuning);
   if (!rankings.empty()) write_csv("ranking.csv", write_ranking, rankings);
   if (!rankings.empty()) write_csv("differences.csv", write_differences, rankings);

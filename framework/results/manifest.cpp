@@ -80,6 +80,8 @@ Json cell_entry(const Results& results, std::size_t c) {
                 {"diverged", outcome.diverged},
                 {"diverged_episodes", outcome.diverged_episodes},
                 {"doubts", doubts},
+                {"tallies", outcome.tallies},
+                {"updates", outcome.updates},
                 {"cpu_seconds", outcome.cpu_seconds},
                 {"part_seconds", outcome.part_seconds},
                 {"nanoseconds", timings}});
@@ -130,6 +132,8 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
                                 .time_doubt = number_in(doubts.value("time", Json(0))),
                                 .unresolved = doubts.value("unresolved", 0)});
   }
+  outcome.tallies = entry.value("tallies", outcome.tallies);
+  outcome.updates = entry.value("updates", 0.0);
   outcome.cpu_seconds = entry.at("cpu_seconds");
   for (std::size_t p = 0; p < results.parts.size(); ++p)
     outcome.part_seconds.push_back(entry.at("part_seconds").at(p));

@@ -33,6 +33,8 @@ void Outcome::append(Outcome later) {
   reused_episodes += later.reused_episodes;
   diverged += later.diverged;
   std::ranges::copy(later.diverged_episodes, std::back_inserter(diverged_episodes));
+  for (const auto& [name, total] : later.tallies) tallies[name] += total;
+  updates += later.updates;
   std::ranges::move(later.timings, std::back_inserter(timings));
   cpu_seconds += later.cpu_seconds;
   part_seconds.resize(std::max(part_seconds.size(), later.part_seconds.size()));

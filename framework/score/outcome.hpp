@@ -111,8 +111,10 @@ struct Outcome {
   std::vector<double> part_seconds{};
   std::vector<Timing> timings{};  ///< of the blocks that this run has computed
   int episodes = 0, reused_episodes = 0;
-  int diverged = 0;                      ///< episodes whose truth lies far outside the belief at some step
-  std::vector<int> diverged_episodes{};  ///< which those are; results of format 1 do not say
+  int diverged = 0;                         ///< episodes whose truth lies far outside the belief at some step
+  std::vector<int> diverged_episodes{};     ///< which those are; results of format 1 do not say
+  std::map<std::string, double> tallies{};  ///< the filter's own, by name
+  double updates = 0;                       ///< steps of episodes at which something was observed
   std::vector<Trace> traces{};
   std::optional<GainTrace> gains{};
 

@@ -6,7 +6,8 @@
 
 #include <span>
 #include <stdexcept>
-
+#include <string>
+#include <vector>
 #include "filterbench/belief.hpp"
 #include "filterbench/random.hpp"
 #include "filterbench/system.hpp"
@@ -40,6 +41,12 @@ struct FilterTraits {
   bool any_model = false;
 };
 
+/// How often something has happened in a filter since `start`, in all the episodes of its batch.
+struct EventCount {
+  std::string name;  ///< a plural, such as "solves"
+  double total = 0;
+};
+
 class Filter {
  public:
   virtual ~Filter() = default;
@@ -52,6 +59,8 @@ class Filter {
   virtual void update(const Step& step, const Observation& y, Random random, Block log_likelihood) = 0;
   /// Valid until the filter next changes, however often it is called.
   [[nodiscard]] virtual Belief belief() = 0;
+  /// The results show each of these per update.
+  [[nodiscard]] virtual std::vector<EventCount> tallies() const { return {}; }
 
   /// In place of `start`: continues from another filter's mixture.
   virtual void adopt(const Belief& /*belief*/) {
