@@ -99,8 +99,7 @@ IntervalUse try_intervals(const System& system, const Recording& log, int row) {
   if (states_differ(x, next_after(usual), described.states)) return IntervalUse::ignores;
   if (states_differ(x, driven, described.states)) return IntervalUse::odometry;
   const auto is_still = [](const Gaussian& term) {
-    const auto is_zero = [](double value) { return value == 0; };
-    return std::ranges::all_of(term.mean, is_zero) && std::ranges::all_of(term.covariance.values, is_zero);
+    return are_zero(term.mean) && are_zero(term.covariance.values);
   };
   if (!std::ranges::all_of(system.process_noise(usual), is_still)) return IntervalUse::ignores;
   return system.process_covariance().map != nullptr || system.disturbance() != nullptr

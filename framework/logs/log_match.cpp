@@ -51,11 +51,6 @@ void match_intervals(const Recording& log, const System& system, const std::stri
   }
 }
 
-bool is_in_rotation(const Space& states, int state) {
-  return std::ranges::any_of(states.rotations,
-                             [&](int first) { return first <= state && state < first + 3; });
-}
-
 void match_quaternion(const Recording& log, const std::vector<Recording::Column>& columns, std::size_t states,
                       const Place& place, Faults& faults) {
   if (states != 3 || columns.size() != 4)
@@ -106,7 +101,7 @@ std::vector<int> match_recording(const Recording& log, const System& system, con
     if (found.empty()) {
       faults.add(place,
                  fmt::format("{} has no such state; {}", label, suggest(state, described.states.names)));
-    } else if (is_in_rotation(described.states, found[0])) {
+    } else if (described.states.is_in_rotation(found[0])) {
       match_quaternion(log, columns, found.size(), place, faults);
     } else if (columns.size() != found.size()) {
       faults.add(place,

@@ -66,9 +66,7 @@ void mark_units(const Arguments& arguments, Description& system) {
     for (Space* space : {&system.states, &system.channels, &system.controls}) {
       for (const int i : space->find(unit.name)) {
         is_found = true;
-        const bool is_rotation =
-            std::ranges::any_of(space->rotations, [&](int first) { return first <= i && i < first + 3; });
-        arguments.require(!is_rotation || unit.text.starts_with("rad"), unit.place,
+        arguments.require(!space->is_in_rotation(i) || unit.text.starts_with("rad"), unit.place,
                           R"(is a rotation, which is always in "rad")");
         if (space->units[i].empty() || space->names[i] == unit.name) space->units[i] = unit.text;
       }

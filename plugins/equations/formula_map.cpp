@@ -105,9 +105,10 @@ void FormulaMap::pull_back(const Step& step, ConstBlock x, Block value, Block ja
   all.value_adjoint = value.adjoints();
   all.jacobian_adjoint = jacobian.adjoints();
   program(jacobian.empty() ? value_adjoints : all_adjoints).run(all, gradient);
+  add_to_adjoints(gradient, x.row_range(0, states_));
+  if (step.controls.adjoint == nullptr) return;
   sweep_with_inputs(x.columns, step.controls, [&](Cursor at, Cursor input) {
-    for (int i = 0; i < states_; ++i) at.add(x.adjoints(), i, at.load(gradient, i));
-    for (int i = 0; i < controls_ && step.controls.adjoint != nullptr; ++i)
+    for (int i = 0; i < controls_; ++i)
       input.add(step.controls.adjoints(), i, at.load(gradient, states_ + i));
   });
 }

@@ -80,13 +80,6 @@ inline void abandon(Cursor at, Mask where, Block y) {
   for (int i = 0; i < y.rows && any(where); ++i) at.store(y, i, select(where, not_a_number, at.load(y, i)));
 }
 
-/// Adds the first rows of `adjoints` to those of `x`, if it has any.
-inline void add_to_adjoints(ConstBlock adjoints, ConstBlock x) {
-  sweep(x.columns, [&](Cursor at) {
-    for (int i = 0; i < x.rows && x.adjoint != nullptr; ++i) at.add(x.adjoints(), i, at.load(adjoints, i));
-  });
-}
-
 /// Calls `body(first, count)` for runs of columns that fit the cache, and that a slow column holds up no
 /// others beyond. The step's inputs apply to each as they stand.
 void for_each_tile(const Step& step, int columns, auto body) {

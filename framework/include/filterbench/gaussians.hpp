@@ -8,6 +8,10 @@
 
 namespace filterbench {
 
+inline bool are_zero(const std::vector<double>& values) {
+  return std::ranges::all_of(values, [](double value) { return value == 0; });
+}
+
 struct Matrix {
   int rows = 0, columns = 0;
   std::vector<double> values;  ///< row after row

@@ -5,13 +5,12 @@
 
 namespace filterbench {
 
-/// Independent counts whose means m are h(x), and whose variances are m + m^2 / size. A negative mean counts
-/// as 0.
-class NegativeBinomialSensor final : public Sensor {
+/// A count of mean m has the variance m + m^2 / size.
+class NegativeBinomialSensor final : public CountSensor {
  public:
   /// With a size for each channel.
   NegativeBinomialSensor(const System& system, std::vector<double> sizes)
-      : system_(system), sizes_(std::move(sizes)) {}
+      : CountSensor(system), sizes_(std::move(sizes)) {}
 
   /// A Poisson count whose mean has a gamma distribution.
   void draw(const Step& step, ConstBlock x, Random& random, Block y) const override {
@@ -28,8 +27,7 @@ class NegativeBinomialSensor final : public Sensor {
                        Block log_weights) const override {
     const ConstBlock means = means_at(step, x);
     for (const int c : y.present) {
-      const double count = y.values(c, episode), size = sizes_[c];
-      if (count < 0) throw std::domain_error("a count is negative at step " + std::to_string(step.index));
+      const double count = count_in(step, y, c, episode), size = sizes_[c];
       const double log_ways = log_gamma(count + size) - log_gamma(size) - log_gamma(count + 1);
       sweep(x.columns, [&](Cursor at) {
         const Pack odds = max(at.load(means, c), 0.0) * (1 / size);
@@ -39,27 +37,9 @@ class NegativeBinomialSensor final : public Sensor {
     }
   }
 
-  /// The information about a mean is the inverse of the count's variance.
-  void information(const Step& step, std::span<const int> present, ConstBlock x,
-                   Buffer& roots) const override {
-    const int n = x.rows, m = system_.description().channels.size();
-    Buffer means(m, x.columns), slopes(m * n, x.columns);
-    system_.observation().evaluate(step, x, means.block(), slopes.block());
-    const Block out = roots.shape(n * static_cast<int>(present.size()), x.columns);
-    sweep(x.columns, [&](Cursor at) {
-      for (int row = 0; const int c : present) {
-        const Pack mean = max(at.load(means.block(), c), 0.0);
-        const Pack inverse = sqrt(inverse_or_zero(mean + square(mean) * (1 / sizes_[c])));
-        for (int i = 0; i < n; ++i) at.store(out, row++, inverse * at.load(slopes.block(), c * n + i));
-      }
-    });
-  }
-
  private:
-  [[nodiscard]] ConstBlock means_at(const Step& step, ConstBlock x) const {
-    thread_local Buffer means;
-    system_.observation().evaluate(step, x, means.shape(static_cast<int>(sizes_.size()), x.columns), {});
-    return means.block();
+  [[nodiscard]] Pack variance(int channel, Pack mean) const override {
+    return mean + square(mean) * (1 / sizes_[channel]);
   }
 
   /// By Marsaglia and Tsang (2000), for shape + 1, and then scaled down to `shape`.
@@ -84,7 +64,6 @@ class NegativeBinomialSensor final : public Sensor {
     return result;
   }
 
-  const System& system_;
   std::vector<double> sizes_;
 };
 

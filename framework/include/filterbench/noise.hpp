@@ -164,7 +164,7 @@ class Noise {
       const int columns = padded(term.factors.columns), width = gaps.empty() ? columns : padded(gaps.columns);
       sweep<pass>(columns / width, width, [&](auto at, auto episode) {
         using T = NumberOf<decltype(at)>;
-        const auto is_there = [&](int i) { return abs(episode.constant(gaps, coordinates_[i])) >= 0.0; };
+        const auto is_there = [&](int i) { return is_number(episode.constant(gaps, coordinates_[i])); };
         auto factors = small<T>(rows);
         for_each_entry(term.size(), term.entries, [&](int row, int i, int j) {
           factors[row] = entry(at, t, i, j);

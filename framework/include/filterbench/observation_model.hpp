@@ -58,7 +58,7 @@ class ObservationModel {
         const Mask is_gap = available.empty() ? missed : missed || at.load(available, c) == 0.0;
         // NaN now means a gap, so a value that is undefined must fail the episode in another way.
         const Pack value = at.load(y, c);
-        at.store(y, c, select(is_gap, not_a_number, select(abs(value) >= 0.0, value, infinity)));
+        at.store(y, c, select(is_gap, not_a_number, select(is_number(value), value, infinity)));
       }
     });
     return {y, present_, true};

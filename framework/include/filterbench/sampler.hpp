@@ -11,7 +11,7 @@ class Sampler {
  public:
   /// Adds an independent draw to each column of `x`.
   void add(std::span<const Term> terms, Random& random, Block x) {
-    if (terms.size() == 1 && is_zero(terms[0].pivots) && is_zero(terms[0].mean)) return;
+    if (terms.size() == 1 && are_zero(terms[0].pivots) && are_zero(terms[0].mean)) return;
     draw_standard(terms.size(), random, x);
     for_each_term(terms, [&](const Term& term, auto where_chosen) { add_term(term, x, where_chosen); });
   }
@@ -52,10 +52,6 @@ class Sampler {
   }
 
  private:
-  static bool is_zero(const std::vector<double>& values) {
-    return std::ranges::all_of(values, [](double value) { return value == 0; });
-  }
-
   void draw_standard(std::size_t terms, Random& random, ConstBlock shape) {
     random.normal(normal_.shape(shape.rows, shape.columns));
     if (terms > 1) random.uniform(choice_.shape(1, shape.columns));

@@ -124,9 +124,47 @@ class ScaledSensor final : public Sensor {
 };
 
 /// Independent counts whose means are h(x). A negative mean counts as 0.
-class PoissonSensor final : public Sensor {
+class CountSensor : public Sensor {
  public:
-  explicit PoissonSensor(const System& system) : system_(system) {}
+  explicit CountSensor(const System& system) : system_(system) {}
+
+  /// The information about a mean is the inverse of the count's variance.
+  void information(const Step& step, std::span<const int> present, ConstBlock x, Buffer& roots) const final {
+    const int n = x.rows, m = system_.description().channels.size();
+    Buffer means(m, x.columns), slopes(m * n, x.columns);
+    system_.observation().evaluate(step, x, means.block(), slopes.block());
+    const Block out = roots.shape(n * static_cast<int>(present.size()), x.columns);
+    sweep(x.columns, [&](Cursor at) {
+      for (int row = 0; const int c : present) {
+        const Pack inverse = sqrt(inverse_or_zero(variance(c, max(at.load(means.block(), c), 0.0))));
+        for (int i = 0; i < n; ++i) at.store(out, row++, inverse * at.load(slopes.block(), c * n + i));
+      }
+    });
+  }
+
+ protected:
+  [[nodiscard]] virtual Pack variance(int channel, Pack mean) const = 0;
+
+  [[nodiscard]] ConstBlock means_at(const Step& step, ConstBlock x) const {
+    thread_local Buffer means;
+    system_.observation().evaluate(step, x, means.shape(system_.description().channels.size(), x.columns),
+                                   {});
+    return means.block();
+  }
+
+  static double count_in(const Step& step, const Observation& y, int channel, int episode) {
+    const double count = y.values(channel, episode);
+    if (count < 0) throw std::domain_error("a count is negative at step " + std::to_string(step.index));
+    return count;
+  }
+
+ private:
+  const System& system_;
+};
+
+class PoissonSensor final : public CountSensor {
+ public:
+  using CountSensor::CountSensor;
 
   void draw(const Step& step, ConstBlock x, Random& random, Block y) const override {
     const ConstBlock means = means_at(step, x);
@@ -140,29 +178,12 @@ class PoissonSensor final : public Sensor {
                        Block log_weights) const override {
     const ConstBlock means = means_at(step, x);
     for (const int c : y.present) {
-      const double count = y.values(c, episode);
-      if (count < 0)
-        throw std::domain_error("a Poisson count is negative at step " + std::to_string(step.index));
-      const double log_factorial = log_gamma(count + 1);
+      const double count = count_in(step, y, c, episode), log_factorial = log_gamma(count + 1);
       sweep(x.columns, [&](Cursor at) {
         const Pack mean = max(at.load(means, c), 0.0);
         at.add(log_weights, 0, (count == 0 ? 0.0 : count * log(mean)) - mean - log_factorial);
       });
     }
-  }
-
-  void information(const Step& step, std::span<const int> present, ConstBlock x,
-                   Buffer& roots) const override {
-    const int n = x.rows, m = system_.description().channels.size();
-    Buffer means(m, x.columns), slopes(m * n, x.columns);
-    system_.observation().evaluate(step, x, means.block(), slopes.block());
-    const Block out = roots.shape(n * static_cast<int>(present.size()), x.columns);
-    sweep(x.columns, [&](Cursor at) {
-      for (int row = 0; const int c : present) {
-        const Pack inverse = sqrt(inverse_or_zero(at.load(means.block(), c)));
-        for (int i = 0; i < n; ++i) at.store(out, row++, inverse * at.load(slopes.block(), c * n + i));
-      }
-    });
   }
 
   /// Sums the masses within 9 standard deviations, whose total also cancels the first one's rounding.
@@ -181,14 +202,7 @@ class PoissonSensor final : public Sensor {
  private:
   static constexpr double largest_mean = 1e12;
 
-  [[nodiscard]] ConstBlock means_at(const Step& step, ConstBlock x) const {
-    thread_local Buffer means;
-    system_.observation().evaluate(step, x, means.shape(system_.description().channels.size(), x.columns),
-                                   {});
-    return means.block();
-  }
-
-  const System& system_;
+  [[nodiscard]] Pack variance(int /*channel*/, Pack mean) const override { return mean; }
 };
 
 }  // namespace filterbench

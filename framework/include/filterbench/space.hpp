@@ -53,6 +53,10 @@ struct Space {
 
   [[nodiscard]] int size() const { return static_cast<int>(names.size()); }
   [[nodiscard]] bool is_curved() const { return !rotations.empty(); }
+  [[nodiscard]] bool is_in_rotation(int coordinate) const {
+    return std::ranges::any_of(rotations,
+                               [&](int first) { return first <= coordinate && coordinate < first + 3; });
+  }
 
   /// The coordinate of this name, or those of the group: "q" finds "q[0]", "q[1]" and "q[2]".
   [[nodiscard]] std::vector<int> find(const std::string& name) const {

@@ -42,9 +42,7 @@ class Transition {
       const Block moved = moved_.tracked(), charted = charted_.tracked();
       states_.from_chart<backward>(moved, charted, next);
       additive_.pull_back_add(step, x, random, charted);
-      sweep(x.columns, [&](Cursor at) {
-        for (int i = 0; i < x.rows; ++i) at.add(moved.adjoints(), i, at.load(charted.adjoints(), i));
-      });
+      add_to_adjoints(charted.adjoints(), moved);
       next = moved;
     } else {
       additive_.pull_back_add(step, x, random, next);

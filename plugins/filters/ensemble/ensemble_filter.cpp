@@ -69,7 +69,7 @@ double EnsembleFilter::update_cloud(const Reading& reading, const Random& random
 const Term& EnsembleFilter::noise_at_mean(const Step& step, std::span<const int> present,
                                           const Points& members) {
   Noise& noise = observation_.linearised_noise();
-  if (!noise.varies()) return noise.terms(step.dt, present).front();
+  if (!noise.depends_on_state()) return noise.terms_at(step, members.x, present).front();
   const Block mean = mean_.shape(dimension(), 1);
   for (int i = 0; i < mean.rows; ++i)
     mean(i, 0) = mean_of(members, i, system_.description().states.periods[i]);

@@ -33,7 +33,7 @@ void discount_gaps(const Observation& y, Block log_likelihood) {
   const double log_density = -0.5 * (std::log(Noise::gap_variance) + log_two_pi);
   sweep(log_likelihood.columns, [&](Cursor at) {
     for (const int c : y.present)
-      at.add(log_likelihood, 0, select(abs(at.load(y.values, c)) >= 0.0, 0.0, -log_density));
+      at.add(log_likelihood, 0, select(is_number(at.load(y.values, c)), 0.0, -log_density));
   });
 }
 

@@ -20,7 +20,7 @@ struct Linearised {
 template <class AnyTerm>
 auto observed(auto episode, const Observation& y, int channel) {
   const auto value = episode.load(y.values, channel);
-  if constexpr (varies_by_column<AnyTerm>) return select(abs(plain(value)) >= 0.0, value, 0.0);
+  if constexpr (varies_by_column<AnyTerm>) return select(is_number(plain(value)), value, 0.0);
   return value;
 }
 

@@ -172,9 +172,7 @@ void Reduction::pull_back(const Mixture& before, const Mixture& after) {
     round.partner.scatter(partner.adjoints(), adjoints);
     round.light.scatter(light.adjoints(), adjoints);
   }
-  sweep(adjoints.columns, [&](Cursor at) {
-    for (int row = 0; row < adjoints.rows; ++row) at.add(before.data.adjoints(), row, at.load(adjoints, row));
-  });
+  add_to_adjoints(adjoints, before.data);
 }
 
 }  // namespace filterbench

@@ -142,6 +142,10 @@ inline double log_gamma(double x) {
 inline double nearest_integer(double x) { return std::nearbyint(x); }
 inline double select(bool condition, double yes, double no) { return condition ? yes : no; }
 
+/// False for NaN alone.
+inline Mask is_number(Pack x) { return abs(x) >= 0.0; }
+inline bool is_number(double x) { return !std::isnan(x); }
+
 /// The value of a number without any derivatives that it carries.
 inline Pack plain(Pack x) { return x; }
 inline double plain(double x) { return x; }

@@ -198,4 +198,12 @@ void sweep(int columns, Kernel kernel) {
   sweep<pass, Capacity>(1, padded(columns), [&](auto at, auto /*episode*/) { kernel(at); });
 }
 
+/// Adds the first rows of `adjoints` to those of `x`, if it has any.
+inline void add_to_adjoints(ConstBlock adjoints, ConstBlock x) {
+  if (x.adjoint == nullptr) return;
+  sweep(x.columns, [&](Cursor at) {
+    for (int i = 0; i < x.rows; ++i) at.add(x.adjoints(), i, at.load(adjoints, i));
+  });
+}
+
 }  // namespace filterbench
