@@ -59,6 +59,9 @@ struct Parameter {
   std::string preset;  ///< the default, as JSON
   std::string help;
   Range range{};
+  /// Of a system that takes the names of its "states", "channels" or "controls": for which of these three it
+  /// has an entry each. A filter's model then inherits the entries by name.
+  std::string per{};
 };
 
 struct Declaration {

@@ -114,6 +114,8 @@ class Disturbance {
   virtual void pull_back(const Step& step, ConstBlock x, Random& random, Block next) const = 0;
   /// Of the draws, to first order, in the tangent space at f(x).
   [[nodiscard]] virtual CovarianceMap covariance() const = 0;
+  /// As `Map::formula`, for a state of a draw that fails where f does not.
+  [[nodiscard]] virtual std::string formula(int /*state*/) const { return {}; }
 
   /// For `grid`, which refuses a system that gives none: parts that in turn have the law of a draw, for
   /// states like the columns of `typical`. `step` holds the inputs of one episode, and they outlive the
