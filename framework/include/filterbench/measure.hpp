@@ -20,6 +20,7 @@ struct Scene {
   Belief referee{};
   Step step{};                     ///< as the observation saw it
   std::span<const int> present{};  ///< the channels observed
+  ConstBlock seconds{};            ///< of filtering since the last step, for a measure that is `timed`
   /// A row of zeros, or empty. A measure that can tell how far off its scores may be writes that here, in
   /// multiples of what is tolerable. A result whose doubts average over 1 is marked, and is not ranked.
   Block doubts{};
@@ -48,6 +49,8 @@ struct MeasureTraits {
   bool needs_likelihood = false;
   bool needs_referee = false;
   bool differentiable = false;
+  /// It scores `Scene::seconds`, so it differs from run to run, and the gate judges it as speed.
+  bool timed = false;
   /// Measures to report beside this one whenever the truth is known, because this one alone can mislead.
   std::vector<std::string> companions{};
   /// No filter scores better on average than the exact one, so it can be the default objective.
