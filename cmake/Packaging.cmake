@@ -17,7 +17,7 @@ install(TARGETS filterbench RUNTIME_DEPENDENCY_SET libraries DESTINATION bin)
 # Those that not every Linux has.
 install(RUNTIME_DEPENDENCY_SET libraries PRE_INCLUDE_REGEXES "^lib(boost|fmt|tbb|xxhash)" PRE_EXCLUDE_REGEXES .
   DESTINATION lib/filterbench/runtime)
-foreach(library libboost-dev libfmt-dev libtbb-dev libxxhash-dev)
+foreach(library libboost-dev libfmt-dev libhowardhinnant-date-dev libtbb-dev libxxhash-dev)
   install(FILES /usr/share/doc/${library}/copyright DESTINATION share/doc/filterbench/licences RENAME ${library} OPTIONAL)
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/filterbench ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)

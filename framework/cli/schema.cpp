@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
-#include "logs/recording.hpp"
+#include "logs/log_spec.hpp"
 #include "registry/plugin_spec.hpp"
 #include "scenario/scenario.hpp"
 #include "scenario/value_rules.hpp"
@@ -80,6 +80,22 @@ Json expectation_schema(Study study) {
   return {{"type", "array"}, {"items", expectation}};
 }
 
+/// Adds the keys that name the columns of a log's file.
+Json with_columns(Json file) {
+  const Json column = either({{"type", "string"}}, {{"type", "integer"}, {"minimum", 1}});
+  const Json columns = either(column, {{"type", {"array", "null"}}, {"items", column}});
+  const Json by_name{{"type", {"object", "null"}}, {"additionalProperties", columns}};
+  const auto add = [&](const char* key, const Json& forms, const char* help) {
+    (file["properties"][key] = forms)["description"] = help;
+  };
+  add("time", columns, "The column of times, or those that together make one");
+  add("observations", either(columns, by_name), "A column for each channel, or channels mapped to columns");
+  add("controls", either(columns, by_name), "A column for each control, or controls mapped to columns");
+  add("known", either(columns, by_name), "A column for each known input, or inputs mapped to columns");
+  add("truth", by_name, "States mapped to columns");
+  return file;
+}
+
 Json study_schema(Study study) {
   Json schema = object_schema(top_level_parameters(study), false);
   Json& keys = schema["properties"];
@@ -94,10 +110,8 @@ Json study_schema(Study study) {
   }
   if (study == Study::gain) return schema;
   keys["referee"] = either(reference_to(Kind::filter), {{"type", "null"}});
-  keys["data"] = object_schema(recording_parameters(), false);
-  keys["data"]["properties"]["truth"] = {{"type", "object"},
-                                         {"additionalProperties", {{"type", "string"}}},
-                                         {"description", "State names mapped to columns"}};
+  keys["data"] = with_columns(object_schema(log_parameters(), false));
+  keys["data"]["properties"]["files"] = list_of(with_columns(object_schema(file_parameters(), false)));
   return schema;
 }
 

@@ -40,7 +40,7 @@ class FilterWorker final : public Worker {
         periods_(shared_.space().periods),
         loop_(make_loop(filter_, referee_)),
         scenes_(shared_, testbed.system->description().states, loop_),
-        tracer_(*testbed.system, loop_.match(ClosedLoop::subject), steps_, testbed.recording != nullptr) {
+        tracer_(testbed, loop_.match(ClosedLoop::subject)) {
     for (const Scored belief : {Scored::filtered, Scored::referee}) {
       if (belief == Scored::referee && !testbed.referee) break;
       Scorer& scorer = scorers_.emplace_back(Scorer::Plan{
@@ -86,11 +86,12 @@ class FilterWorker final : public Worker {
   }
 
   void run_batch(int first_episode, int episodes, Outcome& outcome) {
+    const int steps = std::min(steps_, testbed_.steps_of(first_episode));
     loop_.start(first_episode, episodes);
-    tracer_.start(first_episode, episodes);
+    tracer_.start(first_episode, episodes, steps);
     divergence_.start(episodes);
     for (Scorer& scorer : scorers_) scorer.start(episodes);
-    for (int k = 0; k <= steps_; ++k) {
+    for (int k = 0; k <= steps; ++k) {
       if (k > 0) loop_.act();
       loop_.observe();
       outcome.updates += episodes_observed(loop_.observation(), episodes);
@@ -153,10 +154,34 @@ class FilterWorker final : public Worker {
   std::set<std::string> diagnosed_;  ///< only the first failure of each cause is reported
 };
 
+/// Gives each recorded episode the filter that was chosen on the others.
+class HeldOutWorker final : public Worker {
+ public:
+  HeldOutWorker(const Cell& cell, const Testbed& testbed, Phase phase)
+      : cell_(cell), testbed_(testbed), phase_(phase) {}
+
+  Outcome run(int first_episode, int episodes) override {
+    Outcome outcome;
+    FilterWork work = std::get<FilterWork>(cell_.work);
+    for (int episode = first_episode; episode < first_episode + episodes; ++episode) {
+      work.filter = work.filter_by_episode[episode];
+      outcome.append(FilterWorker(cell_, work, testbed_, phase_).run(episode, 1));
+    }
+    return outcome;
+  }
+
+ private:
+  const Cell& cell_;
+  const Testbed& testbed_;
+  Phase phase_;
+};
+
 }  // namespace
 
 std::unique_ptr<Worker> filter_worker(const Cell& cell, const Testbed& testbed, Phase phase) {
-  return std::make_unique<FilterWorker>(cell, std::get<FilterWork>(cell.work), testbed, phase);
+  const auto& work = std::get<FilterWork>(cell.work);
+  if (!work.filter_by_episode.empty()) return std::make_unique<HeldOutWorker>(cell, testbed, phase);
+  return std::make_unique<FilterWorker>(cell, work, testbed, phase);
 }
 
 }  // namespace filterbench::host

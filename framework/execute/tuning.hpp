@@ -1,4 +1,5 @@
-// Picks each tuned cell's best candidate, on episodes that are never evaluated.
+// Picks each tuned cell's best candidate, on episodes that are never evaluated. Recorded episodes are few, so
+// each is evaluated with the candidate that is best on all the others.
 #pragma once
 
 #include "scheduler.hpp"

@@ -80,10 +80,10 @@ std::string other_task(const CellPair& cells) {
 std::string too_few_episodes(const CellPair& cells) {
   const int before = cells.before().episodes, after = cells.after().episodes;
   if (2 * after >= before ||
-      (cells.now.recorded && after == 1 && cells.now.resolved.value("replicates", 0) != 1))
+      (cells.now.is_on_one_log() && after == 1 && cells.now.resolved.value("replicates", 0) != 1))
     return "";
   return fmt::format("its {} {} are too few to check the baseline's {}; run as many, or renew the baseline",
-                     after, cells.now.recorded ? "replicates" : cells.now.episodes_word(), before);
+                     after, cells.now.is_on_one_log() ? "replicates" : cells.now.episodes_word(), before);
 }
 
 std::string other_measure(const CellPair& cells, const Reported& measure) {

@@ -82,7 +82,7 @@ Ruling RareEvents::divergences() const {
   const auto harmed =
       is_lone ? newly.begin() : std::ranges::find_if(newly, [&](int e) { return harmed_[e]; });
   const bool is_proof =
-      harmed != newly.end() && ((in_step_ && recovered == 0) || (cells_.now.recorded && is_lone));
+      harmed != newly.end() && ((in_step_ && recovered == 0) || (cells_.now.is_on_one_log() && is_lone));
   if (is_proof || outnumber(count, recovered, risk))
     return {Finding::regressed,
             fmt::format("{} newly diverged, such as episode {}", count, is_proof ? *harmed : newly[0])};

@@ -35,10 +35,10 @@ std::size_t filled_width(const auto& cells) {
 /// Decides which records are rows, and hands their cells to the readers of numbers and times.
 class CsvReader {
  public:
-  CsvReader(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
+  CsvReader(std::string_view file, std::string_view text, const std::vector<CsvColumn>& wanted,
             const CsvDialect& dialect)
-      : file_(file.string()),
-        text_(read_text(file)),
+      : file_(file),
+        text_(text),
         records_(file_, text_),
         header_(wanted.empty() ? find_header_of_numbers(records_) : find_header(records_, wanted)),
         wanted_(wanted),
@@ -54,7 +54,7 @@ class CsvReader {
   }
 
   CsvTable read() {
-    if (header_.names.empty()) throw BadInput(file_ + ": is empty");
+    if (header_.names.empty()) throw BadInput(fmt::format("{}: is empty", file_));
     std::size_t filled_rows = 0;
     int blank_line = 0;
     while (next_record()) {
@@ -68,19 +68,18 @@ class CsvReader {
             "is blank, which in a file of one column could be a gap or padding; write NA for a gap, or "
             "delete the line");
       }
+      if (below_header_ && header_.is_absent) check_first_row();
       if (std::exchange(below_header_, false) && gives_units()) continue;
       if (!empty) check_width(), check_quotes(), check_summary(), check_end();
       add_row();
       if (!empty) filled_rows = table_.lines.size();
     }
-    if (filled_rows == 0) throw BadInput(file_ + ": has no rows below its header");
-    if (const auto time = std::ranges::find_if(wanted_, &CsvColumn::is_time); time != wanted_.end()) {
-      table_.columns[time - wanted_.begin()] = times_.finish(table_.lines);
-      table_.has_plain_times = times_.are_plain_numbers();
-    }
+    if (filled_rows == 0) throw BadInput(fmt::format("{}: has no rows below its header", file_));
+    table_.time_kind = times_.kind();
+    table_.times = times_.finish(table_.lines);
     numbers_.finish();
     table_.lines.resize(filled_rows);
-    for (auto& column : table_.columns) column.resize(filled_rows);
+    for (auto& column : table_.columns) column.resize(std::min(column.size(), filled_rows));
     return std::move(table_);
   }
 
@@ -114,8 +113,9 @@ class CsvReader {
     const std::string_view first = cells[0];
     const bool has_every_column = cells.size() >= width_;
     if (is_spreadsheet_error(first)) return first.ends_with('#') && !has_every_column;
-    const std::size_t after_hashes = first.find_first_not_of('#');
-    if (!has_every_column || (after_hashes < first.size() && has_any(first.substr(after_hashes, 1), " \t")))
+    const std::string_view start = header_.separator == blanks ? records_.text() : first;
+    const std::size_t after_hashes = start.find_first_not_of('#');
+    if (!has_every_column || (after_hashes < start.size() && has_any(start.substr(after_hashes, 1), " \t")))
       return true;
     const auto is_value = [](std::string_view cell) {
       return has_any(cell, "0123456789") && has_only(cell, "0123456789+-.,:/ eETZ");
@@ -151,12 +151,28 @@ class CsvReader {
     return words_for_numbers && wanted_.size() > 1;
   }
 
+  [[nodiscard]] const char* model_row() const { return header_.is_absent ? "the first row" : "the header"; }
+
+  /// A header of numbers, as pandas writes for columns without names, would pass for a row.
+  void check_first_row() {
+    const Cells cells = records_.cells();
+    const std::size_t first = cells[0].empty() ? 1 : 0;
+    for (std::size_t i = first; i < cells.size(); ++i) {
+      if (cells[i] != std::to_string(i - first)) return;
+    }
+    if (cells.size() > 1) {
+      table_.notes.push_back(records_.message(
+          records_.line(),
+          R"(is read as a row; if it is a header, give the columns by these names, as in "1")"));
+    }
+  }
+
   /// Nothing tells which cell of a row is missing or extra. Empty cells may follow the last column, but an
   /// extra cell hides behind them unless every row has as many.
   void check_width() {
     const Cells cells = records_.cells();
     if (cells.size() < width_) {
-      records_.fail(fmt::format("has {} of the header's {} cells; {}", cells.size(), width_,
+      records_.fail(fmt::format("has {} of {}'s {} cells; {}", cells.size(), model_row(), width_,
                                 records_.is_terminated()
                                     ? "keep the separator of each empty cell, or start a remark with #"
                                     : "the file seems to be cut short, so complete or delete the line"));
@@ -164,7 +180,7 @@ class CsvReader {
     constexpr const char* remedy = "put a cell that holds the separator in quotes, or remove the extra one";
     if (filled_width(cells) > header_.names.size())
       records_.fail(
-          fmt::format("has {} cells, but the header has {}; {}", filled_width(cells), width_, remedy));
+          fmt::format("has {} cells, but {} has {}; {}", filled_width(cells), model_row(), width_, remedy));
     if (first_row_.first == 0) first_row_ = {records_.line(), cells.size()};
     if (const auto [line, size] = first_row_;
         cells.size() != size && std::max(cells.size(), size) > header_.names.size())
@@ -231,7 +247,7 @@ class CsvReader {
     table_.lines.push_back(records_.line());
   }
 
-  std::string file_, text_;
+  std::string_view file_, text_;
   CsvRecords records_;
   CsvHeader header_;
   std::vector<CsvColumn> wanted_;
@@ -249,9 +265,14 @@ class CsvReader {
 
 }  // namespace
 
+CsvTable parse_csv(const std::string& file, std::string_view text, const std::vector<CsvColumn>& wanted,
+                   const CsvDialect& dialect) {
+  return CsvReader(file, text, wanted, dialect).read();
+}
+
 CsvTable read_csv(const std::filesystem::path& file, const std::vector<CsvColumn>& wanted,
                   const CsvDialect& dialect) {
-  return CsvReader(file, wanted, dialect).read();
+  return parse_csv(file, read_text(file), wanted, dialect);
 }
 
 }  // namespace filterbench::host

@@ -67,8 +67,11 @@ bool CsvRecords::take_record(std::string_view within, char separator) {
   line_ = next_line_++;
   cells_.clear();
   std::size_t end = take_cell(within, separator);
-  while (end < within.size() && within[end] == separator)
-    end += 1 + take_cell(within.substr(end + 1), separator);
+  while (end < within.size() && !is_line_break(within[end])) {
+    end = separator == blanks ? skip_blanks(within, end) : end + 1;
+    if (separator != blanks || (end < within.size() && !is_line_break(within[end])))
+      end += take_cell(within.substr(end), separator);
+  }
   text_ = rest_.substr(0, end);
   rest_.remove_prefix(end);
   is_terminated_ = !rest_.empty();
@@ -78,11 +81,12 @@ bool CsvRecords::take_record(std::string_view within, char separator) {
 
 /// Takes the cell that starts `text`, and returns where it ends.
 std::size_t CsvRecords::take_cell(std::string_view text, char separator) {
-  const auto ends_cell = [&](char c) { return c == separator || is_line_break(c); };
-  const std::size_t start = skip_blanks(text, 0, separator);
+  const char other = separator == blanks ? '\t' : separator;
+  const auto ends_cell = [&](char c) { return c == separator || c == other || is_line_break(c); };
+  const std::size_t start = skip_blanks(text, 0, separator == blanks ? '\0' : separator);
   const std::size_t close = text.substr(start).starts_with('"') ? closing_quote(text, start) : text.size();
   if (close < text.size()) {
-    const std::size_t end = skip_blanks(text, close + 1, separator);
+    const std::size_t end = separator == blanks ? close + 1 : skip_blanks(text, close + 1, separator);
     if (end == text.size() || ends_cell(text[end])) {
       const std::string_view quoted = text.substr(start + 1, close - start - 1);
       next_line_ +=
@@ -91,8 +95,8 @@ std::size_t CsvRecords::take_cell(std::string_view text, char separator) {
       return end;
     }
   }
-  const std::size_t end = std::ranges::find_if(text, ends_cell) - text.begin();
-  cells_.push_back(without_blanks(text.substr(0, end)));
+  const std::size_t end = std::find_if(text.begin() + start, text.end(), ends_cell) - text.begin();
+  cells_.push_back(without_blanks(text.substr(start, end - start)));
   return end;
 }
 

@@ -17,6 +17,9 @@ bool is_gap(std::string_view cell);
 /// Such as #DIV/0!, in any language, or the #### of a column that is too narrow.
 bool is_spreadsheet_error(std::string_view cell);
 
+/// As a separator it stands for any run of spaces and tabs.
+inline constexpr char blanks = ' ';
+
 /// A record is a line, or several if a quoted cell holds a line break. Only a quote that starts a cell and
 /// one that ends it enclose anything; any other, as in 12" wheel, is a character like the rest.
 class CsvRecords {

@@ -2,27 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 namespace filterbench::host {
-namespace {
-
-/// Every unit is a whole number of them.
-long double nanoseconds_in(double seconds) { return std::round(seconds * 1e9); }
-
-/// A double holds every nanosecond only up to 2^53, which is 104 days.
-constexpr long double latest_kept_start = 100 * 86400e9;
-
-}  // namespace
 
 void CsvTimes::add(std::span<const std::string_view> cells) {
   if (!dialect_.stamps.empty()) return add_stamp(cells);
+  if (!dates_ && !times_.empty()) return add_plain(cells[0]);
   joined_.clear();
   for (const std::string_view cell : cells)
     joined_.append(joined_.empty() || cell.empty() ? "" : " ").append(cell);
-  if (!dates_ && times_.empty() && starts_dates(joined_)) dates_.emplace(dialect_.date_order);
-  if (!dates_)
-    return times_.push_back(numbers_.read(joined_, columns_[0], ", or every row like 2024-01-31T12:00:00"));
+  if (!dates_ && !starts_dates(joined_)) return add_plain(joined_);
+  if (!dates_) dates_.emplace(dialect_.date_order);
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (cells[i].empty())
       records_.fail(fmt::format("column '{}' is empty, but every step needs it", columns_[i]));
@@ -50,27 +39,27 @@ bool CsvTimes::starts_dates(std::string_view cell) const {
   return true;
 }
 
-/// Stamps that start too late for a double count from the first row, as dates do. The origin is subtracted
-/// before anything is rounded.
+void CsvTimes::add_plain(std::string_view cell) {
+  const double time = numbers_.read(cell, columns_[0], ", or every row like 2024-01-31T12:00:00");
+  if (std::isnan(time))
+    records_.fail(fmt::format("column '{}' is empty, but every step needs it", columns_[0]));
+  times_.push_back(time);
+}
+
 void CsvTimes::add_stamp(std::span<const std::string_view> cells) {
-  const bool is_first = times_.empty();
-  origin_.resize(cells.size());
-  std::vector<LongNumber> first;
-  long double nanoseconds = 0;
+  Instant total = 0;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (cells[i].empty())
       records_.fail(fmt::format("column '{}' is empty, but every step needs it", columns_[i]));
     const LongNumber stamp =
         numbers_.read_long(cells[i], columns_[i], R"(, or leave out "stamps" for dates)");
-    const long double whole = static_cast<long double>(stamp.whole) - origin_[i].whole;
-    nanoseconds += (whole + (stamp.fraction - origin_[i].fraction)) * nanoseconds_in(dialect_.stamps[i]);
-    if (is_first) first.push_back(stamp);
+    const Instant unit = nanoseconds_in(dialect_.stamps[i]);
+    total += static_cast<Instant>(stamp.whole) * unit + stamp.fraction * unit;
   }
-  if (is_first && std::abs(nanoseconds) > latest_kept_start) origin_ = first, nanoseconds = 0;
-  times_.push_back(static_cast<double>(nanoseconds / nanoseconds_in(dialect_.time_unit)));
+  times_.push_back(total);
 }
 
-std::vector<double> CsvTimes::finish(std::span<const int> lines) {
+std::vector<Instant> CsvTimes::finish(std::span<const int> lines) {
   if (!dates_) return std::move(times_);
   if (const auto row = dates_->first_ambiguous()) {
     records_.fail(
@@ -79,8 +68,7 @@ std::vector<double> CsvTimes::finish(std::span<const int> lines) {
                     R"("dmy", "mdy" or "ymd" beside "file")",
                     columns_[0]));
   }
-  for (const double seconds : dates_->seconds()) times_.push_back(seconds / dialect_.time_unit);
-  return std::move(times_);
+  return dates_->take();
 }
 
 }  // namespace filterbench::host

@@ -1,6 +1,7 @@
 // The times of a CSV file's rows, from dates, from stamps in a known unit, or from plain numbers.
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "csv.hpp"
@@ -8,6 +9,9 @@
 #include "timestamps.hpp"
 
 namespace filterbench::host {
+
+/// Every unit is a whole number of them.
+inline Instant nanoseconds_in(double seconds) { return std::round(seconds * 1e9); }
 
 /// Throws `BadInput` for the line that `records` is on.
 class CsvTimes {
@@ -19,12 +23,15 @@ class CsvTimes {
   /// Takes a row's cell for each column.
   void add(std::span<const std::string_view> cells);
 
-  [[nodiscard]] bool are_plain_numbers() const { return !dates_ && dialect_.stamps.empty(); }
-  /// In the dialect's `time_unit`, unless they are plain numbers. `lines` has each row's line.
-  std::vector<double> finish(std::span<const int> lines);
+  [[nodiscard]] TimeKind kind() const {
+    return dates_ ? TimeKind::dates : dialect_.stamps.empty() ? TimeKind::plain : TimeKind::stamps;
+  }
+  /// `lines` has each row's line.
+  std::vector<Instant> finish(std::span<const int> lines);
 
  private:
   [[nodiscard]] bool starts_dates(std::string_view cell) const;
+  void add_plain(std::string_view cell);
   void add_stamp(std::span<const std::string_view> cells);
 
   std::vector<std::string> columns_;
@@ -32,8 +39,7 @@ class CsvTimes {
   const CsvRecords& records_;
   CsvNumbers& numbers_;
   std::optional<Timestamps> dates_;
-  std::vector<LongNumber> origin_;  ///< of each column of stamps
-  std::vector<double> times_;
+  std::vector<Instant> times_;
   std::string joined_;
 };
 

@@ -6,7 +6,7 @@
 namespace filterbench::host {
 
 /// Checks a log against a system, and returns the states that it has a truth for.
-std::vector<int> match_recording(const Recording& log, const System& system, const std::string& label,
+std::vector<int> match_recording(const Recording& recording, const System& system, const std::string& label,
                                  Faults& faults);
 
 }  // namespace filterbench::host

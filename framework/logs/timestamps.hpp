@@ -2,11 +2,10 @@
 // decided by the whole column, and never guessed.
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "csv.hpp"
 
 namespace filterbench::host {
 
@@ -17,30 +16,33 @@ class Timestamps {
  public:
   /// `order` is "ymd", "dmy", "mdy", or empty to tell from the dates.
   explicit Timestamps(const std::string& order);
+  ~Timestamps();
 
   /// Takes the next cell, and returns what is wrong with it, if anything.
   std::optional<std::string> add(std::string_view cell);
 
-  /// The first cell whose time depends on the order, if several orders fit them all.
+  /// The first cell whose time since the first depends on the order, if several orders fit them all.
   [[nodiscard]] std::optional<std::size_t> first_ambiguous() const;
 
-  /// Since the first cell.
-  [[nodiscard]] const std::vector<double>& seconds() const { return readings_[0].seconds; }
+  /// As `TimeKind::dates` has them.
+  std::vector<Instant> take() { return std::move(readings_[0].instants); }
+
+  class Parser;
 
  private:
   /// The column as read in one order.
   struct Reading {
     std::string_view order;
-    std::vector<double> seconds{};
-    std::int64_t origin = 0;
+    std::vector<Instant> instants{};
   };
 
-  void follow_midnight(std::int64_t clock);
+  void follow_midnight(Instant clock);
 
+  std::unique_ptr<Parser> parser_;
   std::vector<Reading> readings_;
   bool has_date_ = false, has_zone_ = false;
-  double first_fraction_ = 0;
-  std::int64_t last_clock_ = 0, midnights_ = 0;  ///< for times of day without a date
+  Instant last_clock_ = 0;  ///< for times of day without a date, as is the next
+  int midnights_ = 0;
 };
 
 }  // namespace filterbench::host

@@ -114,6 +114,8 @@ struct FilterWork {
   PluginSpec filter;
   Form form = Form::mixture;               ///< of its belief
   std::optional<PluginSpec> controller{};  ///< recorded data has none
+  /// If there are any, each takes the place of `filter` in one recorded episode, and was chosen without it.
+  std::vector<PluginSpec> filter_by_episode{};
 };
 
 struct GainWork {

@@ -39,6 +39,7 @@ class FilterPlanner {
         filters_(planner.enlist_tunable("filters", Kind::filter, scenario_.filters)),
         controllers_(planner.enlist_tunable("controllers", Kind::controller, scenario_.controllers)),
         measures_(planner.enlist("measures", Kind::measure, scenario_.measures)) {
+    if (recording_) outline_logs();
     if (!scenario_.referee) return;
     for (PluginSpec& spec : planner.enlist("referee", Kind::filter, {*scenario_.referee})) {
       planner.plan.resolved["referee"] = spec.resolved();
@@ -58,7 +59,7 @@ class FilterPlanner {
     add_implied_measures(testbeds);
 
     CellInfo blank;  // for the cells of a system that crashed
-    blank.episodes = scenario_.episodes;
+    blank.episodes = recording_ ? recording_->size() : scenario_.episodes;
     for (const PluginSpec& measure : measures_) blank.measures.push_back({measure.label, ""});
     std::vector<CellInfo> commons(systems_.size(), blank);
     std::vector<std::string> refusals(systems_.size());
@@ -90,6 +91,20 @@ class FilterPlanner {
     if (!scenario_.recorded) return nullptr;
     auto log = read_recording(scenario_.document["data"], Place() / "data", scenario_.folder, faults_);
     return log ? std::make_shared<const Recording>(std::move(*log)) : nullptr;
+  }
+
+  [[nodiscard]] bool has_several_logs() const { return recording_ && recording_->size() > 1; }
+
+  void outline_logs() {
+    for (const RecordedEpisode& log : recording_->episodes) {
+      LogOutline& outline = planner_.plan.logs.emplace_back(log.name, log.steps);
+      if (!log.times.empty()) outline.times = {log.times.front(), log.times.back()};
+    }
+    planner_.plan.tuning_episodes = recording_->size();
+    for (const char* key : {"replicates", "tuning_episodes"}) {
+      if (has_several_logs() && !scenario_.document.value(key, Json()).is_null())
+        faults_.notes.push_back(fmt::format("/{} is not used with several recorded episodes", key));
+    }
   }
 
   /// Every candidate, and the referee.
@@ -168,21 +183,24 @@ class FilterPlanner {
     }
     testbed->steps = scenario_.steps.value_or(testbed->steps);
     testbed->burn_in = scenario_.burn_in.value_or(testbed->burn_in);
+    int fewest_steps = testbed->steps;
     if (recording_) {
       testbed->recording = recording_;
-      testbed->steps = testbed->recording->rows - 1;
+      const auto [shortest, longest] =
+          std::ranges::minmax_element(recording_->episodes, {}, &RecordedEpisode::steps);
+      fewest_steps = shortest->steps, testbed->steps = longest->steps;
       testbed->states_with_truth =
           match_recording(*testbed->recording, *testbed->system, spec.label, faults_);
     }
     // The system's own burn-in suits its own horizon.
-    if (testbed->burn_in > testbed->steps && !scenario_.burn_in) {
+    if (testbed->burn_in > fewest_steps && !scenario_.burn_in) {
       testbed->burn_in = 0;
       faults_.notes.push_back(
           fmt::format("{} ends before its usual burn-in, so no step is left out", spec.label));
     }
-    if (testbed->burn_in > testbed->steps) {
+    if (testbed->burn_in > fewest_steps) {
       faults_.add(Place() / "burn_in", fmt::format("of {} leaves none of the {} steps of {}; lower it",
-                                                   testbed->burn_in, testbed->steps, spec.label));
+                                                   testbed->burn_in, fewest_steps, spec.label));
     }
     return testbed;
   }
@@ -214,9 +232,11 @@ class FilterPlanner {
   }
 
   Tried try_filter(const PluginSpec& spec, const Testbed& testbed) {
-    if (scenario_.recorded && !spec.tuned.empty())
+    if (recording_ && !has_several_logs() && !spec.tuned.empty()) {
       faults_.add(spec.place,
-                  R"(cannot be tuned on recorded data, which has no episodes to spare; use "sweep")");
+                  R"(cannot be tuned on a single log, which has no episodes to spare; name several )"
+                  R"(in /data/episodes, or use "sweep")");
+    }
     const auto assuming = with_assumed_models(spec, testbed, measures_, planner_);
     Tried tried{assuming.value_or(spec)};
     Faults& faults = planner_.pairing_faults;
@@ -312,7 +332,7 @@ class FilterPlanner {
     testbed.referee = referee.spec;
     common.identity.add(referee.spec->identity);
     common.batch = std::min(common.batch, std::max(max_lanes, referee.traits.batch));  // they share the cache
-    if (referee.is_random) common.episodes = scenario_.replicates;
+    if (referee.is_random && !has_several_logs()) common.episodes = scenario_.replicates;
     if (referee.refusal.empty()) planner_.note_that_it_works(*referee_);
     return referee.refusal.empty() ? refusal : "as the referee, " + referee.refusal;
   }
@@ -356,7 +376,7 @@ class FilterPlanner {
       faults_.notes.push_back(
           fmt::format("estimates.csv has only the first {} states of {}", kept, cell_name(info.labels)));
     info.batch = scenario_.recorded ? 1 : std::clamp(filter.traits.batch, 1, info.batch);
-    if (filter.is_random) info.episodes = scenario_.replicates;
+    if (filter.is_random && !has_several_logs()) info.episodes = scenario_.replicates;
     if (controller.spec) {
       info.identity.add(controller.spec->identity);
       info.tuned +=
@@ -392,17 +412,18 @@ class FilterPlanner {
   /// By the numbers that were read, however the file spells them.
   [[nodiscard]] std::string identify_data() const {
     if (!recording_) return "";
-    const Recording& log = *recording_;
     std::string all;
-    const auto add = [&](const std::string& role, const Recording::Column& column) {
+    const auto add = [&](const std::string& role, const Column& column) {
       all = fingerprint(all + role + fingerprint(bytes_in(column)));
     };
-    add("time", log.times);
-    for (const auto& column : log.observations) add("observation", column);
-    for (const auto& column : log.controls) add("control", column);
-    for (const auto& column : log.known) add("known", column);
-    for (const auto& [state, columns] : log.truth) {
-      for (const auto& column : columns) add("truth " + state, column);
+    constexpr std::array words{"observation", "control", "known", "truth"};
+    for (const RecordedEpisode& log : recording_->episodes) {
+      add("time", log.times);
+      for (const LogSeries& series : log.series) {
+        const std::string role = words[series.role] + (series.name.empty() ? "" : " " + series.name);
+        if (!series.times.empty()) add(role + " time", series.times);
+        for (const Column& column : series.columns) add(role, column);
+      }
     }
     return all;
   }

@@ -100,11 +100,9 @@ Plan Plan::with_policies(std::vector<TrainingJob> done) const {
   return plan;
 }
 
-Plan Plan::with_winners(const std::map<std::size_t, std::size_t>& winners) const {
+Plan Plan::with_winners(const std::map<std::size_t, std::shared_ptr<const Cell>>& winners) const {
   Plan plan = *this;
-  for (const auto& [cell, candidates] : tuning_groups) {
-    if (winners.contains(cell)) plan.cells[cell] = candidates[winners.at(cell)];
-  }
+  for (const auto& [cell, winner] : winners) plan.cells[cell] = winner;
   std::erase_if(plan.tuning_groups, [&](const TuningGroup& group) { return winners.contains(group.cell); });
   return plan;
 }

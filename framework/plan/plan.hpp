@@ -22,6 +22,13 @@ struct InapplicableCell {
   std::string reason;
 };
 
+/// What the results record of a recorded episode.
+struct LogOutline {
+  std::string name;
+  int steps = 0;
+  std::vector<double> times{};  ///< of its first and last steps, if it has times
+};
+
 /// What all cells of a study have in common.
 struct StudyInfo {
   Study kind = Study::filter;
@@ -34,6 +41,7 @@ struct StudyInfo {
   std::string fingerprint{};  ///< of every cell and candidate, and their code
   std::optional<Shard> shard{};
   std::vector<InapplicableCell> inapplicable{};
+  std::vector<LogOutline> logs{};
 
   static StudyInfo of(Study study);
   /// Calls `visit(measure, over)` for each of a cell's rows in the summary.
@@ -45,6 +53,8 @@ struct StudyInfo {
     }
   }
 
+  /// Then a cell's episodes are replicates, and only a random filter has several.
+  [[nodiscard]] bool is_on_one_log() const { return recorded && logs.size() < 2; }
   [[nodiscard]] bool of_filters() const { return kind == Study::filter; }
   [[nodiscard]] std::string episodes_word() const { return of_filters() ? "episodes" : "trials"; }
 };
@@ -73,8 +83,8 @@ struct Plan : StudyInfo {
   [[nodiscard]] Plan for_shard(std::optional<Shard> part) const;
   /// Each of `done` takes the place of the job of its name.
   [[nodiscard]] Plan with_policies(std::vector<TrainingJob> done) const;
-  /// `winners` gives the candidate that has won the group of each cell that it names.
-  [[nodiscard]] Plan with_winners(const std::map<std::size_t, std::size_t>& winners) const;
+  /// `winners` gives the cell that takes the place of each tuning group's.
+  [[nodiscard]] Plan with_winners(const std::map<std::size_t, std::shared_ptr<const Cell>>& winners) const;
 };
 
 /// Builds every plugin once. If some are not the program's own, a worker does that.

@@ -6,13 +6,13 @@ namespace filterbench::host {
 namespace {
 
 bool two_runs_differ(const PluginSpec& filter, const Testbed& testbed) {
-  constexpr int most_steps = 32;
+  constexpr int probed_steps = 32;
   ClosedLoop loop = testbed.loop(Phase::pilot, filter.build<Filter>(testbed.setting()), nullptr);
   const Space& states = *loop.match(ClosedLoop::subject).space;
   Buffer storage(states.size(), 2);
   const Block mean = storage.block();
   loop.start(0, 2);
-  for (int k = 0; k <= std::min(testbed.steps, most_steps); ++k) {
+  for (int k = 0; k <= std::min(testbed.steps_of(0), probed_steps); ++k) {
     if (k > 0) loop.act();
     loop.observe();
     means(loop.filter().belief(), states.periods, mean);

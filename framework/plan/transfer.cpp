@@ -93,8 +93,11 @@ SERIALISE_MEMBERS(Identity, settings, code)
 SERIALISE_MEMBERS(LibraryFile, path, fingerprint, installed)
 SERIALISE_MEMBERS(Choice, type, label, parameters, place, tuned, with_lists)
 SERIALISE_MEMBERS(Objective, measure, over)
-SERIALISE_MEMBERS(Recording, rows, times, observations, controls, known, truth, file, lines, usual_interval,
-                  has_plain_times)
+SERIALISE_MEMBERS(LogSeries, role, name, place, headings, columns, file, times, is_held)
+SERIALISE_MEMBERS(RecordedFile, path, lines, steps, usual_interval, has_plain_times)
+SERIALISE_MEMBERS(RecordedEpisode, name, steps, times, usual_interval, series, files)
+SERIALISE_MEMBERS(Recording, episodes)
+SERIALISE_MEMBERS(LogOutline, name, steps, times)
 SERIALISE_MEMBERS(TestbedSpec, spec, seed, steps, burn_in, recording, states_with_truth, measures, referee,
                   shared_states)
 SERIALISE_MEMBERS(TeacherComparison, episodes, difference, standard_error, teacher_is_better)
@@ -104,14 +107,14 @@ SERIALISE_MEMBERS(Reported, name, unit, meaning, cumulative, root, proper, doubt
                   belief)
 SERIALISE_MEMBERS(CellInfo, labels, measures, states, advantage, tuned, identity, episodes, steps, batch,
                   plain, training_seconds, scored_states, inputs, ran_teacher, shared_states)
-SERIALISE_MEMBERS(FilterWork, testbed, filter, form, controller)
+SERIALISE_MEMBERS(FilterWork, testbed, filter, form, controller, filter_by_episode)
 SERIALISE_MEMBERS(GainWork, problem, gain, measures, particles, seed)
 SERIALISE_MEMBERS(BrokenWork, cause)
 SERIALISE_MEMBERS(TuningGroup, cell, candidates)
 SERIALISE_MEMBERS(Shard, index, count)
 SERIALISE_MEMBERS(InapplicableCell, labels, reason)
 SERIALISE_MEMBERS(StudyInfo, kind, columns, overs, parts, recorded, resolved, objective, fingerprint, shard,
-                  inapplicable)
+                  inapplicable, logs)
 
 /// Without its expectations, which play no part in planning.
 void serialize(auto& archive, Scenario& scenario) {

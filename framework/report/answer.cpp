@@ -57,7 +57,7 @@ class Answer {
       who = leaders_[0].place == Standing::tie ? who + " tie for first"
                                                : "first place is undetermined between " + who;
     } else if (ranked_.size() > 1) {
-      who += unbeaten.empty() && !results_.recorded && best.count > 1 ? " wins" : " scores best";
+      who += unbeaten.empty() && !results_.is_on_one_log() && best.count > 1 ? " wins" : " scores best";
     }
     return fmt::format(
         "On {}, {}: {}{} is {}{}{}.{}", ranking_.name, who, leaders_.size() > 1 ? "the best " : "",
@@ -93,7 +93,7 @@ class Answer {
   }
 
   [[nodiscard]] std::string luck() const {
-    if (ranked_.size() < 2 || (!results_.recorded && results_.episodes() > 1)) return "";
+    if (ranked_.size() < 2 || (!results_.is_on_one_log() && results_.episodes() > 1)) return "";
     return results_.episodes() > 1 ? " That is one log, so luck may have decided it: the error bars cover "
                                      "only the filters' own draws."
                                    : " That is one run without error bars, so luck may have decided it.";

@@ -59,7 +59,7 @@ class EpisodeFigures {
 
   [[nodiscard]] Figure start(const std::string& kind, const std::string& caption, Axis x, Axis y) const {
     return {group_.name, fmt::format("{} {} {}", kind, group_.name, name_),
-            fmt::format("{}{}: {}", name_, group_.results.recorded ? "" : ", first episode", caption),
+            fmt::format("{}{}: {}", name_, group_.results.is_on_one_log() ? "" : ", first episode", caption),
             std::move(x), std::move(y)};
   }
 

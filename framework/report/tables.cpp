@@ -76,7 +76,7 @@ Table summary_table(const Results& results, const std::string& over) {
                                     : "At the last step",
               {header(results, {})},
               results.columns.size()};
-  if (episodes > 1 && results.recorded) {
+  if (episodes > 1 && results.is_on_one_log()) {
     table.title += fmt::format(": for a random filter, mean ± standard error of {} replicates", episodes);
   } else if (episodes > 1) {
     table.title += results.shard
@@ -139,10 +139,12 @@ Table ranking_table(const Results& results, std::span<const Ranking> rankings) {
 }
 
 Table tuning_table(const Results& results) {
-  Table table{
-      fmt::format("Tuning by {}, on separate {}", objective_in_words(results), results.episodes_word()),
-      {header(results, {"candidate", results.objective.measure, "failed", "chosen"})},
-      results.columns.size() + 1};
+  Table table{fmt::format("Tuning by {}, on {}", objective_in_words(results),
+                          results.recorded
+                              ? "all episodes; each is scored with the candidate that is best on the others"
+                              : "separate " + results.episodes_word()),
+              {header(results, {"candidate", results.objective.measure, "failed", "chosen"})},
+              results.columns.size() + 1};
   for (const TuningScore& tried : results.tuning_scores) {
     add_row(table, {tried.labels.begin(), tried.labels.end()},
             {tried.candidate, estimate(tried.mean, tried.standard_error), std::to_string(tried.failed),

@@ -44,9 +44,10 @@ void write_steps(const Results& results, CsvWriter& csv) {
 }
 
 void write_estimates(const Results& results, CsvWriter& csv) {
-  csv.row(results.columns, "step", "time", "state", "mean", "sd");
+  csv.row(results.columns, "episode", "step", "time", "state", "mean", "sd");
   for_each_cell(results, csv, [&](const CellInfo& cell, const Outcome& outcome) {
     for (const Trace& trace : outcome.traces) {
+      csv.start_rows_with(cell.labels, trace.episode);
       const ConstBlock mean = trace.mean.block(), sd = trace.sd.block();
       for (int k = 0; k < mean.columns; ++k) {
         for (int i = 0; i < mean.rows; ++i)

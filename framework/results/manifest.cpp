@@ -112,8 +112,8 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
       entry.at("inputs"), entry.value("ran_teacher", false),
       entry.value("shared_states", std::vector<std::string>()));
   require_sound(cell.episodes > 0 && cell.episodes <= 1e9 &&
-                    (results.recorded || cell.episodes == results.cells[0].episodes) && cell.batch > 0 &&
-                    cell.batch <= 1 << 21,
+                    (results.is_on_one_log() || cell.episodes == results.cells[0].episodes) &&
+                    cell.batch > 0 && cell.batch <= 1 << 21,
                 "a cell's episodes are out of range");
   results.journals.push_back(identity_in(entry.at("journal")));
   Outcome& outcome = results.outcomes.emplace_back();
@@ -171,6 +171,8 @@ Results results_in(const Json& json) {
       StudyInfo::of(json.at("scenario").at("study") == "gain" ? Study::gain : Study::filter));
   results.resolved = json["scenario"];
   results.recorded = results.resolved.contains("data");
+  for (const Json& log : json.value("episodes", Json::array()))
+    results.logs.push_back({log.at("name"), log.at("steps"), log.at("times")});
   results.version = json["version"];
   results.scores_checksum = json.at("scores_checksum");
   results.fingerprint = json.at("fingerprint");
@@ -223,6 +225,8 @@ void write_manifest(const Results& results, const std::string& scores_checksum, 
               {"fingerprint", results.fingerprint},
               {"scores_checksum", scores_checksum}};
   if (results.shard) record["shard"] = {{"index", results.shard->index}, {"count", results.shard->count}};
+  for (const LogOutline& log : results.logs)
+    record["episodes"].push_back({{"name", log.name}, {"steps", log.steps}, {"times", log.times}});
   record.update(results.provenance);
   record["failures"] = failure_entries(results);
   for (const char* key : {"inapplicable", "expectations", "tuning", "measures"}) record[key] = Json::array();

@@ -25,7 +25,7 @@ struct Results : StudyInfo {
 
   /// A cumulative measure has only its final row, which this gives for either `over`.
   [[nodiscard]] const SummaryRow& row(std::size_t cell, std::size_t measure, const std::string& over) const;
-  /// Of the cell that has the most; on a log, only random filters have several.
+  /// Of the cell that has the most; on a single log, only random filters have several.
   [[nodiscard]] int episodes() const {
     return std::ranges::max_element(cells, {}, &CellInfo::episodes)->episodes;
   }

@@ -91,6 +91,7 @@ void write_traces(const Results& results, std::ostream& out) {
   for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
     const CellInfo& cell = results.cells[i];
     for (const Trace& trace : results.outcomes[i].traces) {
+      if (trace.episode >= Trace::shown_episodes) break;
       line << trace_opening(results, cell.labels, trace.episode) << R"("states":)";
       line.list(trace.truth.block().rows, [&](int state) { line << Json(cell.states.names[state]).dump(); });
       add_trace(trace, line);

@@ -81,7 +81,7 @@ std::string_view reason_of(const Json::exception& error) {
 
 }  // namespace
 
-std::string read_text(const std::filesystem::path& file, std::size_t most_megabytes) {
+std::string read_bytes(const std::filesystem::path& file, std::size_t most_megabytes) {
   const auto require = [&](bool holds, const std::string& problem) {
     if (!holds) throw BadInput(fmt::format("{}: {}", file.string(), problem));
   };
@@ -94,10 +94,16 @@ std::string read_text(const std::filesystem::path& file, std::size_t most_megaby
     require(std::max(size, text.size()) <= most_megabytes * 1000000,
             fmt::format("is larger than the limit of {} MB; split it", most_megabytes));
     const std::string_view part(chunk.data(), in.read(chunk.data(), std::ssize(chunk)).gcount());
-    require(part.find('\0') == std::string::npos, "is not UTF-8 text; save it as UTF-8");
     text.reserve(size);
     text += part;
   } while (in);
+  return text;
+}
+
+std::string read_text(const std::filesystem::path& file, std::size_t most_megabytes) {
+  std::string text = read_bytes(file, most_megabytes);
+  if (text.find('\0') != std::string::npos)
+    throw BadInput(file.string() + ": is not UTF-8 text; save it as UTF-8");
   return text;
 }
 

@@ -14,6 +14,8 @@ using Json = nlohmann::ordered_json;
 inline constexpr std::size_t most_scenario_megabytes = 16, most_data_megabytes = 1000;
 
 /// Throws `BadInput` if the file cannot be read.
+std::string read_bytes(const std::filesystem::path& file, std::size_t most_megabytes = most_data_megabytes);
+/// Also if it is not text.
 std::string read_text(const std::filesystem::path& file, std::size_t most_megabytes = most_data_megabytes);
 
 /// Throws `BadInput` past a limit of nesting or size. A repeated key is a fault.

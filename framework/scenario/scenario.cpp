@@ -57,7 +57,9 @@ void read_filter_study(Scenario& scenario, Faults& faults) {
   }
   if (!document["measures"].is_null()) return;
   document["measures"] = scenario.recorded ? Json{"log-likelihood", "renyi2"} : Json{"renyi2", "rmse", "nll"};
-  if (document["data"].contains("truth") && !document["data"]["truth"].empty())
+  const auto has_truth = [](const Json& keys) { return keys.contains("truth") && !keys["truth"].empty(); };
+  const Json files = document["data"].contains("files") ? document["data"]["files"] : Json();
+  if (has_truth(document["data"]) || std::any_of(files.begin(), files.end(), has_truth))
     document["measures"].push_back("rmse");
 }
 
@@ -84,11 +86,12 @@ std::vector<Parameter> top_level_parameters(Study study) {
       study == Study::filter
           ? std::vector<
                 Parameter>{{"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
-                           {"steps", Type::integer, optional, "The last step of an episode", between(0, 1e7)},
+                           {"steps", Type::integer, optional, "The last step of an episode",
+                            between(0, most_steps)},
                            {"burn_in", Type::integer, optional, "Steps left out of the means over time",
-                            between(0, 1e7)},
+                            between(0, most_steps)},
                            {"replicates", Type::integer, optional,
-                            "Runs of a random filter on recorded data, each with other draws; 10 if left out",
+                            "Runs of a random filter on a single log, each with other draws; 10 if left out",
                             between(1, 1e6)}}
           : std::vector<Parameter>{{"trials", Type::integer, "200", "Trials per cell", between(1, 1e9)},
                                    {"particles", Type::numbers, "[500]", "Particle counts", between(2, 1e8)}};

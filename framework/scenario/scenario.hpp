@@ -9,6 +9,8 @@
 
 namespace filterbench::host {
 
+inline constexpr int most_steps = 10000000;
+
 enum class Study : bool { filter, gain };
 
 inline Labels columns_of(Study study) {

@@ -66,6 +66,7 @@ struct Snapshot {
 struct Trace {
   /// Of more states or channels, only the first are kept. A log's `mean` and `sd` may have more.
   static constexpr int most_rows = 100;
+  static constexpr int shown_episodes = 3;
 
   int episode = 0;
   std::vector<double> times;

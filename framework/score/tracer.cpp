@@ -50,7 +50,8 @@ Snapshot snapshot_of(Points points, Form form) {
 
 }  // namespace
 
-void Tracer::start(int first_episode, int episodes) {
+void Tracer::start(int first_episode, int episodes, int steps) {
+  steps_ = steps;
   const Description& system = system_.description();
   traces_.clear();
   truths_.clear();

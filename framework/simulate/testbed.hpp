@@ -2,6 +2,7 @@
 
 #include "closed_loop.hpp"
 #include "registry/plugin_spec.hpp"
+#include "replay.hpp"
 
 namespace filterbench::host {
 
@@ -9,12 +10,16 @@ namespace filterbench::host {
 struct TestbedSpec {
   PluginSpec spec;  ///< of the system
   std::uint64_t seed = 0;
-  int steps = 0, burn_in = 0;
+  int steps = 0, burn_in = 0;  ///< the steps are those of the longest episode
   std::shared_ptr<const Recording> recording{};
   std::vector<int> states_with_truth{};
   std::vector<PluginSpec> measures{};
   std::optional<PluginSpec> referee{};
   std::vector<int> shared_states{};  ///< those that every filter's model has, if that is not all
+
+  [[nodiscard]] int steps_of(int episode) const {
+    return recording ? recording->episode(episode).steps : steps;
+  }
 };
 
 /// The same, with the system built.

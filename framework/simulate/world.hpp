@@ -3,7 +3,6 @@
 
 #include "filterbench/observation_model.hpp"
 #include "filterbench/transition.hpp"
-#include "logs/recording.hpp"
 #include "streams.hpp"
 
 namespace filterbench::host {
@@ -30,25 +29,26 @@ class World {
 
   /// The current step as an observation sees it.
   [[nodiscard]] Step arrival() const {
-    return {index_, time(index_), interval(std::max(index_ - 1, 0)), controls_.block(), known_.block()};
+    return {index_, time_, since_last_, controls_.block(), known_.block()};
   }
   /// The current step as a transition sees it.
   [[nodiscard]] Step departure(ConstBlock controls) const {
-    return {index_, time(index_), interval(index_), controls, known_.block()};
+    return {index_, time_, until_next_, controls, known_.block()};
   }
   [[nodiscard]] ConstBlock truth() const { return truth_.block(); }
 
  protected:
   explicit World(const System& system) : system_(system), description_(system.description()) {}
 
-  [[nodiscard]] virtual double time(int step) const { return step * description_.dt; }
-  [[nodiscard]] virtual double interval(int /*step*/) const { return description_.dt; }
   [[nodiscard]] bool is_observed() const { return index_ > 0 || description_.observed_at_start; }
   void reset(int episodes);
+  /// At the system's own dt.
+  void turn_to(int index) { index_ = index, time_ = index * description_.dt; }
 
   const System& system_;
   const Description& description_;
   int index_ = 0;
+  double time_ = 0, since_last_ = description_.dt, until_next_ = description_.dt;
   Buffer truth_, known_, observed_;
   Buffer controls_;  ///< those that led here
 };
@@ -72,25 +72,6 @@ class Simulation final : public World {
   Sampler sampler_;
   int first_episode_ = 0;
   Buffer next_;
-};
-
-class Replay final : public World {
- public:
-  Replay(const System& system, const Recording& recording);
-
-  void start(int first_episode, int episodes) override;
-  Observation observe() override;
-  void advance(ConstBlock controls) override;
-  void recall(Block controls) const override;
-
- private:
-  [[nodiscard]] double time(int step) const override;
-  [[nodiscard]] double interval(int step) const override;
-  void read_row();
-
-  const Recording& recording_;
-  std::vector<int> present_;
-  std::vector<std::vector<int>> truth_states_;  ///< of each of the recording's truths
 };
 
 }  // namespace filterbench::host

@@ -39,9 +39,9 @@ TEST_CASE("the Nile record gives the published estimates, in the stated columns"
                          "recorded,log-likelihood,final,-641.585578"));
   CHECK(file("steps.csv").starts_with("system,filter,controller,measure,step,mean,stderr\n"));
   CHECK(file("timing.csv").starts_with("system,filter,controller,cpu_seconds,"));
-  CHECK(file("estimates.csv").starts_with("system,filter,controller,step,time,state,mean,sd\n"));
-  CHECK_CONTAINS(file("estimates.csv"), "ekf,recorded,99,1970,x1,798.370292");
-  CHECK_CONTAINS(file("estimates.csv"), "gsf,recorded,99,1970,x1,798.370292");
+  CHECK(file("estimates.csv").starts_with("system,filter,controller,episode,step,time,state,mean,sd\n"));
+  CHECK_CONTAINS(file("estimates.csv"), "ekf,recorded,0,99,1970,x1,798.370292");
+  CHECK_CONTAINS(file("estimates.csv"), "gsf,recorded,0,99,1970,x1,798.370292");
   CHECK(Json::parse(file("run.json"))["version"] == 2);
 }
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "logs/csv.hpp"
+#include "logs/joining.hpp"
 #include "support/checks.hpp"
 
 namespace filterbench::testing {
@@ -52,7 +52,11 @@ std::string times_of(const std::vector<std::string>& cells, const host::CsvDiale
   const Scratch scratch;
   scratch.write("log.csv", fmt::format("t;y\n{};1\n", fmt::join(cells, ";1\n")));
   try {
-    return Json(host::read_csv(scratch.path("log.csv"), {{"t", false, true}}, dialect).columns[0]).dump();
+    const host::FileSpec spec{.dialect = dialect,
+                              .time = {{"t", false, true}},
+                              .series = {{host::observation_role, "", {{"y"}}, {}}}};
+    const host::CsvTable table = host::read_csv(scratch.path("log.csv"), {{"y"}, spec.time[0]}, dialect);
+    return Json(host::join_files({{table, &spec, "log.csv"}}).times).dump();
   } catch (const host::BadInput& error) {
     return error.what();
   }
@@ -349,6 +353,54 @@ TEST_CASE("uneven times need a system that follows them") {
   CHECK_CONTAINS(notes_on(driven("x + u"), odometry), "so every row is one step");
   CHECK(notes_on(driven("x + u*dt"), odometry).find("depend") == std::string::npos);
   CHECK_CONTAINS(refusal(driven("0.9*x + u"), odometry), finding);
+}
+
+TEST_CASE("files as other programs write them need no editing") {
+  const auto rows = [](const char* form) {
+    std::string text;
+    for (int row = 0;
+         const auto& [t, z] : {std::pair{0.0, 1.2}, {0.5, 1.4}, {1, 1.1}, {2, 1.9}, {2.5, 2.3}}) {
+      const std::int64_t stamp = 1700000000000000000 + static_cast<std::int64_t>(t * 1e9);
+      text += fmt::format(fmt::runtime(form), t, z, ++row, stamp, stamp / 1000000000, stamp % 1000000000);
+    }
+    return text;
+  };
+  check_walk("# a trajectory\n# t z\n" + rows("{} {}\n"));
+  check_walk("Log of t and z\nt   z \ns   m\n" + rows(" {}\t {} \r\n# 1 2\n"));
+  check_walk("\"t\" \"z\"\n" + rows("\"{2}\" {0} {1}\n"));
+  check_walk("t\tz\n" + rows("{2}\t{0}\t{1}\n"));
+  check_walk("\"\",\"t\",\"z\"\n" + rows("\"{2}\",{0},{1}\n"));
+  check_walk("%time,field.frame,field.z\n" + rows("{3},base,{1}\n"),
+             R"({"time": "time", "stamps": "nanoseconds", "observations": "field.z"})"_j);
+  check_walk("#timestamp [ns], z [m s^-2]\r\n" + rows("{3}, {1}\r\n"),
+             R"({"time": "timestamp [ns]", "stamps": "nanoseconds", "observations": "z [m s^-2]"})"_j);
+  check_walk(rows("{4},{5},base,{1}\n"),
+             R"({"time": [1, 2], "stamps": ["seconds", "nanoseconds"], "observations": [4]})"_j);
+  const Json by_position = R"({"time": 1, "observations": [2]})"_j;
+  for (const char* form :
+       {"{:.18e},{:.18e}\n", "{:.18e} {:.18e}\n", "   {:.7e}   {:.7e}\n", "{:.7e}\t{:.7e}\t\n"}) {
+    for (const char* above : {"", "# made by hand\n", "Run 5, dry\n\nt,z\n"})
+      check_walk(above + rows(form), by_position);
+  }
+  CHECK_CONTAINS(refusal(logged_walk(R"({"time": "1", "observations": ["2"]})"_j), "0,1.2\n1,2\n3,4\n"),
+                 "line 1: holds values, so the file has no header");
+  CHECK_CONTAINS(refusal(logged_walk(by_position), "0,1.2x\n1,2\n"), "line 1: '1.2x' in column '2'");
+  CHECK_CONTAINS(refusal(logged_walk(by_position), "0,1,7\n1,2\n"),
+                 "line 2: has 2 of the first row's 3 cells");
+  CHECK_CONTAINS(refusal(logged_walk({{"time", 0}}), plain_walk), "/data/time: must give columns");
+  CHECK_CONTAINS(refusal(logged_walk(), "t z\n0 1\n1\n"), "line 3: has 1 of the header's 2 cells");
+}
+
+TEST_CASE("a log in another encoding is read once that is named") {
+  const std::string latin = "t;T [\xB0]\n0;1,2\n0,5;1,4\n1;1,1\n2;1,9\n2,5;2,3\n";
+  CHECK_CONTAINS(refusal(logged_walk({{"observations", "T [\u00B0]"}}), latin), R"(name its "encoding")");
+  check_walk(latin, {{"observations", "T [\u00B0]"}, {"encoding", "latin1"}});
+  std::string wide = "\xFF\xFE";
+  for (const char letter : plain_walk) wide += {letter, '\0'};
+  CHECK_CONTAINS(refusal(logged_walk(), wide), R"(name its "encoding")");
+  check_walk(wide, {{"encoding", "UTF-16"}});
+  CHECK_CONTAINS(refusal(logged_walk({{"encoding", "UTF-8"}}), wide), "is not UTF-8 text; correct");
+  CHECK_CONTAINS(refusal(logged_walk({{"encoding", "runes"}}), wide), "/data/encoding: is not an encoding");
 }
 
 TEST_CASE("a run says once what it read") {

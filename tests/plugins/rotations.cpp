@@ -135,22 +135,10 @@ TEST_CASE("the published attitude error on a real IMU is reproduced") {
     MESSAGE("left out: there is no ../shared/data");
     return;
   }
-  // A row's gyro covers the interval that ends there, so each row takes that of the next.
-  std::istringstream text(host::read_text(path));
-  std::string log, row, next;
-  std::getline(text, log);
-  const auto after_gyro = [](const std::string& line) {
-    std::size_t place = 0;
-    for (int comma = 0; comma < 4; ++comma) place = line.find(',', place + 1);
-    return place;
-  };
-  for (std::getline(text, row); std::getline(text, next); row = next) {
-    log += '\n' + row.substr(0, row.find(',')) +
-           next.substr(next.find(','), after_gyro(next) - next.find(',')) + row.substr(after_gyro(row));
-  }
   Json scenario = attitude_scenario();
+  scenario["data"]["controls_stamped"] = "end";
   scenario["burn_in"] = 477;  // the rows at rest
-  const Run run(scenario, log + '\n' + row + '\n');
+  const Run run(scenario, host::read_text(path));
   CHECK_NEAR(run.mean("ekf", "rmse", "time") * 180 / pi, 1.08873, 1e-3);
   CHECK(run.mean("ukf", "rmse", "time") < 1.05 * run.mean("ekf", "rmse", "time"));
 }
