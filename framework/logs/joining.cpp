@@ -18,6 +18,12 @@ bool is_blank(const Column& column) {
   return std::ranges::all_of(column, [](double value) { return std::isnan(value); });
 }
 
+/// As a clock shows them: whole ones and a fraction. Baselines hold a fingerprint of these very bits.
+double seconds_of(Instant nanoseconds) {
+  const Instant fraction = std::fmod(nanoseconds, 1e9L);
+  return static_cast<double>((nanoseconds - fraction) / 1e9L) + static_cast<double>(fraction) / 1e9;
+}
+
 /// Each file's times in the model's unit. Dates, and stamps that start too late for a double, count from the
 /// first step. That is subtracted before anything is rounded.
 std::vector<Column> model_times(std::vector<LogFile>& files) {
@@ -33,8 +39,10 @@ std::vector<Column> model_times(std::vector<LogFile>& files) {
   std::vector<Column> all;
   for (LogFile& file : files) {
     const std::vector<Instant> instants = std::move(file.times);
-    std::ranges::transform(instants, all.emplace_back(instants.size()).begin(),
-                           [&](Instant instant) { return static_cast<double>((instant - origin) / unit); });
+    std::ranges::transform(instants, all.emplace_back(instants.size()).begin(), [&](Instant instant) {
+      return file.time_kind == TimeKind::dates ? seconds_of(instant - origin) / file.spec->dialect.time_unit
+                                               : static_cast<double>((instant - origin) / unit);
+    });
   }
   return all;
 }
