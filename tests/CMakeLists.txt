@@ -93,6 +93,6 @@ endif()
 
 # Never built. It shows the templates to clang-tidy; journeys/scaffold.sh builds them as a user would.
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/templates/*/*.cpp)
-list(FILTER sources EXCLUDE REGEX "templates/(particle-|proposal-)?filter/")  # plain_filters includes these
+list(FILTER sources EXCLUDE REGEX "templates/((particle-|proposal-)?filter|smoother)/")  # plain_filters includes these
 add_library(templates OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(templates PRIVATE filterbench::sdk)

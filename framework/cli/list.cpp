@@ -11,7 +11,7 @@ namespace {
 constexpr const char* list_usage = R"(usage: filterbench list [KIND [NAME]] [OPTIONS]
 
 Shows the plugins with their parameters, defaults and citations.
-KIND is system, filter, gain, measure, controller or problem.
+KIND is system, filter, smoother, gain, measure, controller or problem.
 
   filterbench list filter gsf)";
 

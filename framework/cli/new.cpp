@@ -14,7 +14,7 @@ namespace {
 constexpr const char* new_usage = R"(usage: filterbench new KIND NAME --out DIR [--template NAME]
 
 Writes a working plugin project, with a scenario, tests and a regression gate.
-KIND is system, filter, gain, measure or controller. A filter starts from one of these templates:
+KIND is system, filter, smoother, gain, measure or controller. A filter starts from one of these templates:
 
   kalman    an extended Kalman filter (the default)
   particle  an auxiliary particle filter
@@ -37,7 +37,7 @@ std::string class_name(const std::string& name) {
 }
 
 void check_request(const std::string& kind, const std::string& name, const std::filesystem::path& out) {
-  const auto kinds = std::span(kind_names).first(5);
+  const auto kinds = std::span(kind_names).first(6);
   const auto found = std::ranges::find(kinds, kind);
   if (found == kinds.end())
     throw BadInput(fmt::format("there is no template for a '{}'; {}", kind, suggest(kind, kinds)));
@@ -48,8 +48,10 @@ void check_request(const std::string& kind, const std::string& name, const std::
       std::isalpha(name[0]) == 0)
     throw BadInput(fmt::format(
         "'{}' cannot name a plugin; start with a letter, and use up to 64 letters, digits, - and _", name));
-  if (Registry::with_installed().find(static_cast<Kind>(found - kinds.begin()), name) != nullptr)
-    throw BadInput(fmt::format("there is a {} '{}' already; choose another name", kind, name));
+  const Registry registry = Registry::with_installed();
+  if (const Entry* taken = registry.find(static_cast<Kind>(found - kinds.begin()), name))
+    throw BadInput(
+        fmt::format("there is a {} '{}' already; choose another name", name_of(taken->kind), name));
   if (exists(out) && !(is_directory(out) && std::filesystem::is_empty(out)))
     throw BadInput(out.string() + ": is not empty; choose a new folder");
 }

@@ -56,7 +56,7 @@ Json plugin_definitions(const Registry& registry) {
     if (object["required"].empty()) forms.push_back(name);
     object["properties"].update(
         {{"type", name}, {"label", {{"type", "string"}, {"description", "Its name in tables"}}}});
-    if (entry->kind == Kind::filter)
+    if (listed_as(entry->kind) == Kind::filter)
       object["properties"].emplace(
           "model",
           Json{{"type", {"object", "string"}},
@@ -109,6 +109,7 @@ Json study_schema(Study study) {
     if (kind != Kind::controller) schema["required"].push_back(name_of(kind) + "s");
   }
   if (study == Study::gain) return schema;
+  keys["filters"] = list_of(either(reference_to(Kind::filter), reference_to(Kind::smoother)));
   keys["referee"] = either(reference_to(Kind::filter), {{"type", "null"}});
   keys["data"] = with_columns(object_schema(log_parameters(), false));
   keys["data"]["properties"]["files"] = list_of(with_columns(object_schema(file_parameters(), false)));

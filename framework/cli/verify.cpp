@@ -135,7 +135,7 @@ int verify_command(const Words& words) {
   const std::vector<PluginSpec> others =
       specs_to_verify(registry, library, line->get<Words>("with"), done, count);
   for (const PluginSpec& spec : others) {
-    if (line->has("scenario") && done.empty() && spec.entry->kind == Kind::filter)
+    if (line->has("scenario") && done.empty() && listed_as(spec.entry->kind) == Kind::filter)
       throw BadInput(
           fmt::format(R"({}: /filters: lists no filter of this library; add "{}", or leave out --scenario)",
                       line->get<std::string>("scenario"), spec.label));

@@ -91,6 +91,8 @@ class FilterWorker final : public Worker {
     tracer_.start(first_episode, episodes, steps);
     divergence_.start(episodes);
     for (Scorer& scorer : scorers_) scorer.start(episodes);
+    loop_.wants_innovations = scorers_[0].needs_innovations() || tracer_.needs_innovations();
+    loop_.smooth(steps);
     for (int k = 0; k <= steps; ++k) {
       if (k > 0) loop_.act();
       loop_.observe();
@@ -127,7 +129,9 @@ class FilterWorker final : public Worker {
                                         form_ == Form::mixture && !cell_.plain ? max_lanes : 1, finding);
     ClosedLoop loop = make_loop(watched, std::nullopt, &truth);
     loop.start(failure.first_episode, 1);
-    for (int k = 0; k <= failure.first_step; ++k) {
+    // A smoother carries a failure back to the steps before it.
+    const int last = cell_.smooths ? testbed_.steps_of(failure.first_episode) : 0;
+    for (int k = 0; k <= failure.first_step || (finding.empty() && k <= last); ++k) {
       finding.clear();
       if (k > 0) loop.act();
       loop.observe();

@@ -36,8 +36,10 @@ void serialize(auto& archive, Snapshot& x) { archive(x.step, x.form, x.weights, 
 void serialize(auto& archive, GainTrace& x) { archive(x.x, x.estimate, x.exact); }
 void serialize(auto& archive, Failure& x) { archive(x.episodes, x.first_episode, x.first_step, x.detail); }
 void serialize(auto& archive, Timing& x) { archive(x.parts, x.calibration); }
+void serialize(auto& archive, Innovation& x) { archive(cereal::binary_data(&x, sizeof x)); }
 void serialize(auto& archive, Trace& x) {
-  archive(x.episode, x.times, x.truth, x.observations, x.controls, x.known, x.mean, x.sd, x.beliefs, x.paths);
+  archive(x.episode, x.times, x.truth, x.observations, x.controls, x.known, x.mean, x.sd, x.beliefs, x.paths,
+          x.innovations, x.channels);
 }
 void serialize(auto& archive, Outcome& x) {
   archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged,

@@ -101,6 +101,7 @@ struct CellInfo {
   bool ran_teacher = false;  ///< in place of a policy that training left worse
   /// The only states that are scored, if some filter's model lacks the others; or empty.
   std::vector<std::string> shared_states{};
+  bool smooths = false;  ///< its scores are of beliefs that have seen the whole episode
 
   /// The place of a measure, or -1.
   [[nodiscard]] int find(const std::string& measure) const {

@@ -26,6 +26,11 @@ std::string unusual_feature(const System& model, const Testbed& testbed) {
              : "";
 }
 
+/// What a smoother keeps of one episode.
+double history_megabytes(const FilterTraits& traits, int steps) {
+  return 8e-6 * traits.stored_per_step * (steps + 1);
+}
+
 class FilterPlanner {
  public:
   explicit FilterPlanner(Planner& planner)
@@ -43,6 +48,8 @@ class FilterPlanner {
     if (!scenario_.referee) return;
     for (PluginSpec& spec : planner.enlist("referee", Kind::filter, {*scenario_.referee})) {
       planner.plan.resolved["referee"] = spec.resolved();
+      if (spec.entry->kind == Kind::smoother)
+        faults_.add(spec.place, "must be a filter, and this is a smoother");
       referee_ = std::move(spec);
     }
   }
@@ -77,6 +84,7 @@ class FilterPlanner {
 
  private:
   static constexpr int most_states = 100000;
+  static constexpr double batch_megabytes = 64;  ///< of what a smoother keeps
 
   /// A filter or a controller that has been tried on one testbed.
   struct Tried {
@@ -205,11 +213,11 @@ class FilterPlanner {
     return testbed;
   }
 
-  /// The measures as they will be reported. Notes in `needs_likelihood_` one that needs a filter's
-  /// likelihood.
+  /// The measures as they will be reported. Notes one that needs a filter's likelihood, and one that needs
+  /// its innovations.
   std::vector<Reported> check_measures(const SharedStates& states) {
     std::vector<Reported> own, referees;
-    needs_likelihood_.clear();
+    needs_likelihood_.clear(), needs_innovations_.clear();
     for (const PluginSpec& spec : measures_) {
       const auto traits = traits_of(spec, states, planner_.pairing_faults);
       if (!traits) continue;
@@ -221,6 +229,7 @@ class FilterPlanner {
         faults_.add(spec.place,
                     spec.label + R"( is a distance to the referee; add one, as in "referee": "grid")");
       if (traits->needs_likelihood) needs_likelihood_ = spec.label;
+      if (traits->needs_innovations) needs_innovations_ = spec.label;
       own.push_back(Reported::of(spec.label, *traits, Scored::filtered));
       if (referee_ && traits->of_belief)
         referees.push_back(Reported::of(spec.label, *traits, Scored::referee));
@@ -229,6 +238,25 @@ class FilterPlanner {
     }
     own.insert(own.end(), referees.begin(), referees.end());
     return own;
+  }
+
+  void check_traits(const PluginSpec& spec, const FilterTraits& traits, const Testbed& testbed) {
+    Faults& faults = planner_.pairing_faults;
+    if (!needs_likelihood_.empty() && !traits.gives_likelihood) {
+      faults.add(spec.place, fmt::format("{} computes no likelihood, which the measure {} needs", spec.label,
+                                         needs_likelihood_));
+    }
+    if (!needs_innovations_.empty() && !traits.gives_innovations) {
+      faults.add(spec.place, fmt::format("{} gives no innovations, which the measure {} needs (on {})",
+                                         spec.label, needs_innovations_, testbed.spec.label));
+    }
+    if (const double needed = history_megabytes(traits, testbed.steps); needed > planner_.limits.megabytes) {
+      faults.add(
+          spec.place,
+          fmt::format("{} would keep {:.0f} MB of an episode's {} steps, and the limit is {:.0f}; "
+                      "use fewer steps or particles (on {})",
+                      spec.label, needed, testbed.steps, planner_.limits.megabytes, testbed.spec.label));
+    }
   }
 
   Tried try_filter(const PluginSpec& spec, const Testbed& testbed) {
@@ -257,10 +285,7 @@ class FilterPlanner {
                      fmt::format("{} needs a full matrix over its {} states, and the limit is {} (on {})",
                                  spec.label, n, most_dense, testbed.spec.label));
         }
-        if (!needs_likelihood_.empty() && !tried.traits.gives_likelihood) {
-          faults.add(spec.place, fmt::format("{} computes no likelihood, which the measure {} needs",
-                                             spec.label, needs_likelihood_));
-        }
+        check_traits(spec, tried.traits, testbed);
       });
     }
     tried.refusal = planner_.take_refusal(spec);
@@ -376,6 +401,9 @@ class FilterPlanner {
       faults_.notes.push_back(
           fmt::format("estimates.csv has only the first {} states of {}", kept, cell_name(info.labels)));
     info.batch = scenario_.recorded ? 1 : std::clamp(filter.traits.batch, 1, info.batch);
+    info.smooths = filter.spec->entry->kind == Kind::smoother;
+    if (const double each = history_megabytes(filter.traits, info.steps); each * info.batch > batch_megabytes)
+      info.batch = std::max(1, static_cast<int>(batch_megabytes / each));
     if (filter.is_random && !has_several_logs()) info.episodes = scenario_.replicates;
     if (controller.spec) {
       info.identity.add(controller.spec->identity);
@@ -439,7 +467,7 @@ class FilterPlanner {
   std::vector<Choice> measure_choices_ = scenario_.measures;
   std::vector<PluginSpec> measures_;
   std::optional<PluginSpec> referee_;
-  std::string needs_likelihood_, data_ = identify_data();
+  std::string needs_likelihood_, needs_innovations_, data_ = identify_data();
 };
 
 }  // namespace

@@ -68,6 +68,24 @@ void ModelCoordinates::pull_back() {
   for (Rows* rows : {&states_, &channels_, &controls_, &known_}) rows->pull_back();
 }
 
+void MatchedFilter::innovations(const Step& step, const Observation& y, const Innovations& out) {
+  const Observation seen = model_.of(y);
+  const int m = out.values.rows;
+  const Innovations own = Innovations::in(innovations_, m, out.values.columns);
+  filter_->innovations(model_.of(step), seen, own);
+  const auto row_of = [&](int c) {
+    return static_cast<int>(std::ranges::find(y.present, match_.channels[seen.present[c]]) -
+                            y.present.begin());
+  };
+  for_each_entry(m, Entries::all, [&](int row, int c, int d) {
+    const int i = row_of(c), j = row_of(d);
+    copy(own.covariance.row_range(row, 1),
+         out.covariance.row_range(lower(std::max(i, j), std::min(i, j)), 1));
+    if (c == d) copy(own.values.row_range(c, 1), out.values.row_range(i, 1));
+  });
+  copy(own.rejected, out.rejected);
+}
+
 std::unique_ptr<Filter> matched(std::unique_ptr<Filter> filter, const ModelMatch& match,
                                 const Arguments& arguments) {
   if (match.has_same_states() && match.has_same_inputs()) return filter;

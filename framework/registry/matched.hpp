@@ -60,6 +60,8 @@ class MatchedFilter final : public Filter {
   }
   [[nodiscard]] Belief belief() override { return filter_->belief(); }
   [[nodiscard]] std::vector<EventCount> tallies() const override { return filter_->tallies(); }
+  void innovations(const Step& step, const Observation& y, const Innovations& out) override;
+  [[nodiscard]] Smoother* smoother() override { return filter_->smoother(); }
   void adopt(const Belief& belief) override { filter_->adopt(belief); }
 
   void pull_back_predict(const Step& step, const Mixture& before, const Mixture& after) override {
@@ -76,6 +78,7 @@ class MatchedFilter final : public Filter {
   std::unique_ptr<Filter> filter_;
   ModelMatch match_;
   ModelCoordinates model_;
+  Buffer innovations_;
 };
 
 /// The filter itself, if its model has the truth's coordinates.

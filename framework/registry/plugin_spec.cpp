@@ -33,6 +33,16 @@ void add_files(const Parameter& parameter, PluginSpec& spec, Faults& faults) {
   }
 }
 
+/// Null if the plugin is of another kind. A smoother is a filter too.
+template <class Interface>
+std::function<std::unique_ptr<Interface>(const Arguments&)> factory_for(const Plugin& plugin) {
+  if constexpr (std::same_as<Interface, Filter>) {
+    if (const auto* factory = std::get_if<Factory<Smoother>>(&plugin.factory)) return *factory;
+  }
+  const auto* factory = std::get_if<Factory<Interface>>(&plugin.factory);
+  return factory != nullptr ? *factory : nullptr;
+}
+
 }  // namespace
 
 template <class Interface>
@@ -47,10 +57,10 @@ std::unique_ptr<Interface> PluginSpec::try_build(const Setting& setting, Faults&
   }
   const SpecArguments arguments(*this, own, faults);
   try {
-    const auto* factory = std::get_if<Factory<Interface>>(&entry->plugin.factory);
+    const auto factory = factory_for<Interface>(entry->plugin);
     arguments.require(factory != nullptr, "", "belongs to the other kind of study");
     if (match) arguments.require(match->fault.empty(), "model", match->fault);
-    auto built = (*factory)(arguments);
+    auto built = factory(arguments);
     for (const Parameter& parameter : entry->plugin.declaration.parameters) {
       if (parameter.type == Type::file) arguments.require_same_files(parameter.name);
     }
@@ -109,15 +119,17 @@ std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Cho
                                   const std::filesystem::path& folder) {
   const Entry* entry = registry.find(kind, choice.type);
   if (entry == nullptr) {
+    std::vector<std::string> names = registry.names(kind);
+    if (kind == Kind::filter) std::ranges::copy(registry.names(Kind::smoother), std::back_inserter(names));
     faults.add(choice.place, fmt::format("there is no {} '{}'; {}", name_of(kind), choice.type,
-                                         suggest(choice.type, registry.names(kind))));
+                                         suggest(choice.type, names)));
     return std::nullopt;
   }
   const int before = faults.count();
   const auto& declared = entry->plugin.declaration.parameters;
   std::vector<std::string> host_keys{"type", "label"};
   const bool may_assume =
-      kind == Kind::filter && std::ranges::count(declared, "model", &Parameter::name) == 0;
+      listed_as(kind) == Kind::filter && std::ranges::count(declared, "model", &Parameter::name) == 0;
   if (may_assume) host_keys.emplace_back("model");
   PluginSpec spec{entry, choice.label,
                   check_fields(choice.parameters, choice.place, declared, host_keys, faults), choice.place};
@@ -130,6 +142,7 @@ std::optional<PluginSpec> resolve(const Registry& registry, Kind kind, const Cho
     const auto inner = read_choice(value, place, faults);
     auto built = inner ? resolve(registry, *kind_of(parameter), *inner, faults, folder) : std::nullopt;
     if (!built) return;
+    if (built->entry->kind == Kind::smoother) faults.add(place, "must be a filter, and this is a smoother");
     if (!built->model.is_null() && parameter.type != Type::filters)
       faults.add(built->place / "model",
                  "belongs to a cell's own filter or the referee, or to one in a list of filters");

@@ -7,6 +7,7 @@
 #include "filterbench/filter.hpp"
 #include "filterbench/gain.hpp"
 #include "filterbench/measure.hpp"
+#include "filterbench/smoother.hpp"
 #include "fingerprint.hpp"
 #include "registry.hpp"
 #include "scenario/choices.hpp"

@@ -84,8 +84,8 @@ const std::string& Registry::load_library(const std::filesystem::path& file, boo
     throw BadInput(fmt::format("was built for SDK version {}, but this program has version {}; rebuild it",
                                offer.version, sdk_version));
   }
-  constexpr std::array kind_of_factory{Kind::system,  Kind::filter,     Kind::gain,   Kind::measure,
-                                       Kind::measure, Kind::controller, Kind::problem};
+  constexpr std::array kind_of_factory{Kind::system,  Kind::smoother, Kind::filter,     Kind::gain,
+                                       Kind::measure, Kind::measure,  Kind::controller, Kind::problem};
   static_assert(kind_of_factory.size() == std::variant_size_v<decltype(Plugin::factory)>);
   const std::string code =
       fingerprint(fingerprint_of_file(file) + fingerprint_of_dependencies(library.native()));
@@ -106,7 +106,7 @@ void Registry::add(Entry entry) {
         fmt::format("its {} '{}' gives '{}' the default {}, which is not JSON; a text needs quotes",
                     name_of(key.first), key.second, parameter.name, parameter.preset));
   }
-  entries_.emplace(std::pair(key.first, boost::to_lower_copy(key.second)), std::move(entry));
+  entries_.emplace(std::pair(listed_as(key.first), boost::to_lower_copy(key.second)), std::move(entry));
 }
 
 std::vector<const Entry*> Registry::entries() const {
@@ -116,14 +116,14 @@ std::vector<const Entry*> Registry::entries() const {
 }
 
 const Entry* Registry::find(Kind kind, const std::string& name) const {
-  const auto found = entries_.find({kind, boost::to_lower_copy(name)});
+  const auto found = entries_.find({listed_as(kind), boost::to_lower_copy(name)});
   return found == entries_.end() ? nullptr : &found->second;
 }
 
 std::vector<std::string> Registry::names(Kind kind) const {
   std::vector<std::string> all;
   for (const auto& [key, entry] : entries_) {
-    if (key.first == kind) all.push_back(entry.plugin.declaration.name);
+    if (entry.kind == kind) all.push_back(entry.plugin.declaration.name);
   }
   return all;
 }

@@ -11,11 +11,14 @@
 
 namespace filterbench::host {
 
-enum class Kind : std::uint8_t { system, filter, gain, measure, controller, problem };
+enum class Kind : std::uint8_t { system, filter, smoother, gain, measure, controller, problem };
 
-inline const std::array<std::string, 6> kind_names{"system",  "filter",     "gain",
+inline const std::array<std::string, 7> kind_names{"system",  "filter",     "smoother", "gain",
                                                    "measure", "controller", "problem"};
 inline const std::string& name_of(Kind kind) { return kind_names[static_cast<std::size_t>(kind)]; }
+
+/// The kind in whose lists a scenario names this one.
+inline Kind listed_as(Kind kind) { return kind == Kind::smoother ? Kind::filter : kind; }
 
 struct LibraryFile {
   std::filesystem::path path;
@@ -43,8 +46,9 @@ class Registry {
   /// The service that shows whether a library can be loaded without a crash. The request is its path.
   static std::string try_loading(const std::string& file);
 
+  /// Smoothers are listed among the filters, so the two kinds share their names.
   [[nodiscard]] const Entry* find(Kind kind, const std::string& name) const;
-  [[nodiscard]] std::vector<std::string> names(Kind kind) const;
+  [[nodiscard]] std::vector<std::string> names(Kind kind) const;  ///< of that very kind
 
   [[nodiscard]] std::vector<const Entry*> entries() const;
 

@@ -28,14 +28,14 @@ std::vector<std::size_t> cells_to_show(const Results& results, const Ranking& ra
   return cells;
 }
 
-/// One for each system or problem; for a problem, at its last particle count.
+/// One for each ranking of filters or of smoothers; or for each problem, at its last particle count.
 std::vector<FigureGroup> groups_of(const Results& results, std::span<const Ranking> rankings) {
   std::vector<FigureGroup> groups;
   for (std::size_t i = 0; i < rankings.size() && groups.size() < most_figure_groups; ++i) {
     const auto subject = [&](std::size_t ranking) {
       return results.cells[rankings[ranking].standings[0].cell].labels[0];
     };
-    if (i + 1 < rankings.size() && subject(i + 1) == subject(i)) continue;
+    if (!results.of_filters() && i + 1 < rankings.size() && subject(i + 1) == subject(i)) continue;
     groups.push_back({results, rankings[i].name, &rankings[i], cells_to_show(results, rankings[i])});
   }
   for (std::size_t cell = 0; rankings.empty() && cell < results.cells.size(); ++cell) {

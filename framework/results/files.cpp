@@ -57,6 +57,16 @@ void write_estimates(const Results& results, CsvWriter& csv) {
   });
 }
 
+void write_innovations(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "episode", "step", "time", "channel", "innovation", "sd");
+  for_each_cell(results, csv, [&](const CellInfo& /*cell*/, const Outcome& outcome) {
+    for (const Trace& trace : outcome.traces) {
+      for (const auto& [step, channel, value, sd] : trace.innovations)
+        csv.row(trace.episode, step, trace.times[step], trace.channels[channel], value, sd);
+    }
+  });
+}
+
 void write_gains(const Results& results, CsvWriter& csv) {
   csv.row(results.columns, "index", "axis", "x", "estimate", "exact");
   for_each_cell(results, csv, [&](const CellInfo& /*cell*/, const Outcome& outcome) {
@@ -150,6 +160,7 @@ void write_results(const Results& results, std::span<const Ranking> rankings, Re
   write_csv("timing.csv", write_timing);
   if (results.of_filters()) write_csv("steps.csv", write_steps);
   if (results.recorded) write_csv("estimates.csv", write_estimates);
+  if (results.recorded) write_csv("innovations.csv", write_innovations);
   if (!results.of_filters()) write_csv("gains.csv", write_gains);
   if (std::ranges::any_of(results.outcomes, [](const Outcome& outcome) { return !outcome.tallies.empty(); }))
     write_csv("tallies.csv", write_tallies);

@@ -86,6 +86,7 @@ Json cell_entry(const Results& results, std::size_t c) {
                 {"part_seconds", outcome.part_seconds},
                 {"nanoseconds", timings}});
   if (!cell.shared_states.empty()) entry["shared_states"] = cell.shared_states;
+  if (cell.smooths) entry["smooths"] = true;
   return entry;
 }
 
@@ -110,7 +111,7 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
       identity_in(entry.at("identity")), entry.at("episodes"), entry.at("steps"), entry.at("batch"),
       entry.at("plain"), number_in(entry.at("training_seconds")), entry.at("scored_states"),
       entry.at("inputs"), entry.value("ran_teacher", false),
-      entry.value("shared_states", std::vector<std::string>()));
+      entry.value("shared_states", std::vector<std::string>()), entry.value("smooths", false));
   require_sound(cell.episodes > 0 && cell.episodes <= 1e9 &&
                     (results.is_on_one_log() || cell.episodes == results.cells[0].episodes) &&
                     cell.batch > 0 && cell.batch <= 1 << 21,

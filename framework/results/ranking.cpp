@@ -112,13 +112,16 @@ void assign_ranks(const Results& results, Ranking& ranking) {
 std::vector<Ranking> rank_cells(const Results& results) {
   if (results.objective_measure() < 0) return {};
   std::vector<Ranking> rankings;
-  std::map<std::string, std::size_t> places;
+  std::map<std::pair<std::string, bool>, std::size_t> places;
   for (std::size_t cell = 0; cell < results.cells.size(); ++cell) {
     const Labels& labels = results.cells[cell].labels;
-    const std::string name =
-        results.of_filters() ? labels[0] : fmt::format("{} with {} particles", labels[0], labels[2]);
-    if (places.emplace(name, rankings.size()).second) rankings.push_back({name, {}});
-    rankings[places[name]].standings.push_back({cell});
+    const bool smooths = results.cells[cell].smooths;
+    const std::string name = smooths ? labels[0] + " with smoothing"
+                             : results.of_filters()
+                                 ? labels[0]
+                                 : fmt::format("{} with {} particles", labels[0], labels[2]);
+    if (places.emplace(std::pair(name, smooths), rankings.size()).second) rankings.push_back({name, {}});
+    rankings[places[{name, smooths}]].standings.push_back({cell});
   }
   for (Ranking& ranking : rankings) assign_ranks(results, ranking);
   return rankings;

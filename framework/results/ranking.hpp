@@ -21,7 +21,7 @@ struct Standing {
   [[nodiscard]] const char* place_in_words() const { return std::array{"", "tie", "undetermined"}[place]; }
 };
 
-/// The cells that face one task: a system, or a problem at one particle count.
+/// The cells that face one task: filtering a system, smoothing it, or a problem at one particle count.
 struct Ranking {
   std::string name;
   std::vector<Standing> standings;  ///< best first, and those without a rank last

@@ -62,6 +62,12 @@ struct Snapshot {
   Matrix weights, places, covariances;
 };
 
+/// Of one channel at one step.
+struct Innovation {
+  int step, channel;
+  double value, sd;
+};
+
 /// One episode, on the states of its filter's model. Each column is a step.
 struct Trace {
   /// Of more states or channels, only the first are kept. A log's `mean` and `sd` may have more.
@@ -73,7 +79,9 @@ struct Trace {
   Buffer truth, observations, controls, known, mean, sd;
   std::vector<Snapshot> beliefs;
   std::vector<Path> paths;
-  std::vector<int> steps{};  ///< of the columns, if it has been thinned
+  std::vector<int> steps{};               ///< of the columns, if it has been thinned
+  std::vector<Innovation> innovations{};  ///< on a log
+  std::vector<std::string> channels{};    ///< the names of theirs
 
   /// Evenly spaced, with the last: as many as are stored and drawn.
   [[nodiscard]] std::vector<int> kept_columns() const {

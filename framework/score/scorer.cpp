@@ -67,6 +67,8 @@ void Scorer::start(int episodes) {
     fill(slot.sums.shape(1, episodes), 0);
     fill(slot.doubt.shape(1, episodes), 0);
     fill(slot.doubt_sums.shape(1, episodes), 0);
+    fill(slot.skips.shape(1, episodes), 0);
+    slot.skipped.shape(slot.traits.intermittent ? 1 : 0, episodes);
     slot.breakdowns.start(episodes);
     slot.steps.clear();
     slot.history.resize(static_cast<std::size_t>(plan_.steps + 1) * episodes + max_lanes);
@@ -87,6 +89,7 @@ void Scorer::score(int step, const Scene& scene, Scene charted) {
     if (!plan_.simulated && std::ranges::any_of(slot.traits.truth, is_missing)) continue;
     own.doubts = doubts_.shape(slot.traits.doubt.empty() ? 0 : 1, episodes_);
     fill(own.doubts, 0);
+    fill(own.skipped = slot.skipped.block(), 0);
     if (fits && slot.traits.needs_density) density_.note_doubts(own.doubts);
     slot.measure->score(own, scores_.shape(1, episodes_));
     keep(step, scores_.block(), own.doubts, slot);
@@ -94,13 +97,17 @@ void Scorer::score(int step, const Scene& scene, Scene charted) {
 }
 
 void Scorer::keep(int step, ConstBlock scores, ConstBlock doubts, Slot& slot) const {
-  const Block latest = slot.latest.block(), sums = slot.sums.block();
+  const Block latest = slot.latest.block(), sums = slot.sums.block(), skipped = slot.skipped.block();
+  const auto skips_at = [&](int column) { return Cursor{column}.load(skipped, 0); };
+  if (!skipped.empty() && sum_columns(episodes_, skips_at) == episodes_) return;
   double* row = &slot.history[slot.steps.size() * episodes_];
   sweep(episodes_, [&](Cursor at) {
     const Pack value = slot.traits.cumulative ? at.load(latest, 0) + at.load(scores, 0) : at.load(scores, 0);
-    at.store(latest, 0, value);
-    value.store_unaligned(row + at.column);
-    if (step >= plan_.burn_in) at.add(sums, 0, value);
+    const Mask skips = skipped.empty() ? Mask{false, false} : skips_at(at.column) > 0.0;
+    at.store(latest, 0, select(skips, at.load(latest, 0), value));
+    select(skips, not_a_number, value).store_unaligned(row + at.column);
+    if (step >= plan_.burn_in) at.add(sums, 0, select(skips, 0.0, value));
+    if (step >= plan_.burn_in && !skipped.empty()) at.add(slot.skips.block(), 0, skips_at(at.column));
     if (doubts.empty()) return;
     const Pack doubt =
         slot.traits.cumulative ? max(at.load(slot.doubt.block(), 0), at.load(doubts, 0)) : at.load(doubts, 0);
@@ -127,10 +134,12 @@ void Scorer::finish(int first_episode, std::span<Scores> scores, Outcome& outcom
 
 /// The mean or the quantile of the last `averaged` scores.
 double Scorer::over_time(const Slot& slot, int episode, int averaged) {
-  if (!slot.traits.quantile) return slot.sums.block()(0, episode) / averaged;
+  if (!slot.traits.quantile)
+    return slot.sums.block()(0, episode) / (averaged - slot.skips.block()(0, episode));
   ordered_.clear();
   for (std::size_t k = slot.steps.size() - averaged; k < slot.steps.size(); ++k)
     ordered_.push_back(slot.history[k * episodes_ + episode]);
+  std::erase_if(ordered_, [](double score) { return std::isnan(score); });
   return quantile_in(ordered_, *slot.traits.quantile, Between::linear);
 }
 
@@ -139,17 +148,20 @@ void Scorer::reduce(const Slot& slot, int first_episode, Scores& scores, Outcome
   const Breakdowns& own = slot.breakdowns;
   const auto averaged =
       static_cast<int>(slot.steps.end() - std::ranges::lower_bound(slot.steps, plan_.burn_in));
-  if (averaged == 0)
+  if (averaged == 0 && !slot.traits.intermittent)
     outcome.note_failure(slot.name + " has no truth from burn_in on",
                          {episodes_, first_episode, plan_.burn_in});
-  double count = 0;
   for (int e = 0; e < episodes_; ++e) {
     const bool intact = std::min(truth_.step(e), belief_.step(e)) == infinity,
-               ok = intact && own.step(e) == infinity && !slot.steps.empty();
+               is_unscored = slot.traits.intermittent && slot.skips.block()(0, e) == averaged,
+               ok = intact && own.step(e) == infinity && !slot.steps.empty() && !is_unscored;
+    if (intact && is_unscored)
+      outcome.note_failure(slot.name + " has no step to score from burn_in on",
+                           {1, first_episode + e, plan_.burn_in});
     if (intact && own.step(e) < infinity)
       outcome.note_failure(slot.name + " is not finite",
                            {1, first_episode + e, static_cast<int>(own.step(e))});
-    count += valid(0, e) = ok ? 1 : 0;
+    valid(0, e) = ok ? 1 : 0;
     const auto reported = [&](double score) { return slot.traits.root ? std::sqrt(score) : score; };
     scores.final.push_back(ok ? reported(slot.latest.block()(0, e)) : not_a_number);
     scores.time.push_back(ok && averaged > 0 ? reported(over_time(slot, e, averaged)) : not_a_number);
@@ -162,14 +174,16 @@ void Scorer::reduce(const Slot& slot, int first_episode, Scores& scores, Outcome
   }
 
   scores.steps.resize(plan_.steps + 1);
-  for (std::size_t k = 0; k < slot.steps.size() && count > 0; ++k) {
+  for (std::size_t k = 0; k < slot.steps.size(); ++k) {
     const double* row = &slot.history[k * episodes_];
     const auto sum = [&](auto term) {
       return sum_columns(episodes_, [&](int c) {
-        return select(Cursor{c}.load(valid, 0) > 0.0, term(Pack::load_unaligned(row + c)), 0.0);
+        const Pack score = Pack::load_unaligned(row + c);
+        return select(Cursor{c}.load(valid, 0) > 0.0 && is_number(score), term(score), 0.0);
       });
     };
-    const double mean = sum([](Pack score) { return score; }) / count;
+    const double count = sum([](Pack) { return Pack(1.0); }),
+                 mean = sum([](Pack score) { return score; }) / count;
     scores.steps[slot.steps[k]].merge({count, mean, sum([&](Pack score) { return square(score - mean); })});
   }
 }

@@ -19,6 +19,9 @@ class Scorer {
   explicit Scorer(const Plan& plan) : plan_(plan) {}
 
   void add(std::string name, std::unique_ptr<Measure> measure);
+  [[nodiscard]] bool needs_innovations() const {
+    return std::ranges::any_of(slots_, [](const Slot& slot) { return slot.traits.needs_innovations; });
+  }
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
 
   void start(int episodes);
@@ -47,9 +50,10 @@ class Scorer {
     MeasureTraits traits;
     Buffer latest{}, sums{};  ///< the sums leave out the burn-in
     Buffer doubt{}, doubt_sums{};
+    Buffer skipped{}, skips{};  ///< of an intermittent measure: at this step, and from the burn-in on
     Breakdowns breakdowns{};
     std::vector<int> steps{};       ///< those that were scored
-    std::vector<double> history{};  ///< their scores without padding, which would dwarf a long log
+    std::vector<double> history{};  ///< their scores, NaN if skipped; padding would dwarf a long log
   };
 
   void keep(int step, ConstBlock scores, ConstBlock doubts, Slot& slot) const;

@@ -106,6 +106,10 @@ void Tracer::record(const ClosedLoop& loop) {
       if (channel < Trace::most_rows)
         trace.observations.block()(channel, k) = loop.observation().values(channel, e);
     }
+    for (int c = 0; keeps_innovations_ && c < scene.innovations.values.rows; ++c) {
+      trace.innovations.push_back({k, scene.present[c], scene.innovations.values(c, e),
+                                   std::sqrt(scene.innovations.covariance(lower(c, c), e))});
+    }
     for (int i = 0; i < step.known.rows; ++i) trace.known.block()(i, k) = step.known(i, e);
     for (int i = 0; i < scene.controls.rows && k > 0; ++i)
       trace.controls.block()(i, k - 1) = scene.controls(i, e);
@@ -123,6 +127,7 @@ void Tracer::finish(std::vector<Trace>& all) {
     Trace& trace = traces_[e];
     if (const ConstBlock truth = truths_[e].block(); !truth.empty())
       trace.paths = system_.paths(truth, trace.known.block());
+    if (keeps_innovations_) trace.channels = system_.description().channels.names;
     all.push_back(std::move(trace));
   }
 }

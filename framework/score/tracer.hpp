@@ -19,7 +19,10 @@ class Tracer {
         episodes_(testbed.recording ? testbed.recording->size() : Trace::shown_episodes),
         estimated_(std::min(match.space->size(),
                             testbed.recording ? most_estimated(testbed.steps) : Trace::most_rows)),
+        keeps_innovations_(testbed.recording && system_.description().channels.size() <= Trace::most_rows),
         chart_(*match.space) {}
+
+  [[nodiscard]] bool needs_innovations() const { return keeps_innovations_ && !traces_.empty(); }
 
   void start(int first_episode, int episodes, int steps);
   /// Call it once the step has been observed.
@@ -30,6 +33,7 @@ class Tracer {
   const System& system_;
   const ModelMatch& match_;
   int steps_ = 0, episodes_, estimated_;
+  bool keeps_innovations_;
   BeliefChart chart_;
   std::vector<Trace> traces_;
   std::vector<Buffer> truths_;  ///< for paths: each trace's, on the system's own states, unless they are many

@@ -6,10 +6,14 @@
 //     if (k == steps) break;
 //     loop.act();
 //   }
+//
+// To score a smoother, call `smooth` after `start`. The same steps then show its smoothed beliefs.
 #pragma once
 
 #include "filterbench/controller.hpp"
+#include "filterbench/history.hpp"
 #include "filterbench/measure.hpp"
+#include "filterbench/smoother.hpp"
 #include "registry/matched.hpp"
 #include "stopwatch.hpp"
 #include "world.hpp"
@@ -56,6 +60,9 @@ class ClosedLoop {
   void start(int first_episode, int episodes);
   void observe();
   void act();
+  /// Runs a smoother to the step `last` and back, and returns the world to step 0. It leaves a filter as it
+  /// is.
+  void smooth(int last);
 
   /// Each belief is on the states of its own filter's model.
   [[nodiscard]] Scene scene(Role role) const;
@@ -69,6 +76,7 @@ class ClosedLoop {
   [[nodiscard]] Controller& controller() const { return *controller_; }
 
   Stopwatch stopwatch{part_count};
+  bool wants_innovations = false;  ///< in the scenes of the filters that give them
 
  private:
   struct Follower {
@@ -76,8 +84,20 @@ class ClosedLoop {
     std::unique_ptr<Filter> filter;
     Random stream;
     Part part;
-    Buffer log_likelihood{};
+    bool gives_innovations = filter->traits().gives_innovations;
+    Buffer log_likelihood{}, storage{};
+    Innovations innovations{};
   };
+
+  /// A smoother's steps are taken twice: to filter them, and to show the result beside the truth.
+  enum class Round : std::uint8_t { only, first, second };
+
+  [[nodiscard]] bool is_due(const Follower& follower) const {
+    return round_ == Round::only || (follower.part == filter_part) == (round_ == Round::first);
+  }
+  void update(Follower& follower, const Step& step);
+  /// Keeps a block in the first round, and restores it in the second.
+  void carry(Block block);
 
   /// A filter draws at the start, in updates and in predictions, each from its own counters.
   [[nodiscard]] Random draws(const Follower& follower, int stage) const {
@@ -92,6 +112,10 @@ class ClosedLoop {
   int first_episode_ = 0;
   Observation observation_;
   Buffer wanted_, controls_;
+  Round round_ = Round::only;
+  PackedBlocks carried_;
+  int restored_ = 0;
+  Belief smoothed_;
 };
 
 }  // namespace filterbench::host

@@ -29,6 +29,8 @@ class SyntheticScene {
     for (int e = 0; e < options.episodes; ++e) {
       const double centre = e == options.poisoned ? not_a_number : 2.6 + 0.15 * (first_episode + e);
       truth.block()(0, e) = wrap(centre + 0.2, periods[0]);
+      innovations_.values(0, e) = centre - 3;
+      innovations_.covariance(0, e) = 0.5;
       controls.block()(0, e) = 0.1 * (first_episode + e) + 0.3;
       options.form == Form::mixture ? set_mixture(e, centre + options.turn)
                                     : add_points(e, centre + options.turn, periods);
@@ -39,7 +41,8 @@ class SyntheticScene {
 
   [[nodiscard]] Step step() const { return {0, 0, 1, {}, zeros_.block()}; }
   [[nodiscard]] Scene scene() const {
-    return {belief, truth.block(), controls.block(), zeros_.block(), belief, step(), only_channel};
+    return {belief, truth.block(), controls.block(), zeros_.block(), belief, step(), only_channel, {},
+            {},     innovations_};
   }
 
   Belief belief;
@@ -74,7 +77,8 @@ class SyntheticScene {
     points_.push_back({cloud.row_range(0, 1), cloud.row_range(1, 1), lattice});
   }
 
-  Buffer zeros_;
+  Buffer zeros_, storage_;
+  Innovations innovations_ = Innovations::in(storage_, 1, truth.block().columns);
   std::vector<Buffer> clouds_;
   std::vector<Points> points_;
   DensityEstimate density_;

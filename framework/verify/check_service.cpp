@@ -7,8 +7,8 @@ namespace filterbench::host {
 std::vector<Check> checks_for(const Subject& subject) {
   if (subject.cell) return scenario_checks(*subject.cell);
   // In the order of Plugin::factory.
-  constexpr std::array lists{system_checks,       filter_checks,     gain_checks,   measure_checks,
-                             gain_measure_checks, controller_checks, problem_checks};
+  constexpr std::array lists{system_checks,  filter_checks,       filter_checks,     gain_checks,
+                             measure_checks, gain_measure_checks, controller_checks, problem_checks};
   return lists[subject.spec.entry->plugin.factory.index()](subject.spec);
 }
 

@@ -32,39 +32,49 @@ FixtureModel angle_model() {
 }
 
 /// Replicas with the same observations show whether a filter is random. If so, their mean must be near the
-/// answer; if not, a mixture must have it to round-off.
-void demand_kalman(Trial& trial, const FixtureModel& model, const Script& script) {
-  const auto answers = kalman_answers(model, script);
-  trial.start(0, replicas + (model.has_gaps ? 1 : 0));
-  for (std::size_t k = 0; k < script.size(); ++k) {
-    trial.take(script[k]);
-    std::vector<FilterEstimate> found;
-    for (int e = 0; e < replicas; ++e) found.push_back(trial.estimate(e));
-    const bool is_random = !same_bits(trial.record(0), trial.record(1));
-    const bool is_exact = trial.filter().traits().form == Form::mixture && !model.origin;
-    const double tolerance = is_random ? 0.15 : is_exact ? 1e-6 : 0.02;
-    const auto compare = [&](const std::string& what, double scale, Period period, auto value_of) {
-      const double wanted = value_of(answers[k]);
-      Numbers errors;
-      for (const FilterEstimate& one : found) errors.push_back(wrap(value_of(one) - wanted, period));
-      demand(are_finite(errors), "at step {}, the {} is not finite", k, what);
-      const Tally error = Tally::of(errors);
-      demand(abs(error.mean) <= tolerance * scale + std::min(4 * error.standard_error(), scale / 2),
-             "at step {}, the {} is {:.7g}, and the Kalman filter's is {:.7g}", k, what, wanted + error.mean,
-             wanted);
-    };
-    const Eigen::VectorXd sd = answers[k].covariance.diagonal().cwiseSqrt();
-    for (int i = 0; i < sd.size(); ++i) {
-      compare(fmt::format("mean of x{}", i + 1), sd[i], i == 0 && model.first_is_angle ? 2 * pi : 0,
-              [&](const FilterEstimate& of) { return of.mean[i]; });
-      for (int j = 0; j <= i; ++j) {
-        compare(i == j ? fmt::format("variance of x{}", i + 1) : "covariance", sd[i] * sd[j], 0,
-                [&](const FilterEstimate& of) { return of.covariance(i, j); });
-      }
+/// answer; if not, a mixture must have it to round-off. `estimate_in(episode)` is what it has found.
+void demand_answer(const Trial& trial, const FixtureModel& model, int step, const FilterEstimate& answer,
+                   bool is_smoothed, const std::function<FilterEstimate(int)>& estimate_in) {
+  std::vector<FilterEstimate> found;
+  for (int e = 0; e < replicas; ++e) found.push_back(estimate_in(e));
+  const bool is_random = !same_bits(numbers_of(found[0]), numbers_of(found[1]));
+  const bool is_exact = trial.filter().traits().form == Form::mixture && !model.origin;
+  const double tolerance = is_random ? 0.15 : is_exact ? 1e-6 : 0.02;
+  const auto compare = [&](std::string what, double scale, Period period, auto value_of) {
+    if (is_smoothed) what.insert(0, "smoothed ");
+    const double wanted = value_of(answer);
+    Numbers errors;
+    for (const FilterEstimate& one : found) errors.push_back(wrap(value_of(one) - wanted, period));
+    demand(are_finite(errors), "at step {}, the {} is not finite", step, what);
+    const Tally error = Tally::of(errors);
+    demand(abs(error.mean) <= tolerance * scale + std::min(4 * error.standard_error(), scale / 2),
+           "at step {}, the {} is {:.7g}, and the Kalman {}'s is {:.7g}", step, what, wanted + error.mean,
+           is_smoothed ? "smoother" : "filter", wanted);
+  };
+  const Eigen::VectorXd sd = answer.covariance.diagonal().cwiseSqrt();
+  for (int i = 0; i < sd.size(); ++i) {
+    compare(fmt::format("mean of x{}", i + 1), sd[i], i == 0 && model.first_is_angle ? 2 * pi : 0,
+            [&](const FilterEstimate& of) { return of.mean[i]; });
+    for (int j = 0; j <= i; ++j) {
+      compare(i == j ? fmt::format("variance of x{}", i + 1) : "covariance", sd[i] * sd[j], 0,
+              [&](const FilterEstimate& of) { return of.covariance(i, j); });
     }
-    if (trial.filter().traits().gives_likelihood)
-      compare("log-likelihood", 1, 0, [](const FilterEstimate& of) { return of.log_likelihood; });
   }
+  if (trial.filter().traits().gives_likelihood && !is_smoothed)
+    compare("log-likelihood", 1, 0, [](const FilterEstimate& of) { return of.log_likelihood; });
+}
+
+void demand_kalman(Trial& trial, const FixtureModel& model, const Script& script) {
+  trial.start(0, replicas + (model.has_gaps ? 1 : 0));
+  for (int k = 0; const FilterEstimate& answer : kalman_answers(model, script)) {
+    trial.take(script[k]);
+    demand_answer(trial, model, k++, answer, false, [&](int e) { return trial.estimate(e); });
+  }
+  if (trial.filter().smoother() == nullptr) return;
+  trial.finish();
+  const auto answers = smoothed_answers(model, script);
+  for (int k = static_cast<int>(answers.size()) - 1; k >= 0; --k)
+    demand_answer(trial, model, k, answers[k], true, [&](int e) { return trial.smoothed(k, e); });
 }
 
 void demand_kalman(const PluginSpec& spec, const FixtureModel& model, const Script& script) {
@@ -84,6 +94,7 @@ void demand_survival(const PluginSpec& spec, const FixtureModel& model, const Sc
   Trial trial(spec, fixture);
   trial.start(0, 2);
   for (const ScriptedStep& scripted : script) trial.take(scripted);
+  trial.finish();
 }
 
 void demand_endurance(const PluginSpec& spec) {
@@ -93,8 +104,10 @@ void demand_endurance(const PluginSpec& spec) {
   Trial trial(spec, fixture);
   trial.start(0, 1);
   const double deadline = thread_cpu_seconds() + 1;
-  for (int k = 0; k < 1000000 && (k % 16 != 0 || thread_cpu_seconds() < deadline); ++k)
+  const int steps = trial.filter().smoother() != nullptr ? 5000 : 1000000;  // a smoother keeps them
+  for (int k = 0; k < steps && (k % 16 != 0 || thread_cpu_seconds() < deadline); ++k)
     trial.take({{std::sin(k), std::cos(0.7 * k)}});
+  trial.finish();
 }
 
 /// The checks that compare runs with each other, on a nonlinear system.
@@ -141,6 +154,7 @@ class Repeats {
     other.start(9, 2, spread);
     for (const ScriptedStep& scripted : planar_script())
       trial.take(fitted(scripted)), other.take(fitted(scripted));
+    trial.finish(), other.finish();
     demand(same_bits(trial.record(3), alone()), "two instances that take turns disturb each other");
     demand_thread_safety(alone);
   }
@@ -196,6 +210,7 @@ class Repeats {
   Numbers run(Trial& trial, int first_episode, int episodes, int watched, int poisoned = -1) const {
     trial.start(first_episode, episodes, spread, poisoned);
     for (const ScriptedStep& scripted : planar_script()) trial.take(fitted(scripted));
+    trial.finish();
     return trial.record(watched);
   }
 
@@ -254,7 +269,9 @@ std::vector<Check> filter_checks(const PluginSpec& spec) {
       {"an observation 1,000 deviations away",
        "weights underflow; keep their logarithms, and subtract the largest",
        survives(FixtureModel::scalar(), {{{0}}, {{1500}}, {{1500}}})},
-      {"a million steps, or a second of them", definiteness, [&] { demand_endurance(spec); }},
+      {spec.entry->kind == Kind::smoother ? "5,000 steps, or a second of them"
+                                          : "a million steps, or a second of them",
+       definiteness, [&] { demand_endurance(spec); }},
       {"the same result twice", shared_state, repeats(&Repeats::demand_determinism)},
       {"episodes are independent", shared_state, repeats(&Repeats::demand_independence)},
       {"instances and threads are independent", shared_state, repeats(&Repeats::demand_separate_instances)},

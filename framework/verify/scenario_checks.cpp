@@ -19,10 +19,11 @@ class CellTrial {
         loop_(testbed_.loop(Phase::pilot, filter_.build<Filter>(testbed_.setting()),
                             controller_ ? controller_->build<Controller>(testbed_.setting()) : nullptr)) {}
 
-  void start(int first_episode = 0, int episodes = batch) {
+  void start(int first_episode = 0, int episodes = batch, int steps = 20) {
     first_episode_ = first_episode, episodes_ = episodes, index_ = 0;
     loop_.start(first_episode, episodes);
     inspect("after the start");
+    loop_.smooth(std::min(steps, testbed_.steps_of(first_episode)));
   }
 
   /// Does nothing once the episodes have ended.
@@ -34,7 +35,7 @@ class CellTrial {
   }
 
   Numbers run(int first_episode = 0, int episodes = batch, int steps = 20) {
-    start(first_episode, episodes);
+    start(first_episode, episodes, steps);
     for (int k = 0; k <= steps; ++k) take_step();
     return record();
   }
@@ -52,7 +53,8 @@ class CellTrial {
   }
 
   void inspect(const std::string& when) const {
-    demand_valid_belief(loop_.filter(), episodes_, model().states.size(), when);
+    demand_valid_belief(loop_.scene(ClosedLoop::subject).belief, loop_.filter().traits().form, episodes_,
+                        model().states.size(), when);
   }
 
   const FilterWork& work_;
@@ -81,7 +83,7 @@ void demand_independent_instances(const Cell& cell) {
   constexpr int steps = 10;
   const auto alone = [&] { return CellTrial(cell).run(0, CellTrial::batch, steps); };
   CellTrial trial(cell), other(cell);
-  trial.start(), other.start(9, 2);
+  trial.start(0, CellTrial::batch, steps), other.start(9, 2, steps);
   for (int k = 0; k <= steps; ++k) trial.take_step(), other.take_step();
   const Numbers in_turns = trial.record();
   demand(same_bits(in_turns, alone()), "two instances that take turns disturb each other");

@@ -40,6 +40,48 @@ std::string flaw_of(const Belief& belief, int episode, int states) {
   return std::ranges::min(weights) < 0 ? "has a negative weight" : "";
 }
 
+/// The Kalman filter's belief at each step about a copy of the state, which stops following it after `step`.
+std::vector<FilterEstimate> answers_about(int step, const FixtureModel& model, const Script& script) {
+  using Eigen::MatrixXd;
+  const Eigen::Index n = model.f.rows();
+  std::vector<FilterEstimate> answers;
+  MatrixXd mean = model.mean.replicate(2, 1), covariance = model.covariance.replicate(2, 2);
+  for (const ScriptedStep& scripted : script) {
+    const double added = model.noise_varies ? square(scripted.control) : 0;
+    MatrixXd r = model.r, f = MatrixXd::Identity(2 * n, 2 * n);
+    r(0, 0) += added;
+    f.topLeftCorner(n, n) = model.f;
+    if (!answers.empty()) {
+      mean = f.lazyProduct(mean).eval();
+      mean(0, 0) += scripted.control;
+      covariance = f.lazyProduct(covariance.lazyProduct(f.transpose()).eval());
+      covariance.topLeftCorner(n, n) += scripted.dt * model.q;
+      covariance(0, 0) += added;
+    }
+    if (std::ssize(answers) <= step) {
+      mean = MatrixXd(mean.topRows(n)).replicate(2, 1);
+      covariance = MatrixXd(covariance.topLeftCorner(n, n)).replicate(2, 2);
+    }
+    double log_likelihood = 0;
+    if (const std::vector<int> present = channels_present(scripted); !present.empty()) {
+      MatrixXd h = MatrixXd::Zero(std::ssize(present), 2 * n);
+      h.leftCols(n) = model.h(present, Eigen::all);
+      const MatrixXd cross = covariance.lazyProduct(h.transpose());
+      const MatrixXd spread = h.lazyProduct(cross) + r(present, present), inverse = spread.inverse(),
+                     gain = cross.lazyProduct(inverse);
+      const MatrixXd residual =
+          Eigen::Map<const Eigen::VectorXd>(scripted.y.data(), std::ssize(scripted.y))(present) -
+          h.lazyProduct(mean);
+      mean += gain.lazyProduct(residual);
+      covariance -= gain.lazyProduct(cross.transpose());
+      log_likelihood = -0.5 * (residual.cwiseProduct(inverse.lazyProduct(residual)).sum() +
+                               std::log((2 * pi * spread).determinant()));
+    }
+    answers.push_back({mean.bottomRows(n), covariance.bottomRightCorner(n, n), log_likelihood});
+  }
+  return answers;
+}
+
 }  // namespace
 
 FilterEstimate estimate_of(const Belief& belief, int episode, const Description& system,
@@ -75,9 +117,9 @@ Numbers numbers_of(const FilterEstimate& estimate) {
   return numbers;
 }
 
-void demand_valid_belief(Filter& filter, int episodes, int states, const std::string& when, int excused) {
-  const Belief belief = filter.belief();
-  demand(belief.episodes == episodes && belief.form == filter.traits().form,
+void demand_valid_belief(const Belief& belief, Form form, int episodes, int states, const std::string& when,
+                         int excused) {
+  demand(belief.episodes == episodes && belief.form == form,
          "{}, the belief has another form or number of episodes than it should", when);
   for (int e = 0; e < episodes; ++e) {
     const std::string flaw = e == excused ? "" : flaw_of(belief, e, states);
@@ -92,7 +134,7 @@ Trial::Trial(const PluginSpec& filter, const Fixture& fixture)
 
 void Trial::start(int first_episode, int episodes, double spread, int poisoned) {
   first_episode_ = first_episode, episodes_ = episodes, spread_ = spread, poisoned_ = poisoned;
-  index_ = 0, time_ = 0;
+  index_ = 0, time_ = 0, is_smoothed_ = false;
   fill(known_.shape(1, episodes), 0);
   fill(controls_.shape(1, episodes), 0);
   if (poisoned >= 0) known_.block()(0, poisoned) = not_a_number;
@@ -124,8 +166,23 @@ void Trial::take(const ScriptedStep& scripted) {
   ++index_;
 }
 
+void Trial::finish() {
+  Smoother* smoother = filter_->smoother();
+  if (smoother == nullptr) return;
+  smoother->smooth(Random(1).at(first_episode_, 2 * index_));
+  is_smoothed_ = true;
+  for (int k = 0; k < index_; ++k) {
+    demand_valid_belief(smoother->smoothed(k), filter_->traits().form, episodes_, system_.states.size(),
+                        fmt::format("after smoothing step {}", k), poisoned_);
+  }
+}
+
+FilterEstimate Trial::smoothed(int step, int episode) const {
+  return estimate_of(filter_->smoother()->smoothed(step), episode, system_, 0);
+}
+
 void Trial::inspect(const char* stage) const {
-  demand_valid_belief(*filter_, episodes_, system_.states.size(),
+  demand_valid_belief(filter_->belief(), filter_->traits().form, episodes_, system_.states.size(),
                       fmt::format("after {} of step {}", stage, index_), poisoned_);
 }
 
@@ -133,38 +190,19 @@ FilterEstimate Trial::estimate(int episode) const {
   return estimate_of(filter_->belief(), episode, system_, log_likelihood_.block()(0, episode));
 }
 
-Numbers Trial::record(int episode) const { return numbers_of(estimate(episode)); }
+Numbers Trial::record(int episode) const {
+  Numbers numbers = numbers_of(estimate(episode));
+  if (is_smoothed_) std::ranges::copy(numbers_of(smoothed(0, episode)), std::back_inserter(numbers));
+  return numbers;
+}
 
 std::vector<FilterEstimate> kalman_answers(const FixtureModel& model, const Script& script) {
-  using Eigen::MatrixXd;
+  return answers_about(static_cast<int>(script.size()), model, script);
+}
+
+std::vector<FilterEstimate> smoothed_answers(const FixtureModel& model, const Script& script) {
   std::vector<FilterEstimate> answers;
-  MatrixXd mean = model.mean, covariance = model.covariance;
-  for (const ScriptedStep& scripted : script) {
-    const double added = model.noise_varies ? square(scripted.control) : 0;
-    MatrixXd r = model.r;
-    r(0, 0) += added;
-    if (!answers.empty()) {
-      mean = model.f.lazyProduct(mean).eval();
-      mean(0, 0) += scripted.control;
-      covariance =
-          model.f.lazyProduct(covariance.lazyProduct(model.f.transpose()).eval()) + scripted.dt * model.q;
-      covariance(0, 0) += added;
-    }
-    double log_likelihood = 0;
-    if (const std::vector<int> present = channels_present(scripted); !present.empty()) {
-      const MatrixXd h = model.h(present, Eigen::all), cross = covariance.lazyProduct(h.transpose());
-      const MatrixXd spread = h.lazyProduct(cross) + r(present, present), inverse = spread.inverse(),
-                     gain = cross.lazyProduct(inverse);
-      const MatrixXd residual =
-          Eigen::Map<const Eigen::VectorXd>(scripted.y.data(), std::ssize(scripted.y))(present) -
-          h.lazyProduct(mean);
-      mean += gain.lazyProduct(residual);
-      covariance -= gain.lazyProduct(cross.transpose());
-      log_likelihood = -0.5 * (residual.cwiseProduct(inverse.lazyProduct(residual)).sum() +
-                               std::log((2 * pi * spread).determinant()));
-    }
-    answers.push_back({mean, covariance, log_likelihood});
-  }
+  for (int k = 0; k < std::ssize(script); ++k) answers.push_back(answers_about(k, model, script).back());
   return answers;
 }
 

@@ -30,7 +30,8 @@ FilterEstimate estimate_of(const Belief& belief, int episode, const Description&
 Numbers numbers_of(const FilterEstimate& estimate);
 
 /// In every episode but `excused`. `when` begins the complaint.
-void demand_valid_belief(Filter& filter, int episodes, int states, const std::string& when, int excused = -1);
+void demand_valid_belief(const Belief& belief, Form form, int episodes, int states, const std::string& when,
+                         int excused = -1);
 
 class Trial {
  public:
@@ -40,9 +41,12 @@ class Trial {
   /// On a system with gaps, the last episode gets 0 for every channel that the others miss.
   void start(int first_episode, int episodes, double spread = 0, int poisoned = -1);
   void take(const ScriptedStep& scripted);
+  /// Ends the episodes. A smoother makes its backward pass, and must then have a valid belief at each step.
+  void finish();
 
+  [[nodiscard]] FilterEstimate smoothed(int step, int episode) const;
   [[nodiscard]] FilterEstimate estimate(int episode) const;
-  /// Everything that the latest step gave for an episode.
+  /// Everything that the latest step gave for an episode, and after a backward pass its belief about step 0.
   [[nodiscard]] Numbers record(int episode) const;
   [[nodiscard]] Filter& filter() const { return *filter_; }
 
@@ -53,7 +57,7 @@ class Trial {
   void inspect(const char* stage) const;
 
   const Description& system_;
-  bool has_gaps_;
+  bool has_gaps_, is_smoothed_ = false;
   std::unique_ptr<Filter> filter_;
   int first_episode_ = 0, episodes_ = 0, poisoned_ = -1, index_ = 0;
   double spread_ = 0, time_ = 0;
@@ -62,5 +66,8 @@ class Trial {
 
 /// What the Kalman filter gives after each step, with angles unwrapped.
 std::vector<FilterEstimate> kalman_answers(const FixtureModel& model, const Script& script);
+/// The posterior of each step given the whole script, from a Kalman filter that carries that step's state
+/// along.
+std::vector<FilterEstimate> smoothed_answers(const FixtureModel& model, const Script& script);
 
 }  // namespace filterbench::host

@@ -5,6 +5,7 @@
 #include "filters.hpp"
 #include "particles/particle_filter.hpp"
 #include "particles/regularisation.hpp"
+#include "particles/singular_noise.hpp"
 
 namespace filterbench {
 namespace {
@@ -35,7 +36,7 @@ class Bootstrap : public ParticleFilter {
         resampler_(arguments.text("resampling")) {
     if (arguments.given("jitter") != 0)
       require_dense_size(arguments, dimension(), "states", R"(turn off its regularisation with "jitter": 0)");
-    if (!arguments.has("jitter") && has_singular_noise()) regularisation_.emplace(system_, chart_);
+    if (!arguments.has("jitter") && has_singular_noise(system_)) regularisation_.emplace(system_, chart_);
   }
 
   void start(int episodes, Random random) override {
@@ -54,27 +55,6 @@ class Bootstrap : public ParticleFilter {
     observation_.add_log_density(reading.step, reading.y, reading.episode, cloud.x.block(),
                                  cloud.log_weights.block());
     return normalise(cloud.log_weights.block(), cloud.weights.block());
-  }
-
-  /// Whether the noise leaves some direction untouched, but for the rounding of its entries. One that varies
-  /// is tried at a draw from the prior, under inputs of which none is 0.
-  [[nodiscard]] bool has_singular_noise() const {
-    const Description& system = system_.description();
-    Buffer x(dimension(), 1), controls(system.controls.size(), 1),
-        known(static_cast<int>(system.known.size()), 1);
-    Random random(0);
-    Sampler().draw_prior(system, random, x.block());
-    random.uniform(controls.block());
-    random.uniform(known.block());
-    Noise noise(system_, Noise::linearised_process, Noise::collapsed);
-    const Term term = noise.terms_at({1, system.dt, system.dt, controls.block(), known.block()}, x.block(),
-                                     noise.all_coordinates())[0];
-    return std::ranges::any_of(noise.all_coordinates(), [&](int i) {
-      double variance = term.pivots[i];
-      for (int j = 0; j < i && !term.is_diagonal(); ++j)
-        variance += square(term.ratio(i, j)) * term.pivots[j];
-      return term.pivots[i] <= 1e-6 * variance;
-    });
   }
 
   /// Resampling waits until the belief has been scored, because it only adds noise.

@@ -18,6 +18,9 @@ Plugin ckf_filter();
 Plugin gauss_hermite_filter();
 Plugin enkf_filter();
 Plugin etkf_filter();
+Plugin rts_smoother();
+Plugin ensemble_smoother();
+Plugin particle_smoother();
 
 /// The system, for a filter that keeps a covariance of its states.
 inline const System& with_few_states(const Arguments& arguments) {

@@ -1,3 +1,4 @@
+#include "filterbench/forecast.hpp"
 #include "filters.hpp"
 #include "grid/prediction.hpp"
 #include "grid/update.hpp"
@@ -40,7 +41,8 @@ class Grid : public Filter {
   [[nodiscard]] FilterTraits traits() const override {
     return {.form = Form::grid,
             .batch = std::clamp(16384 / prior_.lattice.nodes(), 1, max_lanes),
-            .any_model = true};
+            .any_model = true,
+            .gives_innovations = forecast_.is_possible()};
   }
 
   void start(int episodes, Random /*random*/) override {
@@ -69,6 +71,10 @@ class Grid : public Filter {
     points_.clear();
     for (const grid::Sheet& sheet : sheets_) points_.push_back(sheet.points());
     return {.form = Form::grid, .episodes = static_cast<int>(sheets_.size()), .points = points_};
+  }
+
+  void innovations(const Step& step, const Observation& y, const Innovations& out) override {
+    forecast_.innovations(step, y, belief(), out);
   }
 
  private:
@@ -140,6 +146,7 @@ class Grid : public Filter {
   }
 
   const System& system_;
+  Forecast forecast_{system_};
   grid::Layout layout_;
   grid::Schedule schedule_;
   grid::Prediction prediction_;

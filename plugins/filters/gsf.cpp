@@ -8,25 +8,28 @@ namespace {
 class Gsf : public GaussianSum {
  public:
   static Declaration declare() {
-    return {
-        "gsf",
-        "Gaussian sum filter: a weighted bank of Kalman filters",
-        "Alspach and Sorenson (1972), Nonlinear Bayesian estimation using Gaussian sum approximations",
-        {{"components", Type::integer, optional,
-          "Components fitted to the prior; if left out, the prior stays as it is, or a uniform angle gets 24",
-          between(1, 100000)},
-         {"budget", Type::integer, optional,
-          "Most components kept after an update; if left out, as many as at the start, and at least 16 where "
-          "they multiply unless components is given",
-          between(1, 100000)},
-         {"split_sd", Type::numbers, optional,
-          "Split a component whose standard deviation exceeds this; one limit, or one per state", positive()},
-         {"prune", Type::number, optional,
-          "Drop components lighter than this fraction of the heaviest; if left out, 1e-12 and only when over "
-          "the budget",
-          between(1e-300, 1)},
-         {"filter", Type::filter, R"("ekf")", "What each component runs: ekf, ukf, ckf or gauss-hermite"},
-         inflation_parameter()}};
+    return {"gsf", "Gaussian sum filter: a weighted bank of Kalman filters",
+            "Alspach and Sorenson (1972), Nonlinear Bayesian estimation using Gaussian sum approximations",
+            with_shared_parameters(
+                {{"components", Type::integer, optional,
+                  "Components fitted to the prior; if left out, the prior stays as it is, or a uniform angle "
+                  "gets 24",
+                  between(1, 100000)},
+                 {"budget", Type::integer, optional,
+                  "Most components kept after an update; if left out, as many as at the start, and at least "
+                  "16 where "
+                  "they multiply unless components is given",
+                  between(1, 100000)},
+                 {"split_sd", Type::numbers, optional,
+                  "Split a component whose standard deviation exceeds this; one limit, or one per state",
+                  positive()},
+                 {"prune", Type::number, optional,
+                  "Drop components lighter than this fraction of the heaviest; if left out, 1e-12 and only "
+                  "when over "
+                  "the budget",
+                  between(1e-300, 1)},
+                 {"filter", Type::filter, R"("ekf")",
+                  "What each component runs: ekf, ukf, ckf or gauss-hermite"}})};
   }
 
   explicit Gsf(const Arguments& arguments) : GaussianSum(arguments, options_from(arguments)) {}
@@ -55,6 +58,7 @@ class Gsf : public GaussianSum {
     const Options each = options_of_components(arguments);
     options.rule = each.rule;
     options.inflation = arguments.number("inflation") * each.inflation;
+    options.gate = arguments.has("gate") ? arguments.given("gate") : each.gate;
     return options;
   }
 

@@ -7,13 +7,13 @@ namespace {
 
 struct Ukf : GaussianSum {
   static Declaration declare() {
-    return {"ukf",
-            "Unscented Kalman filter, with 2n + 1 scaled sigma points",
-            "Wan and van der Merwe (2000), The unscented Kalman filter for nonlinear estimation",
+    return {
+        "ukf", "Unscented Kalman filter, with 2n + 1 scaled sigma points",
+        "Wan and van der Merwe (2000), The unscented Kalman filter for nonlinear estimation",
+        with_shared_parameters(
             {{"alpha", Type::number, "1", "Scales the spread of the points", between(1e-4, 100)},
              {"beta", Type::number, "2", "Extra weight of the centre in covariances", at_least(0)},
-             {"kappa", Type::number, "0", "The points lie alpha sqrt(n + kappa) standard deviations out"},
-             inflation_parameter()}};
+             {"kappa", Type::number, "0", "The points lie alpha sqrt(n + kappa) standard deviations out"}})};
   }
 
   explicit Ukf(const Arguments& arguments)
@@ -53,10 +53,8 @@ sigma_points::Rule centre_first(Quadrature nodes, const Description& system) {
 
 struct Ckf : GaussianSum {
   static Declaration declare() {
-    return {"ckf",
-            "Cubature Kalman filter, with 2n points of equal weight",
-            citations::cubature,
-            {inflation_parameter()}};
+    return {"ckf", "Cubature Kalman filter, with 2n points of equal weight", citations::cubature,
+            with_shared_parameters()};
   }
 
   explicit Ckf(const Arguments& arguments)
@@ -72,10 +70,9 @@ struct GaussHermite : GaussianSum {
   static constexpr int most_points = 100000;
 
   static Declaration declare() {
-    return {"gauss-hermite",
-            "Gauss-Hermite Kalman filter, with order^n points",
+    return {"gauss-hermite", "Gauss-Hermite Kalman filter, with order^n points",
             "Ito and Xiong (2000), Gaussian filters for nonlinear filtering problems",
-            {{"order", Type::integer, "3", "Points per state", between(2, 100)}, inflation_parameter()}};
+            with_shared_parameters({{"order", Type::integer, "3", "Points per state", between(2, 100)}})};
   }
 
   explicit GaussHermite(const Arguments& arguments)

@@ -30,26 +30,30 @@ inline std::string listed(const std::vector<std::string>& names) {
   return list;
 }
 
+/// Those that the parameter "states" or "channels" names, in ascending order. `kind` is its singular.
+inline std::vector<int> named_coordinates(const Arguments& arguments, const Space& space,
+                                          const std::string& kind) {
+  const std::string parameter = kind + "s", lacks = "the system has no " + kind + " '",
+                    has = "'; its " + parameter + " are " + listed(space.names);
+  std::vector<int> all;
+  for (const std::string& name : arguments.texts(parameter)) {
+    const std::vector<int> found = space.find(name);
+    if (found.empty()) arguments.check(false, parameter, std::string(lacks).append(name).append(has));
+    all.insert(all.end(), found.begin(), found.end());
+  }
+  std::ranges::sort(all);
+  if (const auto twice = std::ranges::adjacent_find(all); twice != all.end())
+    arguments.check(false, parameter, "names '" + space.names[*twice] + "' twice");
+  arguments.stop_at_faults();
+  return all;
+}
+
 /// In ascending order.
 inline std::vector<int> chosen_states(const Arguments& arguments, UsualStates usual) {
   const Description& system = arguments.system().description();
-  const auto& names = system.states.names;
-  std::vector<int> states;
-  if (arguments.has("states")) {
-    for (const std::string& name : arguments.texts("states")) {
-      const std::vector<int> found = system.states.find(name);
-      if (found.empty())
-        arguments.check(false, "states",
-                        "the system has no state '" + name + "'; its states are " + listed(names));
-      states.insert(states.end(), found.begin(), found.end());
-    }
-    std::ranges::sort(states);
-    if (const auto twice = std::ranges::adjacent_find(states); twice != states.end())
-      arguments.check(false, "states", "names '" + names[*twice] + "' twice");
-    arguments.stop_at_faults();
-    return states;
-  }
+  if (arguments.has("states")) return named_coordinates(arguments, system.states, "state");
   if (usual == UsualStates::all) return indices(system.states.size());
+  std::vector<int> states;
   const std::vector<int> with_truth = arguments.states_with_truth();
   for (const std::string& name : system.scored_states) {
     for (const int state : system.states.find(name)) {

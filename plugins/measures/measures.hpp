@@ -22,6 +22,7 @@ Plugin cramer_rao_mse_measure();
 Plugin cramer_rao_rmse_measure();
 Plugin nll_measure();
 Plugin nees_measure();
+Plugin nis_measure();
 Plugin lost_measure();
 Plugin log_likelihood_measure();
 Plugin control_cost_measure();

@@ -6,7 +6,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-for kind in system filter gain measure controller; do
+for kind in system filter smoother gain measure controller; do
   "$filterbench" new $kind fresh-$kind --out "a $kind"
   # A plugin need not share the host's instructions.
   [[ $kind != measure ]] || cmake -S "a $kind" -B "a $kind/build" -DCMAKE_CXX_FLAGS=-march=x86-64

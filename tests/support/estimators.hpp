@@ -24,6 +24,8 @@ class DrivenFilter {
     filter_->start(episodes, Random(1));
   }
 
+  void restart() { filter_->start(belief().episodes, Random(1)); }
+
   /// Takes an observation for each episode, and returns the first one's log likelihood.
   double update(const std::vector<double>& values) {
     Buffer y(1, static_cast<int>(values.size())), log_likelihood = y;

@@ -1,5 +1,5 @@
-// Filters on the plain interface, built as a stranger's would be. Three are the templates.
-#include "filterbench/episode_filter.hpp"
+// Filters on the plain interface, built as a stranger's would be. Four are the templates.
+#include "filterbench/episode_smoother.hpp"
 #include "filterbench/model.hpp"
 
 #pragma push_macro("FILTERBENCH_LIBRARY")
@@ -13,6 +13,9 @@ namespace auxiliary {
 }
 namespace proposal {
 #include "../../templates/proposal-filter/my-plugin.cpp"
+}
+namespace smoother {
+#include "../../templates/smoother/my-plugin.cpp"
 }
 #pragma pop_macro("FILTERBENCH_LIBRARY")
 
@@ -125,9 +128,15 @@ struct Restless : Model<Restless> {
   std::string flaw;
 };
 
-template <class One>
+/// Returns its last belief for every step.
+struct Unsmoothed : smoother::MyPlugin {
+  using MyPlugin::MyPlugin;
+  std::vector<Normal> smooth(Episode& episode) const { return {MyPlugin::smooth(episode).size(), belief()}; }
+};
+
+template <class One, class Adapter = Batched<One>>
 Plugin batched(const char* name = nullptr) {
-  Plugin made = plugin<Batched<One>>();
+  Plugin made = plugin<Adapter>();
   if (name != nullptr) made.declaration.name = name;
   return made;
 }
@@ -140,4 +149,6 @@ using namespace filterbench;
 FILTERBENCH_LIBRARY(plugin<Restless>(), batched<PlainParticles>(), batched<PlainProbe>(),
                     batched<PlainSeer>(), batched<kalman::MyPlugin>("plain-kalman"),
                     batched<auxiliary::MyPlugin>("plain-auxiliary"),
-                    batched<proposal::MyPlugin>("plain-proposal"))
+                    batched<proposal::MyPlugin>("plain-proposal"),
+                    batched<void, BatchedSmoother<smoother::MyPlugin>>("plain-smoother"),
+                    batched<void, BatchedSmoother<Unsmoothed>>("unsmoothed"))

@@ -89,7 +89,7 @@ class Episode {
   double uniform() { return random().uniform(); }
 
  private:
-  template <class>
+  template <class, class>
   friend class Batched;
 
   enum class Stage : std::uint8_t { start, predict, update };

@@ -25,13 +25,14 @@
 
 #include "filterbench/episode.hpp"
 #include "filterbench/episode/gathered_belief.hpp"
+#include "filterbench/forecast.hpp"
 #include "filterbench/history.hpp"
 #include "filterbench/plugin.hpp"
 
 namespace filterbench {
 
-template <class One>
-class Batched final : public Filter {
+template <class One, class Interface = Filter>
+class Batched : public Interface {
  public:
   static Declaration declare() { return One::declare(); }
 
@@ -39,6 +40,7 @@ class Batched final : public Filter {
       : prototype_(arguments),
         episode_(arguments.system(), assumes_gaussian_noise),
         coming_(arguments.system(), assumes_gaussian_noise),
+        forecast_(arguments.system()),
         gathered_(arguments.system().description().states.size()) {
     const System& system = arguments.system();
     arguments.require(
@@ -57,7 +59,8 @@ class Batched final : public Filter {
             .batch = of_particles ? 4 : 64,
             .gives_likelihood = gives_likelihood,
             .plain = true,
-            .any_model = true};
+            .any_model = true,
+            .gives_innovations = !looks_ahead && forecast_.is_possible()};
   }
 
   void start(int episodes, Random random) override {
@@ -65,8 +68,7 @@ class Batched final : public Filter {
     filters_.clear();
     for (int e = 0; e < episodes; ++e) filters_.push_back(prototype_);
     memories_.resize(episodes);
-    episode_.begin(Stage::start, {}, random);
-    for_each_episode([&](One& filter, int /*e*/) { filter.start(episode_); });
+    for_each_at_rest(random, [](One& filter, Episode& episode) { filter.start(episode); });
   }
 
   void predict(const Step& step, Random random) override {
@@ -96,10 +98,27 @@ class Batched final : public Filter {
 
   [[nodiscard]] Belief belief() override {
     if constexpr (looks_ahead) finish_prediction(false);
+    return belief_ ? *belief_ : belief_.emplace(gather(filters_));
+  }
+
+  void innovations(const Step& step, const Observation& y, const Innovations& out) override {
+    forecast_.innovations(step, y, belief(), out);
+  }
+
+ protected:
+  /// Calls `visit(filter, episode)` for each, outside any step.
+  void for_each_at_rest(Random random, auto visit) {
+    episode_.begin(Stage::start, {}, random);
+    for_each_episode([&](One& filter, int /*e*/) { visit(filter, episode_); });
+  }
+
+  /// The beliefs of these objects, one for each episode, as the host reads them.
+  Belief gather(auto& holders) {
+    belief_.reset();
     if constexpr (of_particles) {
-      return belief_ ? *belief_ : belief_.emplace(gathered_.of_particles(filters_, assumes_gaussian_noise));
+      return gathered_.of_particles(holders, assumes_gaussian_noise);
     } else {
-      return belief_ ? *belief_ : belief_.emplace(gathered_.of_normals(filters_));
+      return gathered_.of_normals(holders);
     }
   }
 
@@ -161,11 +180,11 @@ class Batched final : public Filter {
       system.known_inputs(0, random, known.block());
       Sampler().draw_prior(described, random, x.block());
       ObservationModel(system).draw(step, x.block(), random, y.block());
-      start(1, random.fork(0));
+      Batched::start(1, random.fork(0));
       if (described.observed_at_start)
-        update(step, {y.block(), channels}, random.fork(1), log_likelihood.block());
-      predict(step, random.fork(2));
-      update(step.arrival(), {y.block(), channels}, random.fork(3), log_likelihood.block());
+        Batched::update(step, {y.block(), channels}, random.fork(1), log_likelihood.block());
+      Batched::predict(step, random.fork(2));
+      Batched::update(step.arrival(), {y.block(), channels}, random.fork(3), log_likelihood.block());
     } catch (const Unavailable& lack) {
       return lack.reason();
     } catch (const std::exception&) {
@@ -181,6 +200,7 @@ class Batched final : public Filter {
   Episode::Memory coming_memory_;
   StoredStep deferred_step_;
   std::optional<Random> deferred_random_;  ///< while a prediction waits
+  Forecast forecast_;
   GatheredBelief gathered_;
   std::optional<Belief> belief_;
 };

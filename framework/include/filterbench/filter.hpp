@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <vector>
+
 #include "filterbench/belief.hpp"
 #include "filterbench/random.hpp"
 #include "filterbench/system.hpp"
@@ -18,6 +19,9 @@ struct Observation {
   ConstBlock values;             ///< a row per channel and a column per episode
   std::span<const int> present;  ///< the channels to use; never empty
   bool has_gaps = false;         ///< an episode may still lack some or all of them, and holds NaN there
+  /// Unless it is empty, a row that is 1 where a gate must reject the observation and 0 where it must accept
+  /// it. Fitting holds a gate's decisions fixed in this way, since the likelihood jumps where one changes.
+  ConstBlock outliers{};
 
   /// As one episode has it, so perhaps with no channel present. `channels` is storage for the result.
   [[nodiscard]] Observation of_episode(int episode, std::vector<int>& channels) const {
@@ -25,6 +29,19 @@ struct Observation {
     channels.assign(present.begin(), present.end());
     std::erase_if(channels, [&](int channel) { return std::isnan(values(channel, episode)); });
     return {values, channels};
+  }
+};
+
+/// How an observation differs from its forecast. Blocks have a column per episode.
+struct Innovations {
+  Block values{};      ///< y less its predicted mean: a row for each channel present, with NaN in a gap
+  Block covariance{};  ///< of those, as a packed triangle
+  Block rejected{};    ///< a row that is 1 where a gate rejects the observation, and otherwise 0
+
+  static Innovations in(Buffer& storage, int channels, int episodes) {
+    const Block all = storage.shape(channels + triangle(channels) + 1, episodes);
+    return {all.row_range(0, channels), all.row_range(channels, triangle(channels)),
+            all.row_range(all.rows - 1, 1)};
   }
 };
 
@@ -39,6 +56,10 @@ struct FilterTraits {
   /// It is right on rotations, on noise that depends on more than the interval, and on observations with
   /// gaps, or else its constructor refuses them. Other filters are not given such systems.
   bool any_model = false;
+  bool gives_innovations = false;
+  bool gated = false;  ///< it may reject an observation, and obeys `Observation::outliers`
+  /// Of a smoother: how many numbers it keeps for each step of each episode.
+  double stored_per_step = 0;
 };
 
 /// How often something has happened in a filter since `start`, in all the episodes of its batch.
@@ -46,6 +67,8 @@ struct EventCount {
   std::string name;  ///< a plural, such as "solves"
   double total = 0;
 };
+
+class Smoother;
 
 class Filter {
  public:
@@ -61,6 +84,15 @@ class Filter {
   [[nodiscard]] virtual Belief belief() = 0;
   /// The results show each of these per update.
   [[nodiscard]] virtual std::vector<EventCount> tallies() const { return {}; }
+
+  /// If they are wanted, the host asks for them just before `update`, and does not charge that to the filter.
+  /// It must change no later result. forecast.hpp finds them from any belief.
+  virtual void innovations(const Step& /*step*/, const Observation& /*y*/, const Innovations& /*out*/) {
+    throw std::logic_error("this filter gives no innovations");
+  }
+
+  /// Null unless it is one (smoother.hpp).
+  [[nodiscard]] virtual Smoother* smoother() { return nullptr; }
 
   /// In place of `start`: continues from another filter's mixture.
   virtual void adopt(const Belief& /*belief*/) {

@@ -6,8 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "filterbench/belief.hpp"
-#include "filterbench/system.hpp"
+#include "filterbench/filter.hpp"
 
 namespace filterbench {
 
@@ -24,6 +23,10 @@ struct Scene {
   /// A row of zeros, or empty. A measure that can tell how far off its scores may be writes that here, in
   /// multiples of what is tolerable. A result whose doubts average over 1 is marked, and is not ranked.
   Block doubts{};
+  /// Of this step's observation, if there is one and a measure needs them.
+  Innovations innovations{};
+  /// For an `intermittent` measure, a row of zeros. It writes 1 for each episode that has no score here.
+  Block skipped{};
 };
 
 /// What a measure's value says about a filter, which rankings, tuning and the gate need to know.
@@ -61,6 +64,9 @@ struct MeasureTraits {
   std::optional<double> quantile{};
   /// Why it may write to `Scene::doubts`, as in "it rests on too few particles".
   std::string doubt{};
+  bool needs_innovations = false;
+  /// Some steps have no score (`Scene::skipped`), and are left out of the means.
+  bool intermittent = false;
 };
 
 class Measure {

@@ -16,14 +16,16 @@ namespace filterbench {
 inline constexpr int sdk_version = 2;
 
 class GainMeasure;
+class Smoother;
 
 template <class Interface>
 using Factory = std::unique_ptr<Interface> (*)(const Arguments&);
 
+/// A class is of the first kind that it derives from.
 struct Plugin {
   Declaration declaration;
-  std::variant<Factory<System>, Factory<Filter>, Factory<Gain>, Factory<Measure>, Factory<GainMeasure>,
-               Factory<Controller>, Factory<Problem>>
+  std::variant<Factory<System>, Factory<Smoother>, Factory<Filter>, Factory<Gain>, Factory<Measure>,
+               Factory<GainMeasure>, Factory<Controller>, Factory<Problem>>
       factory;
 };
 

@@ -1,22 +1,10 @@
 #include "ensemble_filter.hpp"
 
-#include "filterbench/belief/moments.hpp"
+#include "anomalies.hpp"
 #include "filters/filters.hpp"
 #include "rows.hpp"
 
 namespace filterbench {
-namespace {
-
-/// Writes one coordinate's anomalies to a row of `out`, and returns its mean. An angle is first unwrapped
-/// about its circular mean.
-double take_anomalies(const Points& members, int coordinate, Period period, Block out, int row) {
-  const double anchor = period == 0 ? members.x(coordinate, 0) : mean_of(members, coordinate, period);
-  sweep(out.columns,
-        [&](Cursor at) { at.store(out, row, wrap(at.load(members.x, coordinate) - anchor, period)); });
-  return anchor + rows::centre(out, row);
-}
-
-}  // namespace
 
 std::vector<Parameter> EnsembleFilter::shared_parameters() {
   return {{"members", Type::integer, "100", "Size of the ensemble", between(2, 1e7)},

@@ -46,11 +46,17 @@ void multiply(Block block, double factor) {
 
 }  // namespace
 
-Parameter GaussianSum::inflation_parameter() {
-  return {"inflation", Type::number, "1",
-          "Per unit of time: each prediction multiplies the propagated covariance F P F' by inflation^dt, "
-          "before it adds Q",
-          positive()};
+std::vector<Parameter> GaussianSum::with_shared_parameters(std::vector<Parameter> own) {
+  own.push_back(
+      {"inflation", Type::number, "1",
+       "Per unit of time: each prediction multiplies the propagated covariance F P F' by inflation^dt, "
+       "before it adds Q",
+       positive()});
+  own.push_back(
+      {"gate", Type::number, optional,
+       "Reject outliers: the probability of accepting an observation that fits the model, such as 0.999",
+       between(0.5, 1 - 1e-15)});
+  return own;
 }
 
 GaussianSum::Options GaussianSum::one_gaussian(const Arguments& arguments, sigma_points::Rule rule) {
@@ -58,7 +64,8 @@ GaussianSum::Options GaussianSum::one_gaussian(const Arguments& arguments, sigma
   return {.prior = {collapse(system.prior, system.states)},
           .noise = Noise::collapsed,
           .rule = std::move(rule),
-          .inflation = arguments.number("inflation")};
+          .inflation = arguments.number("inflation"),
+          .gate = arguments.given("gate")};
 }
 
 GaussianSum::GaussianSum(const Arguments& arguments, Options options)
@@ -68,7 +75,9 @@ GaussianSum::GaussianSum(const Arguments& arguments, Options options)
       prior_(terms_of(options_.prior)),
       transition_(arguments.system(), options_.noise),
       observation_(arguments.system(), options_.noise),
+      forecast_(arguments.system(), options_.noise),
       reduction_(states_, options_.prune) {
+  if (options_.gate) gate_.emplace(*options_.gate, channels_.size());
   Term unused = prior_[0];
   unused.log_weight = -infinity;
   prior_.resize(std::max<std::size_t>(prior_.size(), options_.budget), unused);
@@ -78,8 +87,15 @@ FilterTraits GaussianSum::traits() const {
   const int n = states_.size();
   const int per_component = Mixture::rows(n) + 2 * n * options_.rule.size();
   return {.batch = std::clamp(padded(4096 / static_cast<int>(prior_.size()) / per_component), max_lanes, 128),
-          .differentiable = true,
-          .any_model = true};
+          .differentiable = !gate_,
+          .any_model = true,
+          .gives_innovations = true,
+          .gated = gate_.has_value()};
+}
+
+std::vector<EventCount> GaussianSum::tallies() const {
+  if (!gate_) return {};
+  return {{"outliers", gate_->rejections()}};
 }
 
 kalman::Walk GaussianSum::walk() const {
@@ -90,12 +106,14 @@ kalman::Walk GaussianSum::walk() const {
 void GaussianSum::start(int episodes, Random /*random*/) {
   episodes_ = episodes;
   budget_ = options_.budget;
+  if (gate_) gate_->start(episodes);
   mixture_ = Mixture::in(storage_, states_.size(), static_cast<int>(prior_.size()), padded(episodes));
   for (int c = 0; c < mixture_.components(); ++c) set_component(mixture_.component(c), prior_[c]);
 }
 
 void GaussianSum::adopt(const Belief& belief) {
   episodes_ = belief.episodes;
+  if (gate_) gate_->start(episodes_);
   budget_ = std::max(options_.budget, belief.mixture.components());
   mixture_ = belief.mixture;
   mixture_.data = storage_.assign(belief.mixture.data);
@@ -107,8 +125,22 @@ void GaussianSum::predict(const Step& step, Random /*random*/) {
 }
 
 void GaussianSum::update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) {
-  schedule_update(step, y, mixture_.components(), log_likelihood);
+  Observation accepted = y;
+  if (gate_) {
+    const Innovations summary = Innovations::in(innovations_, static_cast<int>(y.present.size()), episodes_);
+    const Mixture all = residuals(step, y);
+    forecast_.summarise(all, y, summary);
+    accepted = gate_->apply(all, summary, y, log_likelihood);
+    log_likelihood = unused_likelihood_.shape(1, episodes_);
+  }
+  schedule_update(step, accepted, mixture_.components(), log_likelihood);
   run_forward();
+}
+
+void GaussianSum::innovations(const Step& step, const Observation& y, const Innovations& out) {
+  const Mixture all = residuals(step, y);
+  forecast_.summarise(all, y, out);
+  if (gate_) gate_->decide(all, y, out.rejected);
 }
 
 void GaussianSum::pull_back_predict(const Step& step, const Mixture& before, const Mixture& after) {
@@ -228,6 +260,25 @@ void GaussianSum::sampled(const Map& map, const Space& outputs, const Mixture& m
   }
 }
 
+/// As `Forecast` gives them, by this filter's own rule.
+Mixture GaussianSum::residuals(const Step& step, const Observation& y) {
+  if (options_.rule.size() == 0) return forecast_.linearised(step, y, mixture_);
+  schedule_.step = &step;
+  Mixture all;
+  sampled<forward>(observation_.h(), channels_, mixture_, [&](const sigma_points::Images& h) {
+    all = forecast_.residuals(step, y, mixture_, [&](Cursor at, const VaryingTerm& noise, auto& predicted) {
+      sigma_points::Deviations<Pack, Pack> deviations(options_.rule, noise.size(), at, noise);
+      for (int c = 0; c < noise.size(); ++c) {
+        const Pack first = at.load(h.value(0), y.present[c]);
+        predicted[c] =
+            first + deviations.centre(c, [&](int p) { return at.load(h.value(p), y.present[c]) - first; });
+      }
+      return deviations.factors();
+    });
+  });
+  return all;
+}
+
 /// Runs `stage` on a noise's terms, taken at each mean if they vary.
 template <Pass pass>
 void GaussianSum::with_terms(Noise& noise, const Mixture& mixture, std::span<const int> coordinates,
@@ -248,9 +299,18 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
                        [&](auto terms) { for_each_term(terms, after, kernel); });
     });
   };
+  const auto reverse = [&](const auto& size_or_rule, const auto& f, const auto& noise) {
+    if constexpr (pass == forward) {
+      if (reversal_ == nullptr) return;
+      const int n = before.dimension;
+      kalman::reverse(size_or_rule, walk(), before, f, inflation, noise,
+                      {reversal_->shape(kalman::Reversal::rows(n), episodes_), n});
+    }
+  };
   if (options_.rule.size() > 0) {
     return sampled<pass>(transition_.f(), states_, before, [&](const sigma_points::Images& f) {
       for_each_noise(f.value(0), [&](const auto& noise, const Mixture& part) {
+        reverse(options_.rule, f, noise);
         sigma_points::predict<pass>(options_.rule, walk(), before, f, inflation, noise, part);
       });
     });
@@ -258,8 +318,10 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
   linearised<pass>(transition_.f(), before.dimension, before, [&](const kalman::Linearised& f) {
     multiply(f.jacobian, std::sqrt(inflation));
     for_each_noise(f.value, [&](const auto& noise, const Mixture& part) {
-      with_size<largest_fixed<pass, decltype(noise)>>(
-          before.dimension, [&](auto n) { kalman::predict<pass>(n, walk(), before, f, noise, part); });
+      with_size<largest_fixed<pass, decltype(noise)>>(before.dimension, [&](auto n) {
+        reverse(n, f, noise);
+        kalman::predict<pass>(n, walk(), before, f, noise, part);
+      });
     });
     if constexpr (pass == backward) multiply(f.jacobian.adjoints(), std::sqrt(inflation));
   });

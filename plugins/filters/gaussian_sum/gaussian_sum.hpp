@@ -6,11 +6,14 @@
 // observation has shown which of them matter.
 #pragma once
 
-#include "filterbench/observation_model.hpp"
+#include <optional>
+
+#include "filterbench/forecast.hpp"
 #include "filterbench/parameters.hpp"
 #include "filterbench/transition.hpp"
-#include "kalman.hpp"
+#include "gate.hpp"
 #include "reduction.hpp"
+#include "reversal.hpp"
 #include "unwrapping.hpp"
 
 namespace filterbench {
@@ -26,9 +29,11 @@ class GaussianSum : public Filter {
     std::vector<double> split_sd{};  ///< a limit for each state, or empty
     sigma_points::Rule rule{};       ///< without nodes, f and h are linearised at the mean
     double inflation = 1;            ///< of the propagated covariance, per unit of time
+    std::optional<double> gate{};
   };
 
-  static Parameter inflation_parameter();
+  /// `own`, and then `inflation` and `gate`.
+  static std::vector<Parameter> with_shared_parameters(std::vector<Parameter> own = {});
 
   /// One component, which takes the mean and covariance of the prior and of each noise.
   static Options one_gaussian(const Arguments& arguments, sigma_points::Rule rule = {});
@@ -36,6 +41,9 @@ class GaussianSum : public Filter {
   GaussianSum(const Arguments& arguments, Options options);
 
   [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] kalman::Walk walk() const;
+  /// From now on each prediction of one Gaussian leaves its `kalman::Reversal` here.
+  void reverse_into(Buffer& storage) { reversal_ = &storage; }
 
   [[nodiscard]] FilterTraits traits() const override;
   void start(int episodes, Random random) override;
@@ -43,6 +51,8 @@ class GaussianSum : public Filter {
   void predict(const Step& step, Random random) override;
   void update(const Step& step, const Observation& y, Random random, Block log_likelihood) override;
   [[nodiscard]] Belief belief() override { return {Form::mixture, episodes_, mixture_}; }
+  [[nodiscard]] std::vector<EventCount> tallies() const override;
+  void innovations(const Step& step, const Observation& y, const Innovations& out) override;
 
   void pull_back_predict(const Step& step, const Mixture& before, const Mixture& after) override;
   void pull_back_update(const Step& step, const Observation& y, const Mixture& before,
@@ -59,7 +69,7 @@ class GaussianSum : public Filter {
     std::vector<std::pair<Stage, int>> stages;
   };
 
-  [[nodiscard]] kalman::Walk walk() const;
+  Mixture residuals(const Step& step, const Observation& y);
   void schedule_predict(const Step& step, int components);
   void schedule_update(const Step& step, const Observation& y, int components, Block log_likelihood);
   void run_forward();
@@ -84,12 +94,15 @@ class GaussianSum : public Filter {
   std::vector<Term> prior_;
   Transition transition_;
   ObservationModel observation_;
+  Forecast forecast_;
+  std::optional<Gate> gate_;
   Reduction reduction_;
   sigma_points::Unwrapping unwrapping_;
   Schedule schedule_;
   int episodes_ = 0, budget_ = 0;
   Mixture mixture_;
-  Buffer storage_, spare_, values_, jacobians_, points_, unused_likelihood_;
+  Buffer storage_, spare_, values_, jacobians_, points_, unused_likelihood_, innovations_;
+  Buffer* reversal_ = nullptr;
   Buffer origins_, states_of_points_, charted_values_;  ///< for rotations
   std::array<Buffer, 2> between_stages_;
 };

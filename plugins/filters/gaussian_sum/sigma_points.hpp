@@ -15,6 +15,18 @@ struct Rule {
   double first_bonus = 0;  ///< added to the first node's weight in covariances
 
   [[nodiscard]] int size() const { return static_cast<int>(nodes.size()); }
+  [[nodiscard]] double weight_in_covariances(int p) const {
+    return nodes[p].weight + (p == 0 ? first_bonus : 0);
+  }
+
+  /// Fills `entries` with `value(p)` less its mean, and returns that mean.
+  template <class T>
+  T centre(T* entries, auto value) const {
+    T mean = 0.0;
+    for (int p = 0; p < size(); ++p) mean += nodes[p].weight * (entries[p] = value(p));
+    for (int p = 0; p < size(); ++p) entries[p] -= mean;
+    return mean;
+  }
 };
 
 /// Point p of a mixture's column c is column p * columns + c of both blocks. Both stages take the values
@@ -57,22 +69,14 @@ class Deviations {
   /// The noise belongs to the first rows. `inflation` multiplies the covariance of the nodes.
   Deviations(const Rule& rule, int rows, auto at, const auto& noise, double inflation = 1)
       : rule_(rule), rows_{rows}, width_{rule.size() + rows} {
-    for (int p = 0; p < rule.size(); ++p)
-      weights_[p] = inflation * (rule.nodes[p].weight + (p == 0 ? rule.first_bonus : 0));
+    for (int p = 0; p < rule.size(); ++p) weights_[p] = inflation * rule.weight_in_covariances(p);
     for (int i = 0; i < noise.size(); ++i) {
       weights_[rule.size() + i] = noise.pivot(at, i);
       for (int j = 0; j <= i; ++j) w_[i * width_ + rule.size() + j] = j < i ? noise.ratio(at, i, j) : 1.0;
     }
   }
 
-  /// Fills a row with `value(p)` less its mean, and returns that mean.
-  T centre(int row, auto value) {
-    T* entries = &w_[row * width_];
-    T mean = 0.0;
-    for (int p = 0; p < rule_.size(); ++p) mean += rule_.nodes[p].weight * (entries[p] = value(p));
-    for (int p = 0; p < rule_.size(); ++p) entries[p] -= mean;
-    return mean;
-  }
+  T centre(int row, auto value) { return rule_.centre(&w_[row * width_], value); }
 
   /// Only a negative weight can make a pivot negative, and it then becomes 0.
   auto factors() {

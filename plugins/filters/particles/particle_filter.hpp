@@ -3,7 +3,7 @@
 
 #include "filterbench/belief/chart.hpp"
 #include "filterbench/belief/thinning.hpp"
-#include "filterbench/observation_model.hpp"
+#include "filterbench/forecast.hpp"
 #include "filterbench/transition.hpp"
 
 namespace filterbench {
@@ -15,11 +15,15 @@ class ParticleFilter : public Filter {
         particles_(particles),
         transition_(system),
         observation_(system, Noise::collapsed),
-        chart_(system.description().states) {}
+        chart_(system.description().states),
+        forecast_(system) {}
 
   [[nodiscard]] FilterTraits traits() const override {
     const int fitting_the_cache = 32768 / (dimension() + 2) / particles_;
-    return {.form = Form::particles, .batch = std::clamp(fitting_the_cache, 1, max_lanes), .any_model = true};
+    return {.form = Form::particles,
+            .batch = std::clamp(fitting_the_cache, 1, max_lanes),
+            .any_model = true,
+            .gives_innovations = forecast_.is_possible()};
   }
 
   void start(int episodes, Random random) override {
@@ -57,6 +61,10 @@ class ParticleFilter : public Filter {
                          .likelihood_samples = cloud.likelihood_samples,
                          .is_ensemble = is_ensemble()});
     return {.form = Form::particles, .episodes = static_cast<int>(clouds_.size()), .points = points_};
+  }
+
+  void innovations(const Step& step, const Observation& y, const Innovations& out) override {
+    forecast_.innovations(step, y, belief(), out);
   }
 
  protected:
@@ -98,6 +106,7 @@ class ParticleFilter : public Filter {
   Sampler sampler_;
 
  private:
+  Forecast forecast_;
   Buffer spare_;
   std::vector<int> own_channels_;
   std::vector<Points> points_;
