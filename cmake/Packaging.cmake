@@ -15,9 +15,9 @@ endforeach()
 set_target_properties(filterbench PROPERTIES INSTALL_RPATH $ORIGIN/../lib/filterbench/runtime)
 install(TARGETS filterbench RUNTIME_DEPENDENCY_SET libraries DESTINATION bin)
 # Those that not every Linux has.
-install(RUNTIME_DEPENDENCY_SET libraries PRE_INCLUDE_REGEXES "^lib(boost|fmt|tbb|xxhash)" PRE_EXCLUDE_REGEXES .
+install(RUNTIME_DEPENDENCY_SET libraries PRE_INCLUDE_REGEXES "^lib(boost|fmt|nlopt|tbb|xxhash)" PRE_EXCLUDE_REGEXES .
   DESTINATION lib/filterbench/runtime)
-foreach(library libboost-dev libfmt-dev libhowardhinnant-date-dev libtbb-dev libxxhash-dev)
+foreach(library libboost-dev libfmt-dev libhowardhinnant-date-dev libnlopt-dev libtbb-dev libxxhash-dev)
   install(FILES /usr/share/doc/${library}/copyright DESTINATION share/doc/filterbench/licences RENAME ${library} OPTIONAL)
 endforeach()
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/filterbench ${PROJECT_BINARY_DIR}/lib/cmake DESTINATION lib)

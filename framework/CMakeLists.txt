@@ -3,12 +3,13 @@ find_package(cereal REQUIRED)
 find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(NLopt REQUIRED)
 find_package(TBB REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(filterbench_host STATIC)
 # Folders joined by + share a translation unit, since the headers cost more to compile than the sources.
-foreach(unit platform scenario logs registry simulate+score+train+gain_study plan execute results gate report verify)
+foreach(unit platform scenario logs registry simulate+score+train+gain_study plan fit execute results gate report verify)
   string(REPLACE "+" ";" folders ${unit})
   list(GET folders 0 group)
   list(TRANSFORM folders APPEND /*.cpp)
@@ -20,7 +21,7 @@ set_target_properties(filterbench_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_MOD
 target_include_directories(filterbench_host PUBLIC .)
 target_link_libraries(filterbench_host
   PUBLIC filterbench::sdk fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE Boost::filesystem cereal::cereal date::date TBB::tbb ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
+  PRIVATE Boost::filesystem cereal::cereal date::date NLopt::nlopt TBB::tbb ${XXHASH_LIBRARY} ${CMAKE_DL_LIBS})
 target_compile_definitions(filterbench_host PUBLIC BOOST_DLL_USE_STD_FS
   FILTERBENCH_VERSION="${PROJECT_VERSION}" FILTERBENCH_BUILD_TYPE="$<CONFIG>")
 

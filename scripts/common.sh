@@ -4,7 +4,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 build_packages=(g++ cmake ninja-build gnuplot-nox libboost-dev libboost-filesystem-dev libboost-program-options-dev
   libcereal-dev libeigen3-dev libfmt-dev libhowardhinnant-date-dev librandom123-dev libtbb-dev libxsimd-dev libxxhash-dev
-  nlohmann-json3-dev)
+  libnlopt-dev nlohmann-json3-dev)
 test_packages=(doctest-dev libbenchmark-dev make python3-jsonschema)
 
 need_packages() {

@@ -14,7 +14,7 @@ namespace {
 void print_results(const Results& results, std::span<const Ranking> rankings) {
   constexpr std::size_t most_printed_answers = 12;
   for (const Table& table : {summary_table(results, "final"), summary_table(results, "time"),
-                             tally_table(results), inapplicable_table(results)}) {
+                             fit_table(results), tally_table(results), inapplicable_table(results)}) {
     if (table.rows.size() > 1) fmt::print("{}", as_terminal(table));
   }
   for (const CellInfo& cell : results.cells) {

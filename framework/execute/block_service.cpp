@@ -2,6 +2,7 @@
 
 #include "calibration.hpp"
 #include "filter_worker.hpp"
+#include "fit/fit_worker.hpp"
 #include "gain_study/gain_worker.hpp"
 #include "packing.hpp"
 #include "platform/clocks.hpp"
@@ -21,6 +22,7 @@ void WorkerFactory::turn_to(Cell cell) {
 }
 
 std::unique_ptr<Worker> WorkerFactory::worker(Phase phase) const {
+  if (phase == Phase::fitting) return fit_worker(cell_, *testbed_);
   return std::holds_alternative<FilterWork>(cell_.work) ? filter_worker(cell_, *testbed_, phase)
                                                         : gain_worker(cell_, *problem_, phase);
 }

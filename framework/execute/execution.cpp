@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "fitting.hpp"
 #include "platform/atomic_file.hpp"
 #include "platform/ledger.hpp"
 #include "platform/lock.hpp"
@@ -25,13 +26,31 @@ std::vector<Share> divide(const Plan& plan, bool preparation_is_shared) {
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
     if (const auto turn = turns.find(plan.cells[cell]->training.get()); turn != turns.end())
       give_whole(cell, turn->second);
+    if (plan.cells[cell]->is_to_be_fitted()) give_whole(cell, cell);
   }
   return shares;
 }
 
-/// Trains and tunes what the cells of this shard need.
+bool is_in_shard(const Share& share) { return share.first != Share::none().first; }
+
+/// Those of this shard, with their candidates.
+std::vector<const Cell*> cells_to_fit(const Plan& plan, const std::vector<Share>& shares) {
+  std::vector<const Cell*> cells;
+  const auto add = [&](std::size_t place, const Cell& cell) {
+    if (is_in_shard(shares[place]) && cell.is_to_be_fitted()) cells.push_back(&cell);
+  };
+  for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
+    if (plan.cells[cell]->tuned.empty()) add(cell, *plan.cells[cell]);
+  }
+  for (const TuningGroup& group : plan.tuning_groups) {
+    for (const auto& candidate : group.candidates) add(group.cell, *candidate);
+  }
+  return cells;
+}
+
+/// Trains, fits and tunes what the cells of this shard need.
 TunedPlan prepare_cells(const Plan& plan, const std::vector<Share>& shares, const RunOptions& options) {
-  const auto is_here = [&](std::size_t cell) { return shares[cell].first != Share::none().first; };
+  const auto is_here = [&](std::size_t cell) { return is_in_shard(shares[cell]); };
   std::set<const TrainingJob*> needed;
   for (std::size_t cell = 0; cell < plan.cells.size(); ++cell) {
     if (is_here(cell)) needed.insert(plan.cells[cell]->training.get());
@@ -48,7 +67,7 @@ TunedPlan prepare_cells(const Plan& plan, const std::vector<Share>& shares, cons
   for (const auto& job : plan.training_jobs) {
     if (needed.contains(job.get())) jobs.push_back(*job);
   }
-  if (jobs.empty() && groups_here(plan).empty()) return {plan};
+  if (jobs.empty() && groups_here(plan).empty() && cells_to_fit(plan, shares).empty()) return {plan};
 
   const bool elsewhere =
       !options.shared.empty() && weakly_canonical(options.shared) != weakly_canonical(options.out);
@@ -66,10 +85,15 @@ TunedPlan prepare_cells(const Plan& plan, const std::vector<Share>& shares, cons
       provide_policies(std::move(jobs), policy_folders, options.resources, options.listener));
   auto store =
       folder.empty() ? std::nullopt : std::optional(Store(folder, elsewhere ? Store::resume : options.reuse));
-  const Listener listener = [&](double fraction, const std::string& activity) {
-    if (options.listener) options.listener(fraction, "tuning " + activity);
+  const auto listener = [&](const char* stage) -> Listener {
+    return [&options, stage](double fraction, const std::string& activity) {
+      if (options.listener) options.listener(fraction, stage + activity);
+    };
   };
-  return tune(trained, groups_here(trained), options.resources, store ? &*store : nullptr, listener);
+  Store* kept = store ? &*store : nullptr;
+  const Plan fitted =
+      fit(trained, cells_to_fit(trained, shares), options.resources, kept, listener("fitting "));
+  return tune(fitted, groups_here(fitted), options.resources, kept, listener("tuning "));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A plan from start to end: train, tune, evaluate.
+// A plan from start to end: train, fit, tune, evaluate.
 #pragma once
 
 #include <chrono>

@@ -34,6 +34,7 @@ void serialize(Archive& archive, Scores& x) {
 
 void serialize(auto& archive, Snapshot& x) { archive(x.step, x.form, x.weights, x.places, x.covariances); }
 void serialize(auto& archive, GainTrace& x) { archive(x.x, x.estimate, x.exact); }
+void serialize(auto& archive, Fit& x) { archive(x.values, x.without_fold); }
 void serialize(auto& archive, Failure& x) { archive(x.episodes, x.first_episode, x.first_step, x.detail); }
 void serialize(auto& archive, Timing& x) { archive(x.parts, x.calibration); }
 void serialize(auto& archive, Innovation& x) { archive(cereal::binary_data(&x, sizeof x)); }
@@ -43,7 +44,7 @@ void serialize(auto& archive, Trace& x) {
 }
 void serialize(auto& archive, Outcome& x) {
   archive(x.measures, x.failures, x.cpu_seconds, x.part_seconds, x.timings, x.episodes, x.diverged,
-          x.diverged_episodes, x.tallies, x.updates, x.traces, x.gains);
+          x.diverged_episodes, x.tallies, x.updates, x.traces, x.gains, x.fit);
 }
 
 std::string pack(const Outcome& outcome) {

@@ -47,10 +47,11 @@ std::size_t best_of(std::span<const CandidateScores> candidates, std::optional<i
 std::shared_ptr<const Cell> cross_validated(Cell cell, const TuningGroup& group,
                                             std::span<const CandidateScores> candidates) {
   auto* work = std::get_if<FilterWork>(&cell.work);
+  if (work != nullptr) work->filter_by_episode.clear();
   for (int episode = 0; work != nullptr && episode < cell.episodes; ++episode) {
     const Cell& chosen = *group.candidates[best_of(candidates, episode)];
     const auto* own = std::get_if<FilterWork>(&chosen.work);
-    work->filter_by_episode.push_back(own != nullptr ? own->filter : work->filter);
+    work->filter_by_episode.push_back(own != nullptr ? own->filter_of(episode) : work->filter);
     cell.identity.add(chosen.identity);
   }
   return std::make_shared<const Cell>(std::move(cell));

@@ -86,12 +86,29 @@ std::optional<PluginSpec> with_all_models(PluginSpec filter, const PluginSpec& b
 
 std::optional<PluginSpec> with_assumed_models(PluginSpec filter, const Testbed& testbed,
                                               std::span<const PluginSpec> measures, Planner& planner) {
-  auto whole = with_all_models(std::move(filter), testbed.spec, *testbed.system, testbed, planner);
+  const int before = planner.pairing_faults.count();
+  const auto free = free_parameters_of(filter, testbed.spec, planner.pairing_faults);
+  if (planner.pairing_faults.count() > before) return std::nullopt;
+  auto whole = with_all_models(written_with(std::move(filter), starting_values(free)), testbed.spec,
+                               *testbed.system, testbed, planner);
   const std::string reason =
       whole && whole->assumed ? why_unscorable(*whole, testbed.system->description(), measures) : "";
   if (reason.empty()) return whole;
   planner.pairing_faults.add(whole->place, fmt::format("{} (on {})", reason, testbed.spec.label));
   return std::nullopt;
+}
+
+std::vector<FreeParameter> located_parameters(const PluginSpec& filter, const PluginSpec& assuming,
+                                              const Testbed& testbed, Planner& planner) {
+  std::vector<FreeParameter> all = free_parameters_of(filter, testbed.spec, planner.pairing_faults);
+  for (std::size_t i = 0; i < all.size(); ++i) {  // a model may inherit a value, or rearrange a list
+    std::vector<double> values = starting_values(all);
+    values[i] = all[i].value_at(0.999 * all[i].share_of(all[i].start));
+    if (const auto moved =
+            with_all_models(written_with(filter, values), testbed.spec, *testbed.system, testbed, planner))
+      all[i].places = differing_places(assuming, *moved);
+  }
+  return all;
 }
 
 void find_shared_states(Testbed& testbed, std::span<const PluginSpec* const> filters,

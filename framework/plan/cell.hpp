@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "filterbench/measure.hpp"
+#include "free_parameters.hpp"
 #include "scenario/expectation.hpp"
 #include "score/outcome.hpp"
 #include "training_job.hpp"
@@ -93,7 +94,7 @@ struct CellInfo {
   int episodes = 0, steps = 0;
   int batch = 1;                ///< a block is a whole number of batches
   bool plain = false;           ///< as in `FilterTraits`
-  double training_seconds = 0;  ///< of CPU time; NaN if its policy was trained elsewhere
+  double training_seconds = 0;  ///< of CPU time, a fit's too; NaN if its policy was trained elsewhere
   /// What sets its task and is not in the scenario: the system's own choice of states to score, and a
   /// fingerprint of the log and of the files that the system reads.
   std::vector<std::string> scored_states{};
@@ -102,6 +103,7 @@ struct CellInfo {
   /// The only states that are scored, if some filter's model lacks the others; or empty.
   std::vector<std::string> shared_states{};
   bool smooths = false;  ///< its scores are of beliefs that have seen the whole episode
+  std::vector<FittedValue> fitted{};
 
   /// The place of a measure, or -1.
   [[nodiscard]] int find(const std::string& measure) const {
@@ -117,6 +119,11 @@ struct FilterWork {
   std::optional<PluginSpec> controller{};  ///< recorded data has none
   /// If there are any, each takes the place of `filter` in one recorded episode, and was chosen without it.
   std::vector<PluginSpec> filter_by_episode{};
+  std::vector<FreeParameter> free{};  ///< until they are fitted, `filter` has their starting values
+
+  [[nodiscard]] const PluginSpec& filter_of(int episode) const {
+    return filter_by_episode.empty() ? filter : filter_by_episode[episode];
+  }
 };
 
 struct GainWork {
@@ -127,7 +134,7 @@ struct GainWork {
   std::uint64_t seed = 0;
 };
 
-/// Of a cell one of whose plugins crashed while it was being built.
+/// Of a cell one of whose plugins crashed while it was being built, or whose fit failed.
 struct BrokenWork {
   std::string cause;
 };
@@ -135,6 +142,10 @@ struct BrokenWork {
 struct Cell : CellInfo {
   std::variant<BrokenWork, FilterWork, GainWork> work;
   std::shared_ptr<const TrainingJob> training{};  ///< of a controller that learns
+
+  [[nodiscard]] bool is_to_be_fitted() const {
+    return std::holds_alternative<FilterWork>(work) && !std::get<FilterWork>(work).free.empty();
+  }
 };
 
 /// "system / filter / controller".

@@ -92,6 +92,7 @@ class FilterPlanner {
     std::string crash{}, refusal{};
     FilterTraits traits{};
     bool learns = false, is_random = false;
+    std::vector<FreeParameter> free{};
   };
 
   /// Null in a simulation, and after a fault.
@@ -259,6 +260,18 @@ class FilterPlanner {
     }
   }
 
+  void check_fit(const PluginSpec& spec, const FilterTraits& traits) {
+    const char* problem =
+        !scenario_.recorded ? R"(can be fitted only to recorded "data"; in a simulation use {"tune": [...]})"
+        : referee_ && &spec == &*referee_ ? "of the referee cannot be fitted; give it numbers"
+        : !traits.gives_likelihood        ? "cannot be fitted by a filter that computes no likelihood"
+        : traits.form == Form::particles  ? "cannot be fitted by a filter whose likelihood is random; fit it "
+                                            "with ekf, ukf, gsf or grid, and "
+                                            "give this filter the estimates"
+                                          : nullptr;
+    if (problem != nullptr) planner_.pairing_faults.add(spec.place / "model", problem);
+  }
+
   Tried try_filter(const PluginSpec& spec, const Testbed& testbed) {
     if (recording_ && !has_several_logs() && !spec.tuned.empty()) {
       faults_.add(spec.place,
@@ -288,6 +301,8 @@ class FilterPlanner {
         check_traits(spec, tried.traits, testbed);
       });
     }
+    if (assuming) tried.free = located_parameters(spec, *assuming, testbed, planner_);
+    if (!tried.free.empty()) check_fit(spec, tried.traits);
     tried.refusal = planner_.take_refusal(spec);
     // The log is known to fit the system only while there is no fault.
     if (testbed.recording != nullptr && faults_.count() == 0 && tried.crash.empty() && tried.refusal.empty())
@@ -424,7 +439,8 @@ class FilterPlanner {
     if (job && job->source == TrainingJob::Source::loaded)
       info.identity.add(fingerprint(bytes_in(job->policy.weights)));
     if (!crash.empty()) return Cell{std::move(info), BrokenWork{crash}};
-    return Cell{std::move(info), FilterWork{testbed, *filter.spec, filter.traits.form, controller.spec}, job};
+    return Cell{std::move(info),
+                FilterWork{testbed, *filter.spec, filter.traits.form, controller.spec, {}, filter.free}, job};
   }
 
   void add_broken_cells(CellInfo info, const std::string& crash) {

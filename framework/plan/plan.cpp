@@ -100,6 +100,16 @@ Plan Plan::with_policies(std::vector<TrainingJob> done) const {
   return plan;
 }
 
+Plan Plan::with_cells(const std::map<const Cell*, std::shared_ptr<const Cell>>& renewed) const {
+  const auto renew = [&](std::shared_ptr<const Cell>& cell) {
+    if (renewed.contains(cell.get())) cell = renewed.at(cell.get());
+  };
+  Plan plan = *this;
+  std::ranges::for_each(plan.cells, renew);
+  for (TuningGroup& group : plan.tuning_groups) std::ranges::for_each(group.candidates, renew);
+  return plan;
+}
+
 Plan Plan::with_winners(const std::map<std::size_t, std::shared_ptr<const Cell>>& winners) const {
   Plan plan = *this;
   for (const auto& [cell, winner] : winners) plan.cells[cell] = winner;

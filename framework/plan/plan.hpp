@@ -83,6 +83,8 @@ struct Plan : StudyInfo {
   [[nodiscard]] Plan for_shard(std::optional<Shard> part) const;
   /// Each of `done` takes the place of the job of its name.
   [[nodiscard]] Plan with_policies(std::vector<TrainingJob> done) const;
+  /// Each of its cells and candidates that `renewed` names is replaced.
+  [[nodiscard]] Plan with_cells(const std::map<const Cell*, std::shared_ptr<const Cell>>& renewed) const;
   /// `winners` gives the cell that takes the place of each tuning group's.
   [[nodiscard]] Plan with_winners(const std::map<std::size_t, std::shared_ptr<const Cell>>& winners) const;
 };

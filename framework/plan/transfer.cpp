@@ -106,8 +106,9 @@ SERIALISE_MEMBERS(TrainingJob, testbed, filter, controller, shape, setup, name, 
 SERIALISE_MEMBERS(Reported, name, unit, meaning, cumulative, root, proper, doubt, stored_name, stored_factor,
                   belief)
 SERIALISE_MEMBERS(CellInfo, labels, measures, states, advantage, tuned, identity, episodes, steps, batch,
-                  plain, training_seconds, scored_states, inputs, ran_teacher, shared_states, smooths)
-SERIALISE_MEMBERS(FilterWork, testbed, filter, form, controller, filter_by_episode)
+                  plain, training_seconds, scored_states, inputs, ran_teacher, shared_states, smooths, fitted)
+SERIALISE_MEMBERS(FreeParameter, name, low, high, start, places)
+SERIALISE_MEMBERS(FilterWork, testbed, filter, form, controller, filter_by_episode, free)
 SERIALISE_MEMBERS(GainWork, problem, gain, measures, particles, seed)
 SERIALISE_MEMBERS(BrokenWork, cause)
 SERIALISE_MEMBERS(TuningGroup, cell, candidates)

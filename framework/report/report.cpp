@@ -99,6 +99,7 @@ std::vector<std::pair<std::string, Table>> tables_of(const Results& results,
   if (!rankings.empty()) tables.emplace_back("ranking", ranking_table(results, rankings));
   for (const std::string& over : results.overs)
     tables.emplace_back("summary-" + over, summary_table(results, over));
+  tables.emplace_back("fit", fit_table(results));
   tables.emplace_back("tuning", tuning_table(results));
   tables.emplace_back("failures", failure_table(results));
   tables.emplace_back("inapplicable", inapplicable_table(results));

@@ -153,6 +153,20 @@ Table tuning_table(const Results& results) {
   return table;
 }
 
+Table fit_table(const Results& results) {
+  Table table{"Fitted by maximum likelihood",
+              {header(results, {"parameter", "estimate"})},
+              results.columns.size() + 1,
+              results.is_on_one_log() ? "The scores are of the log that was fitted, which flatters them."
+                                      : "Each episode is scored with values that were fitted without it."};
+  for (std::size_t c = 0; c < results.cells.size(); ++c) {
+    for (const auto& [parameter, value, error, mark] : results.cells[c].fitted)
+      add_row(table, label_cells(results, c),
+              {parameter, mark.empty() ? estimate(value, error) : fmt::format("{:.4g} ({})", value, mark)});
+  }
+  return table;
+}
+
 Table timing_table(const Results& results) {
   Table table{fmt::format("CPU time per {}", results.of_filters() ? "episode" : "trial"),
               {header(results, results.parts)},

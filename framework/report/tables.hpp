@@ -11,6 +11,8 @@ namespace filterbench::host {
 Table summary_table(const Results& results, const std::string& over);
 Table ranking_table(const Results& results, std::span<const Ranking> rankings);
 Table tuning_table(const Results& results);
+/// It has only its header if nothing was fitted.
+Table fit_table(const Results& results);
 Table timing_table(const Results& results);
 /// What the filters have counted. It has only its header if none counts anything.
 Table tally_table(const Results& results);

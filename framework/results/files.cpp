@@ -96,6 +96,14 @@ void write_tallies(const Results& results, CsvWriter& csv) {
   });
 }
 
+void write_fit(const Results& results, CsvWriter& csv) {
+  csv.row(results.columns, "parameter", "estimate", "stderr", "mark");
+  for_each_cell(results, csv, [&](const CellInfo& cell, const Outcome& /*outcome*/) {
+    for (const FittedValue& value : cell.fitted)
+      csv.row(value.parameter, value.estimate, value.standard_error, value.mark);
+  });
+}
+
 void write_tuning(const Results& results, CsvWriter& csv) {
   csv.row(results.columns, "candidate", "measure", "over", "mean", "stderr", "n", "failed", "chosen");
   for (const TuningScore& tried : results.tuning_scores) {
@@ -164,6 +172,8 @@ void write_results(const Results& results, std::span<const Ranking> rankings, Re
   if (!results.of_filters()) write_csv("gains.csv", write_gains);
   if (std::ranges::any_of(results.outcomes, [](const Outcome& outcome) { return !outcome.tallies.empty(); }))
     write_csv("tallies.csv", write_tallies);
+  if (std::ranges::any_of(results.cells, [](const CellInfo& cell) { return !cell.fitted.empty(); }))
+    write_csv("fit.csv", write_fit);
   if (!results.tuning_scores.empty()) write_csv("tuning.csv", write_tuning);
   if (!rankings.empty()) write_csv("ranking.csv", write_ranking, rankings);
   if (!rankings.empty()) write_csv("differences.csv", write_differences, rankings);

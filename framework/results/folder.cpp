@@ -10,10 +10,10 @@
 namespace filterbench::host {
 namespace {
 
-constexpr std::array result_names{"summary.csv", "steps.csv",      "estimates.csv",   "gains.csv",
-                                  "timing.csv",  "ranking.csv",    "differences.csv", "tuning.csv",
-                                  "scores.npy",  "traces.jsonl",   "run.json",        "report.html",
-                                  "tallies.csv", "innovations.csv"};
+constexpr std::array result_names{"summary.csv", "steps.csv",       "estimates.csv",   "gains.csv",
+                                  "timing.csv",  "ranking.csv",     "differences.csv", "tuning.csv",
+                                  "scores.npy",  "traces.jsonl",    "run.json",        "report.html",
+                                  "tallies.csv", "innovations.csv", "fit.csv"};
 constexpr std::array subfolder_names{"blocks", "earlier", "figures", "policies", "tables"};
 
 bool is_table_or_figure(const std::filesystem::path& name) {

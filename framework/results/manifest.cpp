@@ -86,6 +86,12 @@ Json cell_entry(const Results& results, std::size_t c) {
                 {"part_seconds", outcome.part_seconds},
                 {"nanoseconds", timings}});
   if (!cell.shared_states.empty()) entry["shared_states"] = cell.shared_states;
+  for (const FittedValue& value : cell.fitted) {
+    entry["fit"].push_back({{"parameter", value.parameter},
+                            {"estimate", value.estimate},
+                            {"stderr", value.standard_error},
+                            {"mark", value.mark}});
+  }
   if (cell.smooths) entry["smooths"] = true;
   return entry;
 }
@@ -116,6 +122,10 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
                     (results.is_on_one_log() || cell.episodes == results.cells[0].episodes) &&
                     cell.batch > 0 && cell.batch <= 1 << 21,
                 "a cell's episodes are out of range");
+  for (const Json& value : entry.value("fit", Json::array())) {
+    results.cells.back().fitted.push_back({value.at("parameter"), number_in(value.at("estimate")),
+                                           number_in(value.at("stderr")), value.at("mark")});
+  }
   results.journals.push_back(identity_in(entry.at("journal")));
   Outcome& outcome = results.outcomes.emplace_back();
   outcome.error = entry.at("error");

@@ -55,6 +55,7 @@ void Outcome::append(Outcome later) {
   for (const auto& [cause, failure] : later.failures) note_failure(cause, failure);
   std::ranges::move(later.traces, std::back_inserter(traces));
   if (!gains) gains = std::move(later.gains);
+  if (!fit) fit = std::move(later.fit);
 }
 
 }  // namespace filterbench::host

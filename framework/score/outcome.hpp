@@ -100,6 +100,20 @@ struct GainTrace {
   Buffer x, estimate, exact;
 };
 
+/// A number of a filter's model, as all recorded episodes give it.
+struct FittedValue {
+  std::string parameter;
+  double estimate = 0, standard_error = 0;
+  std::string mark{};  ///< why it has no standard error, such as "not identified"
+
+  void serialize(auto& archive) { archive(parameter, estimate, standard_error, mark); }
+};
+
+struct Fit {
+  std::vector<FittedValue> values{};
+  std::vector<std::vector<double>> without_fold{};  ///< the estimates again, if there are several episodes
+};
+
 struct Failure {
   int episodes = 0;
   int first_episode = 0, first_step = 0;
@@ -126,6 +140,7 @@ struct Outcome {
   double updates = 0;                       ///< steps of episodes at which something was observed
   std::vector<Trace> traces{};
   std::optional<GainTrace> gains{};
+  std::optional<Fit> fit{};  ///< all that a block of fitting gives
 
   void note_failure(const std::string& cause, const Failure& failure);
   void append(Outcome later);

@@ -6,7 +6,7 @@
 namespace filterbench::host {
 
 /// Episodes of different phases share no draws.
-enum class Phase : std::uint8_t { evaluation, training, validation, tuning, pilot };
+enum class Phase : std::uint8_t { evaluation, training, validation, tuning, pilot, fitting };
 
 struct Streams {
   Random initial, process, observation, known, filter, referee, controller, weights;
