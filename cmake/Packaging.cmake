@@ -14,8 +14,8 @@ endforeach()
 
 set_target_properties(filterbench PROPERTIES INSTALL_RPATH $ORIGIN/../lib/filterbench/runtime)
 install(TARGETS filterbench RUNTIME_DEPENDENCY_SET libraries DESTINATION bin)
-# Those that not every Linux has.
-install(RUNTIME_DEPENDENCY_SET libraries PRE_INCLUDE_REGEXES "^lib(boost|fmt|nlopt|tbb|xxhash)" PRE_EXCLUDE_REGEXES .
+# Those that not every Linux has, or has in so new a version.
+install(RUNTIME_DEPENDENCY_SET libraries PRE_INCLUDE_REGEXES "^lib(boost|fmt|gcc_s|nlopt|stdc|tbb|xxhash)" PRE_EXCLUDE_REGEXES .
   DESTINATION lib/filterbench/runtime)
 foreach(library libboost-dev libfmt-dev libhowardhinnant-date-dev libnlopt-dev libtbb-dev libxxhash-dev)
   install(FILES /usr/share/doc/${library}/copyright DESTINATION share/doc/filterbench/licences RENAME ${library} OPTIONAL)
@@ -35,8 +35,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_PACKAGE_CONTACT "The filterbench developers")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36), libstdc++6 (>= 12)")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.36)")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "gnuplot-nox | gnuplot, g++, make, cmake, libboost-dev, libeigen3-dev, librandom123-dev, libxsimd-dev")
+    "gnuplot-nox | gnuplot, g++ (>= 4:16), make, cmake (>= 4.4), libboost-dev, libeigen3-dev, librandom123-dev, libxsimd-dev")
   include(CPack)
 endif()

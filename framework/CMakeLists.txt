@@ -1,4 +1,4 @@
-find_package(Boost 1.74 REQUIRED COMPONENTS filesystem program_options)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS filesystem program_options)
 find_package(cereal REQUIRED)
 find_package(date REQUIRED)
 find_package(fmt REQUIRED)
@@ -31,7 +31,7 @@ foreach(group plan gate report verify)
     PROPERTIES COMPILE_OPTIONS -O1)
 endforeach()
 
-# GCC 12 misjudges the length of a buffer inside the date library.
+# GCC misjudges the length of a buffer inside the date library.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/filterbench_host.dir/Unity/unity_logs_cxx.cxx
   PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
 

@@ -82,19 +82,16 @@ void read_gain_study(Scenario& scenario, Faults& faults) {
 }  // namespace
 
 std::vector<Parameter> top_level_parameters(Study study) {
-  std::vector<Parameter> all =
-      study == Study::filter
-          ? std::vector<
-                Parameter>{{"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
-                           {"steps", Type::integer, optional, "The last step of an episode",
-                            between(0, most_steps)},
-                           {"burn_in", Type::integer, optional, "Steps left out of the means over time",
-                            between(0, most_steps)},
-                           {"replicates", Type::integer, optional,
-                            "Runs of a random filter on a single log, each with other draws; 10 if left out",
-                            between(1, 1e6)}}
-          : std::vector<Parameter>{{"trials", Type::integer, "200", "Trials per cell", between(1, 1e9)},
-                                   {"particles", Type::numbers, "[500]", "Particle counts", between(2, 1e8)}};
+  std::vector<Parameter> all{{"trials", Type::integer, "200", "Trials per cell", between(1, 1e9)},
+                             {"particles", Type::numbers, "[500]", "Particle counts", between(2, 1e8)}};
+  if (study == Study::filter) {
+    all = {
+        {"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
+        {"steps", Type::integer, optional, "The last step of an episode", between(0, most_steps)},
+        {"burn_in", Type::integer, optional, "Steps left out of the means over time", between(0, most_steps)},
+        {"replicates", Type::integer, optional,
+         "Runs of a random filter on a single log, each with other draws; 10 if left out", between(1, 1e6)}};
+  }
   all.insert(all.end(),
              {{"study", Type::text, R"("filter")", "What is compared", one_of({"filter", "gain"})},
               {"description", Type::text, optional, "Any text"},

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(my-plugin LANGUAGES CXX)
 
 set(FILTERBENCH_GIT "" CACHE STRING "A git URL to build filterbench from, in place of an installed one")

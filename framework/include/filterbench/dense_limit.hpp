@@ -17,7 +17,7 @@ inline void require_dense_size(const Arguments& arguments, int count, const std:
 }
 
 /// The system, for a filter or a controller that takes covariances of all its states and all its channels.
-inline const System& with_dense_size(const Arguments& arguments, const std::string& remedy) {
+inline const System& with_dense_size(const Arguments& arguments, const char* remedy) {
   const Description& system = arguments.system().description();
   require_dense_size(arguments, system.states.size(), "states", remedy);
   require_dense_size(arguments, system.channels.size(), "channels", remedy);

@@ -20,16 +20,16 @@ void Quadrature::start(const Sheet& source, const Substep& substep) {
 
 void Quadrature::for_each_node(unsigned odd_axes, auto visit) const {
   Normals normals{};
-  const auto along = [&](const auto& self, int axis, double nats) -> void {
-    if (axis == substep_->normals) return visit(normals, nats);
+  const auto along = [&](this const auto& self, int axis, double nats) -> void {
+    if (axis == substep_->normals || axis == Schedule::most_normals) return visit(normals, nats);
     const auto reach = static_cast<int>(std::sqrt(2 * std::max(0.0, covered_nats - nats)) / spacing_[axis]);
     const bool is_odd = ((odd_axes >> axis) & 1U) != 0;
     for (int i = (reach % 2 == 1) == is_odd ? -reach : 1 - reach; i <= reach; i += 2) {
       normals[axis] = i * spacing_[axis];
-      self(self, axis + 1, nats + 0.5 * square(normals[axis]));
+      self(axis + 1, nats + 0.5 * square(normals[axis]));
     }
   };
-  along(along, 0, 0);
+  along(0, 0);
 }
 
 /// That the rule moves, roughly.
