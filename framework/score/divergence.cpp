@@ -1,12 +1,28 @@
 #include "divergence.hpp"
 
+#include <boost/math/distributions/normal.hpp>
+#include <boost/math/distributions/students_t.hpp>
+
 #include "filterbench/belief/moments.hpp"
 #include "filterbench/belief/outside.hpp"
 
 namespace filterbench::host {
 namespace {
 
-constexpr double far_sds = 5, least_weight = 1e-7;
+constexpr double least_weight = 1e-7;
+
+/// How many deviations from the mean are far. Each state is one more chance of a false alarm, so past `few`
+/// of them the distance grows, to keep the rate that a Gaussian of that many has. Beside N draws from a right
+/// belief, the truth has Student's law with N - 1 degrees of freedom, times sqrt((N + 1) / (N - 1)).
+double far_sds(const Belief& belief, int states) {
+  constexpr double usual = 5, few = 50;
+  if (states <= few) return usual;
+  const boost::math::normal gaussian;
+  const double tail = cdf(gaussian, -usual) * few / states;
+  if (belief.form != Form::particles) return -quantile(gaussian, tail);
+  const double freedom = std::max(belief.points[0].x.columns - 1, 1);
+  return -quantile(boost::math::students_t(freedom), tail) * std::sqrt(1 + 2 / freedom);
+}
 
 /// By more than round-off. A state without a truth is never far.
 auto is_far(auto centre, auto truth, Period period, auto squared_reach) {
@@ -22,6 +38,7 @@ void Divergence::start(int episodes) { fill(diverged_.shape(1, episodes), 0); }
 void Divergence::check(const Scene& scene) {
   const Belief& belief = scene.belief;
   const Block suspected = suspected_.shape(1, belief.episodes);
+  if (far_sds_ == 0) far_sds_ = far_sds(belief, scene.truth.rows);
   if (!(belief.form == Form::mixture ? suspect_mixtures(scene) : suspect_points(scene))) return;
 
   const int n = scene.truth.rows;
@@ -36,7 +53,7 @@ void Divergence::check(const Scene& scene) {
       }
       return false;
     };
-    bool far = suspected(0, e) != 0 && lies_beyond(mean, e, far_sds);
+    bool far = suspected(0, e) != 0 && lies_beyond(mean, e, far_sds_);
     for (int c = 0; far && belief.form != Form::mixture && c < belief.points[e].x.columns; ++c)
       far = belief.points[e].weights(0, c) < least_weight || lies_beyond(belief.points[e].x, c, 1);
     if (far) diverged_.block()(0, e) = 1;
@@ -57,7 +74,7 @@ bool Divergence::suspect_mixtures(const Scene& scene) {
             repeat(n, [&](int i) {
               const Pack variance = entry_of(n, [&](int k) { return at.load(mixture.factors(), k); }, i, i);
               outside = outside || is_far(at.load(mixture.means(), i), episode.load(scene.truth, i),
-                                          periods_[i], square(far_sds) * variance);
+                                          periods_[i], square(far_sds_) * variance);
             });
             return outside;
           });

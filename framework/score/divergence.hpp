@@ -20,6 +20,7 @@ class Divergence {
   [[nodiscard]] bool suspect_points(const Scene& scene);
 
   Periods periods_;
+  double far_sds_ = 0;  ///< set by the first belief
   Buffer diverged_, suspected_, mean_, variances_;
 };
 

@@ -65,6 +65,14 @@ TEST_CASE("10,000 states run with the default measures and the report, in proces
   CHECK(bytes_of(scratch.path("out/traces.jsonl")).size() < 10000000);
 }
 
+TEST_CASE("thousands of states do not make a right ensemble diverged, and a wrong one still is") {
+  const Run run(R"({"episodes": 4, "steps": 10, "measures": ["rmse"],
+      "systems": [{"type": "equations", "states": ["x[3000]"], "next": 0, "Q": {"diagonal": 1}, "observe": "x[0]", "R": 1e6, "prior": {"diagonal": 1}}],
+      "filters": [{"type": "etkf", "members": 20}, {"type": "etkf", "label": "narrow", "members": 20, "model": {"Q": {"diagonal": {"x[7]": 0.001}}}}]})"_j);
+  CHECK(run.outcome("etkf").diverged == 0);
+  CHECK(run.outcome("narrow").diverged == 4);
+}
+
 TEST_CASE("a measure that needs a full matrix takes a part of a large state, and refuses the whole") {
   Json scenario =
       R"({"episodes": 1, "steps": 1, "systems": [{"type": "lorenz96", "states": 1001}], "filters": [{"type": "etkf", "members": 20}]})"_j;
