@@ -2,23 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "model_changes.hpp"
+
 namespace filterbench::host {
 namespace {
-
-/// A model without a "type" lists changes to the true system's parameters.
-Json whole_model(const Json& model, const PluginSpec& truth) {
-  if (!model.is_object() || model.contains("type")) return model;
-  Json whole = truth.resolved();
-  const auto& declared = truth.entry->plugin.declaration.parameters;
-  for (const auto& [name, value] : model.items()) {
-    const auto parameter = std::ranges::find(declared, name, &Parameter::name);
-    const bool is_table = parameter != declared.end() && parameter->type != Type::mixture &&
-                          value.is_object() && whole[name].is_object() && !value.contains("mean") &&
-                          !value.contains("means") && !value.contains("diagonal");
-    is_table ? whole[name].update(value) : void(whole[name] = value);
-  }
-  return whole;
-}
 
 /// Empty unless a measure names a true state that the filter's model lacks.
 std::string why_unscorable(const PluginSpec& filter, const Description& truth,
@@ -37,16 +24,40 @@ std::string why_unscorable(const PluginSpec& filter, const Description& truth,
   return "";
 }
 
-std::optional<PluginSpec> with_own_model(PluginSpec filter, const PluginSpec& base, const Testbed& testbed,
-                                         Planner& planner) {
+/// Passes on the faults of a model at `place`, and says of those in a parameter that it leaves alone where
+/// that came from.
+void add_with_origins(const Faults& found, const Json& changes, const Place& place, const PluginSpec& base,
+                      Faults& faults) {
+  for (Faults::Fault fault : found.all()) {
+    const std::size_t start = place.pointer().size() + 1;
+    if (fault.pointer.starts_with(place.pointer() + "/")) {
+      const std::string key = fault.pointer.substr(start, fault.pointer.find('/', start) - start);
+      if (!changes.contains(key) && !base.parameters.value(key, Json()).is_null())
+        fault.problem.insert(0, fmt::format("as inherited from {}, ", base.label));
+    }
+    faults.add(fault);
+  }
+  faults.has_exception |= found.has_exception;
+}
+
+/// `system` is built from `base`.
+std::optional<PluginSpec> with_own_model(PluginSpec filter, const PluginSpec& base, const System& system,
+                                         const Testbed& testbed, Planner& planner) {
   if (filter.model.is_null()) return filter;
   Faults& faults = planner.pairing_faults;
   const Place place = filter.place / "model";
-  const auto choice = read_choice(whole_model(filter.model, base), place, faults);
-  const auto model = choice
-                         ? resolve(planner.registry, Kind::system, *choice, faults, planner.scenario.folder)
-                         : std::nullopt;
-  if (model) planner.insist(*model, [&] { filter.assumed = model->try_build<System>({}, faults); });
+  const bool lists_changes = filter.model.is_object() && !filter.model.contains("type");
+  const int before = faults.count();
+  const Json whole =
+      lists_changes ? with_changes(base, system.description(), filter.model, place, faults) : filter.model;
+  if (faults.count() > before) return std::nullopt;
+
+  Faults of_changes, &found = lists_changes ? of_changes : faults;
+  const auto choice = read_choice(whole, place, found);
+  const auto model = choice ? resolve(planner.registry, Kind::system, *choice, found, planner.scenario.folder)
+                            : std::nullopt;
+  if (model) planner.insist(*model, [&] { filter.assumed = model->try_build<System>({}, found); });
+  add_with_origins(of_changes, filter.model, place, base, faults);
   if (!filter.assumed) return std::nullopt;
 
   if (filter.assumed->description().dt != testbed.system->description().dt) {
@@ -59,10 +70,9 @@ std::optional<PluginSpec> with_own_model(PluginSpec filter, const PluginSpec& ba
   return filter;
 }
 
-/// `system` is built from `base`.
 std::optional<PluginSpec> with_all_models(PluginSpec filter, const PluginSpec& base, const System& system,
                                           const Testbed& testbed, Planner& planner) {
-  auto whole = with_own_model(std::move(filter), base, testbed, planner);
+  auto whole = with_own_model(std::move(filter), base, system, testbed, planner);
   if (!whole) return std::nullopt;
   const System& own = whole->assumed ? *whole->assumed : system;
   for (auto& [name, inner] : whole->nested) {

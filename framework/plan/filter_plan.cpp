@@ -139,10 +139,7 @@ class FilterPlanner {
   void add_implied_measures(const std::vector<std::shared_ptr<Testbed>>& testbeds) {
     std::vector<Choice> choices = measure_choices_;
     const auto add = [&](const std::string& name, const Json& states, const Place& place) {
-      const std::string label =
-          states.is_null()
-              ? name
-              : fmt::format("{}[{}]", name, fmt::join(states.get<std::vector<std::string>>(), ","));
+      const std::string label = label_of_measure(name, states);
       const auto is_it = [&](const Choice& choice) {
         return choice.label == label ||
                (boost::iequals(choice.type, name) && choice.parameters.value("states", Json()) == states);

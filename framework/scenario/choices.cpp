@@ -102,6 +102,29 @@ std::optional<Choice> read_choice(const Json& value, const Place& place, Faults&
   return Choice{object["type"], label, object, place};
 }
 
+std::string label_of_measure(const std::string& type, const Json& states) {
+  return states.is_null()
+             ? type
+             : fmt::format("{}[{}]", type, fmt::join(states.get<std::vector<std::string>>(), ","));
+}
+
+Json labelled_by_states(Json measures) {
+  if (!measures.is_array()) return measures;
+  std::multiset<Json> unlabelled;
+  for (const Json& measure : measures) {
+    if (!measure.contains("label")) unlabelled.insert(measure.contains("type") ? measure["type"] : measure);
+  }
+  for (Json& measure : measures) {
+    if (!measure.contains("states") || !measure.contains("type") || measure.contains("label")) continue;
+    const Json &type = measure["type"], &given = measure["states"],
+               states = given.is_array() ? given : Json::array({given});
+    if (type.is_string() && unlabelled.count(type) > 1 &&
+        std::all_of(states.begin(), states.end(), std::mem_fn(&Json::is_string)))
+      measure["label"] = label_of_measure(type, states);
+  }
+  return measures;
+}
+
 std::vector<Choice> read_choices(const Json& list, const Place& place, Faults& faults, Tuning tuning) {
   if (!list.is_array() || list.empty()) {
     faults.add(place, list.is_null() ? "is missing; list at least one plugin"

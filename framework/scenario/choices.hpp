@@ -20,6 +20,12 @@ struct Choice {
 /// One plugin: a name, or an object with "type". It must hold no sweep and nothing to tune.
 std::optional<Choice> read_choice(const Json& value, const Place& place, Faults& faults);
 
+/// As in "rmse[x,y]"; the type alone if `states` is null.
+std::string label_of_measure(const std::string& type, const Json& states);
+
+/// The list with such labels for the measures that have none, and share their type with another.
+Json labelled_by_states(Json measures);
+
 enum class Tuning : bool { refused, allowed };
 
 /// A list of plugins. Their labels are distinct, except that the candidates for one tuned plugin follow each

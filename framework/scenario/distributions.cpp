@@ -48,7 +48,7 @@ bool has_exactly(const Part& object, const std::vector<std::string>& keys, Fault
 TermParts term_of(const Part& weight, const Part& mean, const Part& covariance, Faults& faults) {
   if (covariance.value->is_object() && has_exactly(covariance, {"diagonal"}, faults))
     return {weight, mean, covariance["diagonal"], true};
-  return {weight, mean, covariance};
+  return {weight, mean, covariance, *covariance.value == 0};  // 0 is the same in any form and size
 }
 
 std::vector<TermParts> weighted_terms(const Part& mixture, Faults& faults) {

@@ -121,7 +121,7 @@ Scenario read_scenario(Json document, const std::filesystem::path& folder, Fault
 
   Json& read = scenario.document;
   if (!read["seed"].is_null()) scenario.seed = read["seed"];
-  scenario.measures = read_choices(read["measures"], top / "measures", faults);
+  scenario.measures = read_choices(labelled_by_states(read["measures"]), top / "measures", faults);
   scenario.objective = read_objective(read["objective"], faults);
   scenario.tuning_episodes =
       optional_count(read["tuning_episodes"]).value_or(std::clamp(scenario.episodes, 20, 2000));

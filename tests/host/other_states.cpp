@@ -127,6 +127,62 @@ TEST_CASE("states match by position only if they share no name, and must be of t
                  "in the truth's order");
 }
 
+TEST_CASE("a model inherits each entry by name, whatever its states and their order") {
+  const auto same_scores = [](const Json& truth, const Json& changes, const Json& whole) {
+    INFO(changes.dump());
+    Json scenario =
+        on_moving({assuming(changes, "changed"), assuming(whole, "whole")}, {"mse", "nll", "log-likelihood"});
+    scenario["systems"][0] = truth;
+    const Run run(scenario);
+    for (const char* measure : {"mse", "nll", "log-likelihood"})
+      CHECK_NEAR(run.mean("changed", measure), run.mean("whole", measure), 1e-10);
+  };
+  const auto but = [](Json system, const Json& changes) { return system.update(changes), system; };
+  same_scores(moving, R"({"states": ["v", "x"]})"_j, moving);
+  same_scores(moving, R"({"next": {"v": "0.5*v"}, "Q": {"diagonal": {"x": 3}}})"_j,
+              but(moving, R"({"next": ["x + v", "0.5*v"], "Q": [[3, 0], [0, 0.2]]})"_j));
+  same_scores(moving, R"({"states": ["x"], "next": {"x": "x"}})"_j, but(still, {{"Q", 0.1}}));
+
+  const Json named = but(
+      moving, R"({"next": {"x": "x + v", "v": "0.9*v"}, "units": {"v": "m/s"}, "scored_states": ["x", "v"],
+      "prior": {"mean": [1, 2], "covariance": {"diagonal": [3, 4]}}})"_j);
+  same_scores(named, R"({"states": ["x"], "next": {"x": "x"}})"_j,
+              but(still, R"({"Q": 0.1, "prior": {"mean": 1, "covariance": 3}})"_j));
+  same_scores(
+      named,
+      R"({"states": ["bias", "v", "x"], "next": {"bias": "bias"}, "observe": ["x + bias"], "Q": {"diagonal": {"bias": 0}},
+      "prior": {"mean": {"bias": 5}, "covariance": {"diagonal": {"bias": 0.4}}}})"_j,
+      but(biased, R"({"prior": {"mean": [5, 2, 1], "covariance": {"diagonal": [0.4, 4, 3]}}})"_j));
+
+  const Json vectors =
+      R"({"type": "equations", "states": ["p[2]", "s"], "channels": ["near", "far"], "next": ["p[1]", "0.5*p[0]", "s"],
+      "observe": ["p[0] + s", "p[1]"], "Q": {"diagonal": [[1, 2], 3]}, "R": [[1, 0.5], [0.5, 2]],
+      "prior": {"weights": [0.5, 0.5], "means": [[1, 2, 3], 0], "covariances": [[[1, 0, 0.5], [0, 2, 0], [0.5, 0, 3]], {"diagonal": "2*dt"}]}})"_j;
+  same_scores(vectors, R"({"states": ["s", "p[2]"], "channels": ["far", "near"]})"_j, vectors);
+}
+
+TEST_CASE("what cannot be inherited by name is refused, with its origin") {
+  const auto refusal_of = [](const Json& of_truth, const Json& changes) {
+    Json scenario = on_moving(Json::array({assuming(changes, "other")}), {"mse"});
+    scenario["systems"][0].update(of_truth);
+    return refusal(scenario);
+  };
+  const Json none = Json::object();
+  CHECK_CONTAINS(refusal_of(none, R"({"states": ["x"]})"_j),
+                 "/model/next/x: as inherited from moving, character 5: there is no 'v'");
+  CHECK_CONTAINS(refusal_of(none, R"({"states": ["x", "v", "bias"]})"_j),
+                 "/model/prior: cannot be inherited from moving for other states, since its matrix has no "
+                 "row for 'bias'");
+  CHECK_CONTAINS(refusal_of({{"next", "[x + v, v]"}}, R"({"states": ["v", "x"]})"_j),
+                 "/model/next/v: as inherited from moving, is a vector of 2");
+}
+
+TEST_CASE("a measure that is listed twice is labelled by its states") {
+  const Run run(
+      on_moving({"ekf"}, R"(["mse", {"type": "mse", "states": ["x"]}, {"type": "mse", "states": "v"}])"_j));
+  CHECK_NEAR(run.mean("ekf", "mse[x]") + run.mean("ekf", "mse[v]"), run.mean("ekf", "mse"), 1e-12);
+}
+
 TEST_CASE("a rotation is scored wherever it lies among a model's states") {
   Json scenario = R"json({"episodes": 20, "steps": 5, "measures": ["mse", "nees"],
     "systems": [{"type": "equations", "states": ["q", "idle"], "rotations": ["q"], "next": {"q": "q*rotation([0.3, 0, 1])", "idle": "idle"},
