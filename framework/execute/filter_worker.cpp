@@ -136,7 +136,12 @@ class FilterWorker final : public Worker {
       if (k > 0) loop.act();
       loop.observe();
     }
-    return finding;
+    if (finding.empty()) return finding;
+    if (failure.first_step == 0 && testbed_.system->description().controls.size() > 0)
+      finding +=
+          R"(; the controls are 0 before the first step, so an observation that needs them takes "observed_at_start": false)";
+    if (testbed_.recording == nullptr) return finding;
+    return testbed_.recording->episode(failure.first_episode).at_step(failure.first_step, finding);
   }
 
   const Cell& cell_;

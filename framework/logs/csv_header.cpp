@@ -152,6 +152,9 @@ bool has_number(const CsvRecords& line) {
   return line.cells().size() > 1 && std::ranges::any_of(line.cells(), looks_like_number);
 }
 
+/// A percentage too, so that it is refused as one.
+bool looks_like_quantity(std::string_view cell) { return looks_like_number(cell.substr(0, cell.find('%'))); }
+
 /// Of a table whose first two lines with numbers are `first` and `second`, with `above` before them.
 CsvHeader header_of_numbers(CsvRecords& above, const CsvRecords& first, const CsvRecords& second,
                             char separator) {
@@ -187,7 +190,7 @@ CsvHeader find_header_of_numbers(CsvRecords& records) {
       if (filled_places(line).empty()) continue;
       if (!has_number(line)) {
         above = line, first.reset();
-      } else if (first && looks_like_number(line.cells()[filled_places(line).front()])) {
+      } else if (first && looks_like_quantity(line.cells()[filled_places(line).front()])) {
         return header_of_numbers(records = above, *first, line, separator);
       } else if (!first) {
         first = line;

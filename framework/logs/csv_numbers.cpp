@@ -45,6 +45,9 @@ double CsvNumbers::read(std::string_view cell, const std::string& column, const 
     if (is_gap(cell)) return std::numeric_limits<double>::quiet_NaN();
     if (const std::string plain = without_typography(std::string(cell)); plain != cell)
       return read(plain, column, otherwise);
+    if (cell.ends_with('%'))
+      records_.fail(cell, column,
+                    "is a percentage; write 10% as 0.1 or as 10, whichever the model's formulas take");
     records_.fail(cell, column, fmt::format("is not a number; write it like 1234.5{}", otherwise));
   }
   if (mark < cell.size()) note_decimal_mark(cell, mark, column);

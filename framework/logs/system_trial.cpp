@@ -146,8 +146,7 @@ IntervalUse SystemTrial::interval_use(int step) const {
   if (states_differ(x_, next_after(usual), states)) return IntervalUse::ignores;
   if (states_differ(x_, driven, states)) return IntervalUse::odometry;
   const auto is_still = [](const Gaussian& term) {
-    const auto is_zero = [](double value) { return value == 0; };
-    return std::ranges::all_of(term.mean, is_zero) && std::ranges::all_of(term.covariance.values, is_zero);
+    return are_zero(term.mean) && are_zero(term.covariance.values);
   };
   if (!std::ranges::all_of(system_.process_noise(usual.dt), is_still)) return IntervalUse::ignores;
   return system_.process_covariance().map != nullptr || system_.disturbance() != nullptr

@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "logs/csv.hpp"
 #include "named_files.hpp"
 #include "plugin_spec.hpp"
@@ -96,6 +98,7 @@ class SpecArguments final : public Arguments {
               error.what() + std::string(columns.empty() ? " (no columns are named, so all are read)" : ""));
     }
     require_same_files(name.substr(0, name.find('/')));
+    if (columns.empty()) require_values_last(name, file, read.names);
     const int first = columns.empty() ? 1 : 0, rows = static_cast<int>(read.lines.size());
     Matrix matrix(static_cast<int>(read.columns.size()), first + rows);
     for (int c = 0; c < matrix.rows; ++c) {
@@ -148,6 +151,27 @@ class SpecArguments final : public Arguments {
     return std::ranges::any_of(spec_.entry->plugin.declaration.parameters, [&](const Parameter& own) {
       return own.name == name && own.type == Type::file;
     });
+  }
+
+  /// Columns that are not named are taken in order, with the values last. One that is headed with the table's
+  /// own name, as "ocv" or "OCV (V)" is for "tables/ocv", holds the values.
+  void require_values_last(const std::string& name, const std::string& file,
+                           const std::vector<std::string>& headings) const {
+    const std::filesystem::path path(name);
+    const std::string table = (path.filename() == "file" ? path.parent_path() : path).filename();
+    const auto is_of_values = [&](const std::string& heading) {
+      return !table.empty() && boost::istarts_with(heading, table) &&
+             std::isalnum(static_cast<unsigned char>(heading[table.size()])) == 0;
+    };
+    const auto found = std::ranges::find_if(headings, is_of_values);
+    if (found == headings.end() || headings.size() > 3 || is_of_values(headings.back())) return;
+    require(
+        false, name,
+        fmt::format(
+            R"({} has the column '{}' before '{}', but a table's values come last; name the columns, as in {{"file": "{}", "x": "{}", {}}})",
+            file, *found, headings.back(), file, headings[found == headings.begin() ? 1 : 0],
+            headings.size() == 2 ? fmt::format(R"("y": "{}")", *found)
+                                 : fmt::format(R"("y": "{}", "z": "{}")", headings.back(), *found)));
   }
 
   [[nodiscard]] const Json& value(const std::string& name) const {

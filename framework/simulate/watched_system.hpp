@@ -44,11 +44,7 @@ class WatchedSystem final : public System {
       map_->pull_back(step, x, value, jacobian);
     }
 
-    void inspect(ConstBlock x, ConstBlock value, ConstBlock jacobian) const;
-
    private:
-    [[nodiscard]] std::string describe(int output, int along, ConstBlock x, int column) const;
-
     const WatchedSystem& owner_;
     const Map* map_;
     const char* letter_;
@@ -71,10 +67,7 @@ class WatchedSystem final : public System {
    public:
     explicit WatchedDisturbance(const WatchedSystem& owner) : owner_(owner) {}
 
-    void draw(const Step& step, ConstBlock x, Random& random, Block next) const override {
-      owner_.system_.disturbance()->draw(step, x, random, next);
-      owner_.transition_.inspect(x, next, {});
-    }
+    void draw(const Step& step, ConstBlock x, Random& random, Block next) const override;
     void pull_back(const Step& step, ConstBlock x, Random& random, Block next) const override {
       owner_.system_.disturbance()->pull_back(step, x, random, next);
     }
@@ -88,6 +81,14 @@ class WatchedSystem final : public System {
    private:
     const WatchedSystem& owner_;
   };
+
+  /// Notes the first finite point of `x` with an output or a slope that is not.
+  void inspect(const Step& step, ConstBlock x, ConstBlock value, ConstBlock jacobian,
+               const std::function<std::string(int output)>& formula) const;
+  /// A channel without noise has no density. `varying` holds the values of `observation_covariance`.
+  void inspect_exact_channels(const Step& step, ConstBlock x, ConstBlock varying) const;
+  /// The states and inputs of a column, for a message.
+  [[nodiscard]] std::string point(const Step& step, ConstBlock x, int column) const;
 
   const System& system_;
   int stride_;

@@ -167,7 +167,10 @@ Syntax parse(std::string_view text) {
   try {
     x3::phrase_parse(start, text.data() + text.size(), x3::with<Builder>(builder)[grammar::whole], x3::space);
   } catch (const x3::expectation_failure<const char*>& failure) {
-    throw Mistake{builder.position(failure.where()), "expected " + failure.which()};
+    const std::size_t position = builder.position(failure.where());
+    throw Mistake{position, text.substr(position).starts_with('%')
+                                ? "there is no %; write 10% as 0.1 or 10/100, and a remainder as mod(a, b)"
+                                : "expected " + failure.which()};
   }
   return builder.finish();
 }

@@ -337,6 +337,20 @@ TEST_CASE("tables are read from files as people save them") {
   CHECK_CONTAINS(fault(file), "line 2: column 'soc' is empty");
   folder.write("table.csv", ",10,20\nNaN,1,2\n0.5,2,4\n1,3,8\n");
   CHECK_CONTAINS(fault(file), "line 2: column 'column 1' is empty");
+  folder.write("table.csv", "F (V),soc\n3,0\n3.5,0.5\n4.5,1\n");
+  CHECK_CONTAINS(fault(file), R"js("x": "soc", "y": "F (V)"})js");
+  CHECK(observed(with_table({{"file", file}, {"x", "soc"}, {"y", "F (V)"}}, "f(a)"), {0.75, 0}) == Reals{4});
+  folder.write("table.csv", "soc,volts\n0%,3\n10%,3.5\n100%,4.5\n");
+  CHECK_CONTAINS(fault(file), "is a percentage; write 10% as 0.1");
+  CHECK_CONTAINS(fault(R"({"x": [0, "10%"], "y": [1, 2]})"_j), "write 10% as 0.1");
+}
+
+TEST_CASE("a rotation cannot be labelled in degrees") {
+  Json turning =
+      R"({"states": ["a", "b"], "rotations": ["b"], "Q": 0, "prior": {"diagonal": 1}, "units": {"b": "deg"}})"_j;
+  CHECK_CONTAINS(fault_in(turning), R"(/units/b: is a rotation, which is always in "rad")");
+  turning["units"] = {{"a", "deg"}, {"b", "rad"}};
+  CHECK(Rig(typed(turning)).system->description().states.units[3] == "rad");
 }
 
 TEST_CASE("quadratic drag has a slope at rest") {
