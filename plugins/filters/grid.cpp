@@ -22,13 +22,12 @@ class Grid : public Filter {
 
   explicit Grid(const Arguments& arguments)
       : system_(arguments.system()),
-        layout_(layout_of(arguments)),
-        schedule_(system_),
-        prediction_(layout_),
-        update_(system_, layout_) {
+        refining_(system_, layout_of(arguments)),
+        fixed_(system_, refining_.layout.fixed()),
+        schedule_(system_) {
     const Description& system = system_.description();
     arguments.require(is_definite(system.prior), "", "needs a prior whose covariance is positive definite");
-    prior_.place(layout_.cover(system.prior));
+    prior_.place(refining_.layout.cover(system.prior));
     fill(prior_.weights.block(), system.uniform_prior ? 1 : 0);
     if (!system.uniform_prior) add_prior_terms();
     grid::clip_and_normalise(prior_.weights.block());
@@ -61,7 +60,8 @@ class Grid : public Filter {
     for (int e = 0; e < std::ssize(sheets_); ++e) {
       const Observation own = y.of_episode(e, channels_);
       const grid::Update::Reading reading{step, own, e};
-      const double log_total = update_.apply(sheets_[e], own.present.empty() ? nullptr : &reading);
+      const double log_total =
+          stages_for(sheets_[e]).update.apply(sheets_[e], own.present.empty() ? nullptr : &reading);
       log_likelihood(0, e) = own.present.empty() ? 0 : log_total;
     }
     updated_ = true;
@@ -78,6 +78,18 @@ class Grid : public Filter {
   }
 
  private:
+  struct Stages {
+    Stages(const System& system, const grid::Layout& limits)
+        : layout(limits), prediction(layout), update(system, layout) {}
+
+    grid::Layout layout;
+    grid::Prediction prediction;
+    grid::Update update;
+  };
+
+  /// No number of nodes resolves a pole.
+  Stages& stages_for(const grid::Sheet& sheet) { return sheet.has_pole ? fixed_ : refining_; }
+
   static grid::Layout layout_of(const Arguments& arguments) {
     const int n = arguments.dimension();
     arguments.require(n <= 2, "", "needs a system with one or two states, not " + std::to_string(n));
@@ -92,11 +104,13 @@ class Grid : public Filter {
   }
 
   void predict(grid::Sheet& sheet, const Step& step) {
-    for (bool is_fitted = updated_; const Substep& substep : schedule_.substeps(step, sheet)) {
+    const std::vector<Substep>& substeps = schedule_.substeps(step, sheet);
+    sheet.has_pole = sheet.has_pole && !sheet.roughness.is_slight();
+    for (bool is_fitted = updated_; const Substep& substep : substeps) {
       if (substep.normals > grid::Schedule::most_normals)
         throw std::domain_error("grid " + too_many(substep));
-      if (!std::exchange(is_fitted, false)) update_.apply(sheet, nullptr);
-      prediction_.apply(sheet, substep);
+      if (!std::exchange(is_fitted, false)) stages_for(sheet).update.apply(sheet, nullptr);
+      stages_for(sheet).prediction.apply(sheet, substep, substeps.size() > 1);
       if (sheet.has_failed()) return;
     }
   }
@@ -147,10 +161,8 @@ class Grid : public Filter {
 
   const System& system_;
   Forecast forecast_{system_};
-  grid::Layout layout_;
+  Stages refining_, fixed_;
   grid::Schedule schedule_;
-  grid::Prediction prediction_;
-  grid::Update update_;
   EpisodeInputs inputs_;
   std::vector<int> channels_;
   bool updated_ = false;

@@ -86,6 +86,14 @@ Layout::Layout(const Space& states, int least_points, int most_nodes)
   std::ranges::copy(states.periods, blank_.periods.begin());
 }
 
+Layout Layout::fixed() const {
+  const auto nodes = [&](double points) { return std::pow(points, blank_.dimension); };
+  Layout layout = *this;
+  if (nodes(2.0 * least_points_) <= most_nodes_) layout.least_points_ *= 2;
+  layout.most_nodes_ = static_cast<int>(nodes(layout.least_points_));
+  return layout;
+}
+
 Lattice Layout::cover(const Extent& extent, PerAxis spacing) const {
   constexpr double granule = 8;
   const double least = least_points_, most = blank_.dimension == 1 ? most_nodes_ : most_nodes_ / least;

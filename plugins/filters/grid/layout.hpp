@@ -47,6 +47,9 @@ class Layout {
   [[nodiscard]] int least_points() const { return least_points_; }
   [[nodiscard]] int most_nodes() const { return most_nodes_; }
 
+  /// One that never refines, with twice the fewest nodes per axis if the limit allows.
+  [[nodiscard]] Layout fixed() const;
+
   /// A lattice over `extent`, with at most this spacing if the limit on nodes allows.
   [[nodiscard]] Lattice cover(const Extent& extent, PerAxis spacing) const;
   [[nodiscard]] Lattice cover(const Gaussians& prior) const;

@@ -8,13 +8,43 @@ constexpr double nodes_per_noise = 3;
 
 constexpr int most_passes = 40;
 
+/// A pole gathers its mass little by little. More than this at once is a narrow mode, which refining
+/// resolves.
+constexpr double young_pole = 0.03;
+
 bool is_placed(const Lattice& lattice) {
   return lattice.cell_volume() > 0 && std::isfinite(lattice.shear + lattice.cell_volume());
 }
 
+/// Beside a pole or a cusp the transport leaves negative ripples with real mass, and dropping them would feed
+/// it at every substep. This moves each along `axis` into the mass beside it, keeping the total and the mean.
+void absorb_ripples(const Lattice& lattice, int axis, Block weights) {
+  constexpr int reach = 6;  // of the transport's ripples
+  const int count = lattice.points[axis], stride = axis == 0 ? 1 : lattice.points[0];
+  for (int line = 0; line < lattice.points[1 - axis]; ++line) {
+    const auto mass = [&](int i) -> double& {
+      return weights(0, (axis == 0 ? line * count : line) + i * stride);
+    };
+    const auto mass_beside = [&](int i, int side) {
+      double total = 0;
+      for (int k = i + side; std::abs(k - i) <= reach && k >= 0 && k < count; k += side) total += mass(k);
+      return total;
+    };
+    for (const int side : {1, -1}) {
+      for (int i = side > 0 ? 0 : count - 1; i + 2 * side >= 0 && i + 2 * side < count; i += side) {
+        if (mass(i) >= 0 || mass_beside(i, side) <= std::max(mass_beside(i, -side), -mass(i))) continue;
+        const double ripple = std::exchange(mass(i), 0);
+        mass(i + side) += 2 * ripple;
+        mass(i + 2 * side) -= ripple;
+      }
+    }
+  }
+}
+
 }  // namespace
 
-void Prediction::apply(Sheet& sheet, const Substep& substep) {
+void Prediction::apply(Sheet& sheet, const Substep& substep, bool is_short) {
+  is_short_ = is_short;
   substep.normals == 0 ? convolve(sheet, substep) : integrate(sheet, substep);
 }
 
@@ -35,7 +65,7 @@ void Prediction::convolve(Sheet& sheet, const Substep& substep) {
     for (const Gaussian& term : noise_) transport_.add(masses_.points(), term, lattice, weights);
 
     const Roughness roughness = inspection_.roughness(lattice, weights);
-    if (std::min(roughness.scale(0), roughness.scale(1)) < 1 && pass < most_passes) {
+    if (!roughness.is_fine() && pass < most_passes) {
       if (const auto shear = shear_along_noise(lattice); shear && !needs.shear) {
         needs.shear = shear;
         lattice = cover_masses(sheet, needs);
@@ -66,10 +96,10 @@ void Prediction::integrate(Sheet& sheet, const Substep& substep) {
     // Where the noise vanishes the density may have a pole or a cusp, whose roughness falls only with the
     // spacing.
     const double rough = std::max(roughness.mass[0], roughness.mass[1]);
-    const bool is_singular =
-        rough < intolerable_mass / 2 && rough > earlier * std::pow(lattice.cell_volume() / earlier_volume, 3);
-    if (!roughness.is_helped_by(finer, lattice) || is_singular || misplaced > intolerable_mass ||
-        pass == most_passes)
+    const bool falls_slowly = rough > earlier * std::pow(lattice.cell_volume() / earlier_volume, 3);
+    if (is_short_ && falls_slowly && !roughness.is_slight() && rough < young_pole) sheet.has_pole = true;
+    if (!roughness.is_helped_by(finer, lattice) || (falls_slowly && roughness.is_slight()) ||
+        sheet.has_pole || misplaced > intolerable_mass || pass == most_passes)
       return finish(sheet, lattice, roughness, misplaced);
     earlier = rough;
     earlier_volume = lattice.cell_volume();
@@ -79,6 +109,8 @@ void Prediction::integrate(Sheet& sheet, const Substep& substep) {
 }
 
 void Prediction::finish(Sheet& sheet, const Lattice& lattice, const Roughness& roughness, double misplaced) {
+  if (is_short_ && !roughness.is_fine())
+    absorb_ripples(lattice, roughness.mass[1] > roughness.mass[0] ? 1 : 0, weights_.block());
   clip_and_normalise(weights_.block());
   sheet.resolved = sheet.resolved && roughness.is_tolerable() && misplaced < intolerable_mass;
   std::swap(sheet.weights, weights_);

@@ -12,7 +12,9 @@ class Prediction {
   explicit Prediction(const Layout& layout)
       : layout_(layout), masses_(layout.most_nodes()), quadrature_(layout.most_nodes()) {}
 
-  void apply(Sheet& sheet, const Substep& substep);
+  /// A substep that `is_short` moves the density little, so a roughness that refining hardly lessens is a
+  /// pole.
+  void apply(Sheet& sheet, const Substep& substep, bool is_short);
 
  private:
   /// What the passes so far have found that the lattice needs.
@@ -34,6 +36,7 @@ class Prediction {
   Inspection inspection_;
   Gaussians noise_;
   Buffer weights_;
+  bool is_short_ = false;  ///< the substep in hand
 };
 
 }  // namespace filterbench::grid

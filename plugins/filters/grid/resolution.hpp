@@ -15,8 +15,11 @@ struct Roughness {
   PerAxis mass{};
 
   [[nodiscard]] bool is_tolerable() const { return !(std::max(mass[0], mass[1]) > intolerable_mass); }
+  /// With room to spare.
+  [[nodiscard]] bool is_slight() const { return std::max(mass[0], mass[1]) < intolerable_mass / 2; }
   /// What the spacing should be multiplied by: less than 1 only where it is too coarse.
   [[nodiscard]] double scale(int axis) const;
+  [[nodiscard]] bool is_fine() const { return !(std::min(scale(0), scale(1)) < 1); }
   [[nodiscard]] PerAxis spacing_for(const Lattice& lattice) const;
   /// Whether `finer` gains enough over `lattice`, along an axis that needs it, to be worth computing.
   [[nodiscard]] bool is_helped_by(const Lattice& finer, const Lattice& lattice) const;

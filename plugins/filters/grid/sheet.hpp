@@ -17,6 +17,7 @@ struct Sheet {
   Lattice lattice;
   Buffer nodes, weights;
   bool resolved = true;
+  bool has_pole = false;  ///< as where the noise of a diffusion vanishes, and its paths gather
   /// What the latest update found, from which a prediction chooses its spacing.
   Roughness roughness;
   PerAxis cells_with_mass{};

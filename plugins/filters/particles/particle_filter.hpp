@@ -39,6 +39,8 @@ class ParticleFilter : public Filter {
   void predict(const Step& step, Random random) override {
     for (int e = 0; e < std::ssize(clouds_); ++e) {
       Cloud& cloud = clouds_[e];
+      if (std::isnan(cloud.weights.block()(0, 0)))
+        continue;  // it has failed, and paths that explode are slow
       Random own = random.of_episode(e);
       before_moving(e, own);
       transition_.draw(inputs_.select(step, e), cloud.x.block(), own, spare());
