@@ -11,9 +11,11 @@ namespace {
 /// Of an interval: the most panels that the shape of the drift or of G may ask for. Error control may add
 /// more.
 constexpr double panels_for_curvature = 12, panels_for_intensity = 32;
+/// The panels per unit of time for each unit of G'^2 and of |G G''|.
+constexpr double panels_per_slope = 10, panels_per_bend = 14;
 
 /// It makes a flow last about 0.35 of the drift's fastest time constant, where Simpson's rule errs by 0.13%.
-constexpr double tolerance = 1e-5;
+constexpr double tolerance = 6e-7;
 /// From one panel to the next. A path that passes through calm states will soon be back among the fast ones.
 constexpr double growth = 1.25;
 
@@ -42,7 +44,15 @@ struct Diffusion::Scheme {
         increments(sde, rows),
         intensity(sde.map_of(sde.intensity.values, first_variance)),
         least_panels(sde.intensity_jumps_in_time ? panels_for_intensity : std::max(depth, 1)),
-        may_bend(rows > first_variance || !is_affine_in(sde.graph, sde.drift, driven_states(sde))) {}
+        may_bend(rows > first_variance || !is_affine_in(sde.graph, sde.drift, driven_states(sde))) {
+    for (const Increments::Turn& turn : increments.turns()) {
+      for (int i = 0; i < turn.group->normals; ++i) {
+        const auto count = static_cast<double>(typical_normals.size());
+        const double wave = std::sin(1 + count * (count + 2));
+        typical_normals.push_back(std::copysign(0.8, wave) + 0.3 * wave);
+      }
+    }
+  }
 
   static Expressions driven_states(Sde& sde) {
     Expressions states;
@@ -55,14 +65,17 @@ struct Diffusion::Scheme {
   /// Also counts the rows.
   Integrator watching_variances(Sde& sde) {
     Expressions rates = sde.rates();
-    std::vector<WatchedRow> watched;
+    std::vector<WatchedRows> watched;
     for (int i = 0; i < sde.states(); ++i) {
       if ((sde.intensity(i, i).reads() & sources(Source::state)) == 0) continue;
-      // Where a variance starts from 0, as that of sqrt(x) does, no step has a small relative error.
-      watched.push_back({.row = static_cast<int>(rates.size()),
+      // Where a variance starts from 0, as that of sqrt(x) does, no step has a small relative error. Unless
+      // it jumps there, it is also too small to matter.
+      watched.push_back({.first = static_cast<int>(rates.size()),
+                         .count = 1,
                          .floor = square(1e-9 * sde.sizes[i]),
-                         .tolerance = 1e-4,
-                         .finest = 1.0 / 128});
+                         .tolerance = 10 * tolerance,
+                         .finest = 1.0 / 128,
+                         .finest_from_rest = sde.limits.jumps != 0 ? 1.0 / 128 : 1.0 / 16});
       rates.push_back(sde.intensity(i, i));
     }
     rows = static_cast<int>(rates.size());
@@ -74,7 +87,8 @@ struct Diffusion::Scheme {
   Increments increments;
   std::unique_ptr<const Map> intensity;
   double least_panels;
-  bool may_bend;  ///< the drift or G, along the noise
+  bool may_bend;                        ///< the drift or G, along the noise
+  std::vector<double> typical_normals;  ///< of all turns; uneven, so that no difference of states hides them
 };
 
 /// The paths of some columns over one interval.
@@ -123,7 +137,7 @@ class Diffusion::Paths {
   }
 
  private:
-  enum ClockRow : std::uint8_t { left, half, pace, longest, weight, clock_rows };
+  enum ClockRow : std::uint8_t { left, half, pace, longest, local, weight, clock_rows };
 
   /// A map's application, or else a flow with error control.
   struct Move {
@@ -134,6 +148,11 @@ class Diffusion::Paths {
   };
 
   [[nodiscard]] Block row(ClockRow which) const { return clock_.row_range(which, 1); }
+
+  /// That which the error control and the trial at the interval's start allow.
+  [[nodiscard]] Pack usual_panel(Cursor at) const {
+    return min(2.0 * at.load(clock_, pace), at.load(clock_, longest));
+  }
 
   void start_from(ConstBlock x) {
     copy(x, y_);
@@ -167,11 +186,11 @@ class Diffusion::Paths {
 
   /// The noise that ends a panel is drawn with that which starts the next. Returns whether there is a next.
   bool begin_panel() {
+    y_.rows > scheme_.first_variance ? follow_intensity() : fill(row(local), infinity);
     bool unfinished = false;
     sweep(y_.columns, [&](Cursor at) {
       const Pack remaining = select(abs(at.load(y_, 0)) < infinity, at.load(clock_, left), 0.0);
-      const Pack earlier = at.load(clock_, half),
-                 limit = min(2.0 * at.load(clock_, pace), at.load(clock_, longest));
+      const Pack earlier = at.load(clock_, half), limit = min(usual_panel(at), at.load(clock_, local));
       const Pack panel = even_step(remaining, panels_ == 0 ? limit : min(limit, 2 * growth * earlier));
       const Mask explodes = panel < min(1.9 * earlier, 1e-9 * step_.dt) && panel < remaining;
       const Mask is_stiff =
@@ -211,19 +230,22 @@ class Diffusion::Paths {
     copy(moved_, y_);
   }
 
+  /// Calls `use` each time that `moved_` holds the states after one turn of a typical noise, of the length
+  /// `weight`.
+  void try_noise(auto use) {
+    for (int count = 0; const Increments::Turn& turn : scheme_.increments.turns()) {
+      const Block normals = prepare(turn);
+      for (int i = 0; i < normals.rows; ++i) fill(normals.row_range(i, 1), scheme_.typical_normals[count++]);
+      turn.group->map->evaluate(step_, inputs_, moved_, {});
+      use();
+    }
+  }
+
   /// By a trial from x moved as far as the interval's noise typically would. That stirs every rate that the
   /// noise will, even where x is a fixed point.
   void choose_first_panel(ConstBlock x) {
     fill(row(weight), step_.dt);
-    for (int count = 0; const Increments::Turn& turn : scheme_.increments.turns()) {
-      const Block normals = prepare(turn);
-      for (int i = 0; i < normals.rows; ++i, ++count) {  // uneven, so that no difference of states hides them
-        const double wave = std::sin(1.0 + count * (count + 2.0));
-        fill(normals.row_range(i, 1), std::copysign(0.8, wave) + 0.3 * wave);
-      }
-      turn.group->map->evaluate(step_, inputs_, moved_, {});
-      copy(moved_, y_);
-    }
+    try_noise([&] { copy(moved_, y_); });
     sweep(x.columns, [&](Cursor at) {
       for (int i = 0; i < x.rows; ++i) at.store(noise_, i, at.load(y_, i) - at.load(x, i));
     });
@@ -237,31 +259,72 @@ class Diffusion::Paths {
       at.store(clock_, left, select(Pack::columns(at.column) < x.columns, step_.dt, 0.0));
       at.store(clock_, half, 0.0);
       // From now on it stands for the noise of one panel.
-      const Pack share = sqrt(min(2.0 * at.load(clock_, pace), at.load(clock_, longest)) / step_.dt);
+      const Pack share = sqrt(usual_panel(at) / step_.dt);
       for (int i = 0; i < x.rows; ++i) at.store(noise_, i, share * at.load(noise_, i));
+    });
+  }
+
+  /// The rates at `start`, and one and two `shift`s back from it.
+  [[nodiscard]] std::array<ConstBlock, 3> rates_along(ConstBlock start, ConstBlock shift) const {
+    thread_local Buffer storage;
+    const int m = y_.rows;
+    const Block all = storage.shape(4 * m, y_.columns), point = all.row_range(3 * m, m);
+    copy(y_, point);
+    copy(start, point);
+    for (int k = 0; k < 3; ++k) {
+      scheme_.drift.rate().evaluate(step_, point, all.row_range(k * m, m), {});
+      sweep(y_.columns, [&](Cursor at) {
+        for (int i = 0; i < shift.rows && k < 2; ++i) at.add(point, i, -at.load(shift, i));
+      });
+    }
+    return {all.row_range(0, m), all.row_range(m, m), all.row_range(2 * m, m)};
+  }
+
+  /// The splitting errs as the square of a panel's length times the rates G'^2 and G G'', at which the noise
+  /// changes its own size. They differ along a path, and a trial as wide as the interval's noise may step
+  /// over them, so each panel has a trial of its own.
+  void follow_intensity() {
+    thread_local Buffer storage;
+    const int n = moved_.rows;
+    const Block both = storage.shape(2 * n, y_.columns), end = both.row_range(0, n),
+                shift = both.row_range(n, n);
+    fill(shift, 0);
+    sweep(y_.columns, [&](Cursor at) { at.store(clock_, weight, 0.5 * usual_panel(at)); });
+    try_noise([&] {
+      sweep(y_.columns, [&](Cursor at) {
+        for (int i = 0; i < n; ++i) {
+          at.add(shift, i, at.load(moved_, i) - at.load(y_, i));
+          at.store(end, i, at.load(y_, i) + at.load(shift, i));
+        }
+      });
+    });
+    const std::array rates = rates_along(end, shift);
+    sweep(y_.columns, [&](Cursor at) {
+      Pack change = 0.0;
+      for (int i = scheme_.first_variance; i < y_.rows; ++i) {
+        const Pack g = sqrt(at.load(rates[1], i)), inverse = 1.0 / (g + 1e-150);
+        const Pack up = (sqrt(at.load(rates[0], i)) - g) * inverse,
+                   down = (sqrt(at.load(rates[2], i)) - g) * inverse;
+        change = max(change, panels_per_slope * square(0.5 * (up - down)) + panels_per_bend * abs(up + down));
+      }
+      // Where G vanishes those rates have no bound, so the panels are at most a few times the drift's.
+      const Pack most = max(panels_for_intensity, (2 * step_.dt) / at.load(clock_, pace));
+      at.store(clock_, local,
+               step_.dt / nearest_integer(min(most, change * step_.dt / at.load(clock_, weight))));
     });
   }
 
   /// A flow may be exact while the splitting is not, where the drift bends or G changes within the noise's
   /// reach. Both show in the rates at x and at the trial point on either side of it.
   void limit_panels(ConstBlock x) {
-    thread_local Buffer storage;
     const int m = y_.rows;
-    const Block all = storage.shape(4 * m, x.columns), point = all.row_range(3 * m, m);
-    const Block above = all.row_range(0, m), middle = all.row_range(m, m), below = all.row_range(2 * m, m);
-    scheme_.drift.rate().evaluate(step_, y_, above, {});
-    copy(y_, point);
-    for (const Block& rates : {middle, below}) {
-      sweep(x.columns, [&](Cursor at) {
-        for (int i = 0; i < x.rows; ++i) at.add(point, i, -at.load(noise_, i));
-      });
-      scheme_.drift.rate().evaluate(step_, point, rates, {});
-    }
+    const std::array rates = rates_along(y_, noise_);
     sweep(x.columns, [&](Cursor at) {
       const auto at_most = [](Pack value, double most) { return select(value < most, value, most); };
       Pack nonlinear = 0.0, panels = scheme_.least_panels;
       for (int i = 0; i < m; ++i) {
-        const Pack rate = at.load(middle, i), up = at.load(above, i) - rate, down = at.load(below, i) - rate;
+        const Pack rate = at.load(rates[1], i), up = at.load(rates[0], i) - rate,
+                   down = at.load(rates[2], i) - rate;
         const Pack rounding = 1e-12 * abs(rate) + 1e-300;
         if (i < x.rows) {
           const Pack bend = abs(up + down),
@@ -269,7 +332,7 @@ class Diffusion::Paths {
           nonlinear = max(nonlinear, at_most(bend / (bend + linear + rounding), 1));
         } else if (i >= scheme_.first_variance) {
           const Pack change = (abs(up) + abs(down)) / (4.0 * rate + rounding);
-          panels = max(panels, at_most(10.0 * square(change), panels_for_intensity));
+          panels = max(panels, at_most(panels_per_slope * square(change), panels_for_intensity));
         }
       }
       at.store(clock_, longest,
@@ -298,7 +361,7 @@ Diffusion::~Diffusion() = default;
 /// A stream of their own, since how many numbers the paths use depends on the slowest of them.
 void Diffusion::draw(const Step& step, ConstBlock x, Random& random, Block next) const {
   const Random own = random.split();
-  for_each_tile(step, x.columns, [&](int first, int count) {
+  for_each_tile(step, x.rows, x.columns, [&](int first, int count) {
     const Paths paths(*this, step, x.column_range(first, count), own.from_column(first));
     copy(paths.ends(), next.column_range(first, count));
   });
@@ -306,10 +369,19 @@ void Diffusion::draw(const Step& step, ConstBlock x, Random& random, Block next)
 
 void Diffusion::pull_back(const Step& step, ConstBlock x, Random& random, Block next) const {
   const Random own = random.split();
-  for_each_tile(step, x.columns, [&](int first, int count) {
+  for_each_tile(step, x.rows, x.columns, [&](int first, int count) {
     const ConstBlock tile = x.column_range(first, count);
     Paths(*this, step, tile, own.from_column(first), true).pull_back(tile, next.column_range(first, count));
   });
+}
+
+std::string Diffusion::formula(int state) const {
+  const FormulaCovariance& intensity = sde_->intensity;
+  int noisy = state;
+  for (int i = 0; i < intensity.rows && is_zero(intensity(noisy, noisy)); ++i) noisy = i;
+  return intensity.texts[intensity.place(noisy, noisy)].text() + " makes " + sde_->space.names[state] +
+         " explode, or takes it where " + sde_->texts[state].text() +
+         " is undefined or too stiff, so its path";
 }
 
 std::vector<Substep> Diffusion::substeps(const Step& step, ConstBlock typical) const {
@@ -328,7 +400,7 @@ std::vector<Substep> Diffusion::substeps(const Step& step, ConstBlock typical) c
   const auto add_flow = [&](const Step& part) {
     all.push_back({[=, this, &scheme](ConstBlock x, std::span<const double>, Block next) {
       if (sde_->substep) return flow_.evaluate(part, x, next, {});
-      for_each_tile(step, x.columns, [&](int first, int count) {
+      for_each_tile(step, x.rows, x.columns, [&](int first, int count) {
         const Block inputs = inputs_at(x.column_range(first, count), part.time - step.time, scheme.rows + 1);
         fill(inputs.row_range(scheme.rows, 1), part.dt);
         scheme.drift.advance(step, inputs.row_range(0, scheme.rows), {inputs.row_range(scheme.rows, 1)});

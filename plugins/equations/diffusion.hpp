@@ -20,6 +20,7 @@ class Diffusion final : public Disturbance {
   void draw(const Step& step, ConstBlock x, Random& random, Block next) const override;
   void pull_back(const Step& step, ConstBlock x, Random& random, Block next) const override;
   [[nodiscard]] CovarianceMap covariance() const override { return {&covariance_, Entries::all, true}; }
+  [[nodiscard]] std::string formula(int state) const override;
   [[nodiscard]] std::vector<Substep> substeps(const Step& step, ConstBlock typical) const override;
 
  private:

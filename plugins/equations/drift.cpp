@@ -44,7 +44,7 @@ void check_at_prior(FormulaReader& reader, const FormulaCovariance& intensity, c
   for (int i = 0; i < intensity.rows; ++i) {
     const int place = intensity.place(i, i);
     if (!(values[place].constant().value_or(0) >= 0))
-      return reader.arguments.check(false, intensity.texts[place].place,
+      return reader.arguments.check(false, intensity.texts[place].place(),
                                     "makes a variance that is negative or undefined at the prior's mean");
   }
 }

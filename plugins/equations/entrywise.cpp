@@ -194,9 +194,12 @@ class Assignment {
 
 Expressions FormulaReader::read(const Formula& part, const Coordinates& coordinates, const Entrywise& how) {
   const Assignment assignment(*this, coordinates, how, part);
-  std::vector<Formula>& texts = texts_[part.place] = {};
-  for (const Formula* origin : assignment.origins)
-    texts.push_back(origin != nullptr ? Formula{origin->text, origin->place} : Formula{"", part.place});
+  Quotations& texts = texts_[part.place] = {};
+  std::map<const Formula*, Quotation> quoted{{nullptr, Quotation({"", part.place})}};
+  for (const Formula* origin : assignment.origins) {
+    if (!quoted.contains(origin)) quoted.emplace(origin, *origin);
+    texts.push_back(quoted.at(origin));
+  }
   return assignment.entries;
 }
 

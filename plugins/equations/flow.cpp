@@ -7,16 +7,16 @@
 namespace filterbench::equations {
 namespace {
 
-/// Of the errors as estimated, which are those of order 4. The solution, of order 5, has a fifth of them or
-/// less.
-constexpr double state_tolerance = 1e-5, covariance_tolerance = 1e-4;
+/// Of the errors as estimated, which are those of order 4. The solution, of order 5, has about as much or
+/// less. With a looser one, the pair would understate the error of a long step of growth.
+constexpr double flow_tolerance = 1e-5;
 
 /// With rotations, the solution ends as `finish(rows)` makes it.
-std::unique_ptr<const Ode> ode_of(Sde& sde, const Expressions& rates, const std::vector<WatchedRow>& watched,
+std::unique_ptr<const Ode> ode_of(Sde& sde, const Expressions& rates, const std::vector<WatchedRows>& watched,
                                   std::vector<double> starts, auto finish) {
   const auto rows = static_cast<int>(rates.size());
   return std::make_unique<Ode>(
-      sde.integrator_of(rates, state_tolerance, watched), rows, std::move(starts),
+      sde.integrator_of(rates, flow_tolerance, watched), rows, std::move(starts),
       sde.space.is_curved() ? sde.map_of(finish(sde.graph.inputs(Source::state, rows)), rows) : nullptr);
 }
 
@@ -27,8 +27,7 @@ std::unique_ptr<const Ode> ode_of(Sde& sde, const Expressions& rates, const std:
 class Linearisation {
  public:
   /// The matrix has `entries` rows, and changes `speed` times as fast as a deviation would.
-  Linearisation(const Sde& original, int entries, double speed, double tolerance)
-      : sde(original), rates(sde.rates()) {
+  Linearisation(const Sde& original, int entries, double speed) : sde(original), rates(sde.rates()) {
     const int n = sde.states(), first = static_cast<int>(rates.size());
     const Expressions jacobian = jacobian_of(sde.graph, without_even_roots(sde.graph, sde.drift), n);
     slopes_.resize(n);
@@ -41,8 +40,10 @@ class Linearisation {
     for (int i = 0; i < n; ++i) {
       rates.push_back(speed * slope_along(i, [&](int j) { return rows[first + j]; }));
       starts.push_back(sde.sizes[i] * (1.5 + std::sin(i * i + 1.0)));  // uneven, so as to be no eigenvector
-      watched.push_back({first + i, tolerance * sde.sizes[i], tolerance});
     }
+    for (const WatchedRows& states : sde.watched_states(flow_tolerance))
+      watched.push_back(
+          {first + states.first, states.count, flow_tolerance * sde.sizes[states.first], flow_tolerance});
   }
 
   /// Row i of A times the vector whose entries are `entry(j)`.
@@ -63,7 +64,7 @@ class Linearisation {
   Sde sde;
   Expressions rates, matrix;
   std::vector<double> starts;
-  std::vector<WatchedRow> watched;
+  std::vector<WatchedRows> watched;
 
  private:
   std::vector<SparseVector> slopes_;
@@ -76,7 +77,7 @@ std::unique_ptr<const Ode> ode_of_state(Sde sde) {
 
 std::unique_ptr<const Ode> ode_of_jacobian(const Sde& sde) {
   const int n = sde.states();
-  Linearisation system(sde, n * n, 1, state_tolerance);
+  Linearisation system(sde, n * n, 1);
   for (int i = 0; i < n; ++i) {
     for (int k = 0; k < n; ++k) {
       system.rates.push_back(system.slope_along(i, [&](int j) { return system.matrix[j * n + k]; }));
@@ -114,7 +115,7 @@ Expressions turned(const Space& states, const FormulaCovariance& covariance, aut
 
 std::unique_ptr<const Ode> ode_of_covariance(const Sde& sde, bool depends_on_state) {
   const int n = sde.states();
-  Linearisation system(sde, triangle(n), 2, covariance_tolerance);
+  Linearisation system(sde, triangle(n), 2);
   if (!depends_on_state) std::fill_n(system.rates.begin(), n, system.sde.graph.constant(0));
   const FormulaCovariance p{n, Entries::all, system.matrix};
   const Expressions intensity = turned(sde.space, system.sde.intensity, inverse_right_jacobian<Expression>);
@@ -124,8 +125,8 @@ std::unique_ptr<const Ode> ode_of_covariance(const Sde& sde, bool depends_on_sta
                              system.slope_along(k, [&](int j) { return p(j, i); }) + intensity[lower(i, k)]);
     }
     const bool is_driven = !is_zero(system.sde.intensity(i, i));
-    system.watched.push_back({static_cast<int>(system.rates.size()) - 1, square(1e-9 * sde.sizes[i]),
-                              covariance_tolerance, infinity, is_driven});
+    system.watched.push_back({static_cast<int>(system.rates.size()) - 1, 1, square(1e-9 * sde.sizes[i]),
+                              flow_tolerance, infinity, is_driven});
   }
   return system.ode([&] { return turned(sde.space, p, right_jacobian<Expression>); });
 }
@@ -143,7 +144,7 @@ Block Ode::integrate(const Step& step, ConstBlock x, Integrator::Trail* trail) c
 }
 
 void Ode::solve(const Step& step, ConstBlock x, Block first, Block last) const {
-  for_each_tile(step, x.columns, [&](int column, int count) {
+  for_each_tile(step, rows_, x.columns, [&](int column, int count) {
     Block y = integrate(step, x.column_range(column, count), nullptr);
     if (finish_) {
       thread_local Buffer finished;
@@ -173,15 +174,13 @@ Flow::Flow(const std::shared_ptr<const Sde>& sde)
       linearised_([sde] { return ode_of_jacobian(*sde); }) {}
 
 PathCovariance::PathCovariance(const std::shared_ptr<const Sde>& sde, bool depends_on_state)
-    : sde_(sde),
-
-      ode_([=] { return ode_of_covariance(*sde, depends_on_state); }) {}
+    : sde_(sde), ode_([=] { return ode_of_covariance(*sde, depends_on_state); }) {}
 
 std::string PathCovariance::formula(int output) const {
   int state = 0;
   while (triangle(state + 1) <= output) ++state;
-  const Formula& noise = sde_->intensity.texts[sde_->intensity.place(state, state)];
-  return noise.place + ": " + noise.text + " is undefined or negative, or " + sde_->path_of(state);
+  return sde_->intensity.texts[sde_->intensity.place(state, state)].text() +
+         " is undefined or negative, or " + sde_->path_of(state);
 }
 
 }  // namespace filterbench::equations

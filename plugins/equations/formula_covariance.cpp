@@ -65,11 +65,12 @@ FormulaCovariance FormulaCovariance::compact() const {
 FormulaCovariance FormulaCovariance::checked() const {
   return tabulate(rows, entries, [&](int i, int j) {
     const Expression value = (*this)(i, j);
-    Formula text = texts[place(i, j)];
+    const Quotation& text = texts[place(i, j)];
     if (i == j) return std::pair(checked_variance(value), as_variance(text));
-    text.text += ", which must not make a correlation beyond 1,";
+
     const Expression is_beyond = 1.001 * (*this)(i, i) * (*this)(j, j) + 1e-300 < value * value;
-    return std::pair(equations::is_zero(value) ? value : undefined_where(is_beyond, value), text);
+    return std::pair(equations::is_zero(value) ? value : undefined_where(is_beyond, value),
+                     text.followed_by(", which must not make a correlation beyond 1,"));
   });
 }
 
@@ -100,9 +101,6 @@ FormulaCovariance operator+(const FormulaCovariance& a, const FormulaCovariance&
 
 Expression checked_variance(Expression variance) { return undefined_where(variance < 0.0, variance); }
 
-Formula as_variance(Formula typed) {
-  typed.text += ", a variance that must not be negative,";
-  return typed;
-}
+Quotation as_variance(const Quotation& typed) { return typed.followed_by(", a variance, is negative or"); }
 
 }  // namespace filterbench::equations

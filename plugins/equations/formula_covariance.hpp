@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filterbench/algebra/small.hpp"
-#include "filterbench/parameters.hpp"
+#include "quotation.hpp"
 #include "structure.hpp"
 
 namespace filterbench::equations {
@@ -14,10 +14,10 @@ struct FormulaCovariance {
   int rows = 0;
   Entries entries = Entries::variances;
   Expressions values{};
-  std::vector<Formula> texts{};  ///< what each value comes from, for messages
+  Quotations texts{};  ///< what each value comes from, for messages
 
   static FormulaCovariance zero(Graph& graph, int rows) {
-    return {rows, Entries::variances, Expressions(rows, graph.constant(0)), std::vector<Formula>(rows)};
+    return {rows, Entries::variances, Expressions(rows, graph.constant(0)), Quotations(rows)};
   }
 
   /// The place of entry (i, j) among the values.
@@ -51,6 +51,6 @@ inline Expression standard_deviation(Expression variance) {
 /// NaN where it is negative.
 Expression checked_variance(Expression variance);
 /// How a message that says "has no finite value" should name it.
-Formula as_variance(Formula typed);
+Quotation as_variance(const Quotation& typed);
 
 }  // namespace filterbench::equations

@@ -42,7 +42,7 @@ Expressions jacobian_of(Graph& graph, const Expressions& outputs, int states) {
   return jacobian;
 }
 
-FormulaMap::FormulaMap(const Graph& graph, const Expressions& outputs, std::vector<Formula> texts, int states,
+FormulaMap::FormulaMap(const Graph& graph, const Expressions& outputs, Quotations texts, int states,
                        int controls)
     : texts_(std::move(texts)), states_(states), controls_(controls) {
   for (const Expression& output : without_even_roots(graph_, graph_.import(graph, outputs))) {
@@ -51,10 +51,7 @@ FormulaMap::FormulaMap(const Graph& graph, const Expressions& outputs, std::vect
   }
 }
 
-std::string FormulaMap::formula(int output) const {
-  const Formula& typed = texts_.at(output);
-  return typed.place + ": " + typed.text;
-}
+std::string FormulaMap::formula(int output) const { return texts_.at(output).text(); }
 
 const Program& FormulaMap::program(Purpose purpose) const {
   std::call_once(compiled_[purpose], [&] { programs_[purpose] = compile(purpose); });

@@ -3,8 +3,8 @@
 
 #include <mutex>
 
-#include "filterbench/parameters.hpp"
 #include "program.hpp"
+#include "quotation.hpp"
 
 namespace filterbench::equations {
 
@@ -12,8 +12,7 @@ namespace filterbench::equations {
 class FormulaMap final : public Map {
  public:
   /// `texts` are the outputs as they were typed.
-  FormulaMap(const Graph& graph, const Expressions& outputs, std::vector<Formula> texts, int states,
-             int controls);
+  FormulaMap(const Graph& graph, const Expressions& outputs, Quotations texts, int states, int controls);
 
   void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
   void pull_back(const Step& step, ConstBlock x, Block value, Block jacobian) const override;
@@ -28,7 +27,7 @@ class FormulaMap final : public Map {
 
   Graph graph_;
   std::vector<int> outputs_;
-  std::vector<Formula> texts_;
+  Quotations texts_;
   int states_, controls_;
   Sources reads_ = 0;
   mutable std::array<std::once_flag, purposes> compiled_;

@@ -3,8 +3,8 @@
 
 #include "coordinates.hpp"
 #include "evaluator.hpp"
-#include "filterbench/parameters.hpp"
 #include "program.hpp"
+#include "quotation.hpp"
 
 namespace filterbench::equations {
 
@@ -33,9 +33,7 @@ class FormulaReader {
   /// The same for a parameter whose keys declare its coordinates.
   Expressions read_declared(const std::string& parameter, const Coordinates& coordinates, Sources allowed);
   /// The formula behind each entry of a parameter, or of the part at this place, that has been read.
-  [[nodiscard]] const std::vector<Formula>& texts(const std::string& parameter) const {
-    return texts_.at(parameter);
-  }
+  [[nodiscard]] const Quotations& texts(const std::string& parameter) const { return texts_.at(parameter); }
 
   /// Of a formula, or of a list of them as a vector. Nothing after a mistake.
   std::optional<Value> value(const Formula& formula, Sources allowed);
@@ -67,7 +65,7 @@ class FormulaReader {
 
   Scope scope_;
   std::map<std::string, std::string> declared_at_;
-  std::map<std::string, std::vector<Formula>> texts_;
+  std::map<std::string, Quotations> texts_;
 };
 
 }  // namespace filterbench::equations

@@ -1,8 +1,8 @@
 #include "inner_noise.hpp"
 
+#include "filterbench/algebra/sweep.hpp"
 #include "filterbench/random.hpp"
 #include "formula_map.hpp"
-#include "integrator.hpp"
 #include "lazy.hpp"
 #include "roots.hpp"
 
@@ -58,7 +58,7 @@ FormulaCovariance NoisyFormulas::covariance() const {
   const Expressions centre = without_noise(next), w = noises();
   const Expressions smooth = with_flat_products(graph, without_even_roots(graph, next));
   FormulaCovariance total{n, Entries::all, Expressions(triangle(n), graph.constant(0)),
-                          std::vector<Formula>(triangle(n))};
+                          Quotations(triangle(n))};
   std::vector<Sources> most_read(triangle(n));
   for (std::size_t k = 0; k < w.size(); ++k) {
     Expressions slopes = without_noise(graph.derivatives(smooth, w[k]));
@@ -86,8 +86,11 @@ InnerNoise::InnerNoise(const NoisyFormulas& formulas, int controls)
   Expressions draws;
   for (int k = 0; k < normals_; ++k)
     draws.push_back(standard_deviation(formulas.variances[k]) * graph.input(Source::state, n + k));
+  Quotations texts = formulas.next_texts;
+  for (Quotation& typed : texts)
+    typed = typed.followed_by(" has a noise whose variance is negative, or with its noises");
   draw_ = std::make_unique<FormulaMap>(graph, graph.substitute(formulas.next, formulas.noises(), draws),
-                                       std::vector<Formula>(), n + normals_, controls);
+                                       std::move(texts), n + normals_, controls);
 }
 
 Buffer& InnerNoise::with_room_for_normals(ConstBlock x) const {

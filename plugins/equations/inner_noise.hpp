@@ -7,8 +7,9 @@ namespace filterbench::equations {
 
 struct NoisyFormulas {
   Expressions next, variances;
-  std::vector<Formula> texts;  ///< of the variances
+  Quotations texts;  ///< of the variances
   Space states;
+  Quotations next_texts;
 
   [[nodiscard]] Expressions noises() const;
   [[nodiscard]] Expressions without_noise(const Expressions& formulas) const;
@@ -25,6 +26,7 @@ class InnerNoise final : public Disturbance {
   void draw(const Step& step, ConstBlock x, Random& random, Block next) const override;
   void pull_back(const Step& step, ConstBlock x, Random& random, Block next) const override;
   [[nodiscard]] CovarianceMap covariance() const override { return {covariance_.get(), Entries::all, true}; }
+  [[nodiscard]] std::string formula(int state) const override { return draw_->formula(state); }
   [[nodiscard]] std::vector<Substep> substeps(const Step& step, ConstBlock typical) const override;
 
  private:

@@ -8,17 +8,30 @@ namespace filterbench::equations {
 namespace {
 
 /// The last stage is at the step's end, so its slope is the next step's first.
-constexpr int stages = 7, last_stage = stages - 1;
+constexpr int stages = 8, last_stage = stages - 1;
 constexpr std::array<std::array<double, last_stage>, stages> tableau{
     {{},
-     {1.0 / 5},
-     {3.0 / 40, 9.0 / 40},
-     {44.0 / 45, -56.0 / 15, 32.0 / 9},
-     {19372.0 / 6561, -25360.0 / 2187, 64448.0 / 6561, -212.0 / 729},
-     {9017.0 / 3168, -355.0 / 33, 46732.0 / 5247, 49.0 / 176, -5103.0 / 18656},
-     {35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84}}};
-constexpr std::array<double, stages> error_weights{71.0 / 57600,      0,          -71.0 / 16695, 71.0 / 1920,
-                                                   -17253.0 / 339200, 22.0 / 525, -1.0 / 40};
+     {1.0 / 6},
+     {2.0 / 27, 4.0 / 27},
+     {183.0 / 1372, -162.0 / 343, 1053.0 / 1372},
+     {68.0 / 297, -4.0 / 11, 42.0 / 143, 1960.0 / 3861},
+     {597.0 / 22528, 81.0 / 352, 63099.0 / 585728, 58653.0 / 366080, 4617.0 / 20480},
+     {174197.0 / 959244, -30942.0 / 79937, 8152137.0 / 19744439, 666106.0 / 1039181, -29421.0 / 29068,
+      482048.0 / 414219},
+     {587.0 / 8064, 0, 4440339.0 / 15491840, 24353.0 / 124800, 387.0 / 44800, 2152.0 / 5985,
+      7267.0 / 94080}}};
+
+/// The pair has two estimates of the error, since either may vanish by chance. The second is the solution
+/// less one of order 4.
+using Weights = std::array<double, stages>;
+constexpr Weights first_estimate{-3.0 / 1280, 0, 6561.0 / 632320, -343.0 / 20800, 243.0 / 12800, -1.0 / 95};
+constexpr Weights second_estimate = [] {
+  Weights weights{
+      2479.0 / 34992, 0, 123.0 / 416, 612941.0 / 3411720, 43.0 / 1440, 2272.0 / 6561, 79937.0 / 1113912,
+      3293.0 / 556956};
+  for (int s = 0; s < last_stage; ++s) weights[s] -= tableau[last_stage][s];
+  return weights;
+}();
 
 /// As shares of what is allowed.
 constexpr double aimed_error = 0.6, undefined_error = 1e30;
@@ -26,16 +39,23 @@ constexpr double aimed_error = 0.6, undefined_error = 1e30;
 /// One stage's rows of a block that holds several.
 Block of_stage(Block all, int stage, int rows) { return all.row_range(stage * rows, rows); }
 
+/// Of one row's first `count` slopes. The weights are constants, so those that are 0 cost nothing.
+Pack weighted_slopes(auto count, const auto& weights, auto slope) {
+  Pack total = weights[0] * slope(0);
+  repeat(count, 1, count, [&](int s) {
+    if (weights[s] != 0) total += weights[s] * slope(s);
+  });
+  return total;
+}
+
 void find_trial_point(int stage, ConstBlock y, ConstBlock length, ConstBlock slopes, Block point) {
-  with_size<last_stage>(stage, [&](auto s) {
-    sweep(y.columns, [&](Cursor at) {
-      const Pack h = at.load(length, 0);
-      for (int i = 0; i < y.rows; ++i) {
-        Pack slope = tableau[s][0] * at.load(slopes, i);
-        repeat(s, 1, s, [&](int j) { slope += tableau[s][j] * at.load(slopes, j * y.rows + i); });
-        at.store(point, i, at.load(y, i) + h * slope);
-      }
-    });
+  with_size<last_stage>(stage, [=](auto s) {
+    for (int i = 0; i < y.rows; ++i) {  // row by row, in the order of memory
+      sweep(y.columns, [=](Cursor at) {
+        const auto slope = [&](int earlier) { return at.load(slopes, earlier * y.rows + i); };
+        at.store(point, i, at.load(y, i) + at.load(length, 0) * weighted_slopes(s, tableau[s], slope));
+      });
+    }
   });
 }
 
@@ -68,49 +88,87 @@ class Integrator::Run {
   }
 
   void finish() {
-    for (bool unfinished = start(); unfinished;) {
-      ++attempts_;
-      for (int s = 1; s < stages; ++s) {
-        find_trial_point(s, y_, clock_.row_range(length, 1), slopes_, point_);
-        method_.rate_->evaluate(step_, point_, of_stage(slopes_, s, y_.rows), {});
-      }
-      if (options_.trail != nullptr) copy(y_, options_.trail->emplace_back().shape(y_.rows + 1, y_.columns));
-      unfinished = false;
-      sweep(y_.columns, [&](Cursor at) { unfinished |= conclude_attempt(at); });
-    }
+    start();
+    take_steps();
   }
 
  private:
   enum ClockRow : std::uint8_t { left, length, clock_rows };
 
+  /// Once most columns have arrived, each group of `max_lanes` that has not goes on by itself.
+  void take_steps() {
+    for (int open = open_groups(); open > 0; open = open_groups()) {
+      if (3 * open * max_lanes > padded(y_.columns) || options_.trail != nullptr) {
+        attempt();
+        continue;
+      }
+      for (int first = 0; first < y_.columns; first += max_lanes) {
+        if (is_open(first)) group_at(first).take_steps();
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_open(int first) const {
+    bool found = false;
+    sweep(max_lanes, [&](Cursor at) { found |= any(Cursor{first + at.column}.load(clock_, left) > 0.0); });
+    return found;
+  }
+
+  [[nodiscard]] int open_groups() const {
+    int count = 0;
+    for (int first = 0; first < y_.columns; first += max_lanes) count += is_open(first) ? 1 : 0;
+    return count;
+  }
+
+  [[nodiscard]] Run group_at(int first) const {
+    Run group = *this;
+    const auto narrow = [first](auto&... blocks) {
+      ((blocks = blocks.empty() ? blocks : blocks.column_range(first % padded(blocks.columns), max_lanes)),
+       ...);
+    };
+    narrow(group.step_.controls, group.step_.known, group.y_, group.options_.spans, group.options_.pace,
+           group.slopes_, group.point_, group.clock_, group.scales_, group.new_scales_);
+    return group;
+  }
+
+  void attempt() {
+    ++attempts_;
+    for (int s = 1; s < stages; ++s) {
+      find_trial_point(s, y_, clock_.row_range(length, 1), slopes_, point_);
+      method_.rate_->evaluate(step_, point_, of_stage(slopes_, s, y_.rows), {});
+    }
+    if (options_.trail != nullptr) copy(y_, options_.trail->emplace_back().shape(y_.rows + 1, y_.columns));
+    sweep(y_.columns, [&](Cursor at) { conclude_attempt(at); });
+  }
+
   [[nodiscard]] Pack span(Cursor at) const {
     return options_.spans.empty() ? Pack(step_.dt) : at.load(options_.spans, 0);
   }
 
-  /// Like `conclude_attempt`, it returns whether any column has time left.
-  bool start() {
+  void start() {
     method_.rate_->evaluate(step_, y_, of_stage(slopes_, 0, y_.rows), {});
-    bool unfinished = false;
     sweep(y_.columns, [&](Cursor at) {
       Pack size = 0.0;
-      for (int w = 0; w < scales_.rows; ++w) {
-        size += abs(at.load(y_, method_.watched_[w].row)) + abs(at.load(slopes_, method_.watched_[w].row));
-        at.store(scales_, w, w < options_.noise.rows ? abs(at.load(options_.noise, w)) : Pack(0.0));
+      for (int w = 0; const WatchedRows& watched : method_.watched_) {
+        Pack noise = 0.0;
+        for (int i = watched.first; i < watched.first + watched.count; ++i) {
+          size += abs(at.load(y_, i)) + abs(at.load(slopes_, i));
+          if (i < options_.noise.rows) noise += square(at.load(options_.noise, i));
+        }
+        at.store(scales_, w++, noise);
       }
       const Mask moves = span(at) > 0.0 && Pack::columns(at.column) < y_.columns, is_finite = size < infinity;
       abandon(at, moves && !is_finite, y_);
       at.store(clock_, left, select(moves && is_finite, span(at), 0.0));
       at.store(clock_, length, at.load(clock_, left));
-      unfinished |= any(moves && is_finite);
     });
-    return unfinished;
   }
 
-  bool conclude_attempt(Cursor at) {
+  void conclude_attempt(Cursor at) {
     const StepLimits& limits = method_.limits_;
     Pack remaining = at.load(clock_, left);
     const Mask is_active = remaining > 0.0;
-    if (!any(is_active)) return false;
+    if (!any(is_active)) return;
 
     // No step is short enough to cross a jump from rest with a small relative error.
     const double shortest = std::max(limits.shortest, limits.jumps != 0 ? 1e-12 * step_.dt : 0);
@@ -118,7 +176,7 @@ class Integrator::Run {
     const Mask is_shortest = h <= Pack(1.000001 * std::max(shortest, 1e-15 * step_.dt));
     const Mask accepted =
         is_active && (error <= 1.0 || (h <= Pack(1.000001 * shortest) && error < undefined_error));
-    accept(at, accepted);
+    take(at, accepted, point_, y_);
     if (options_.trail != nullptr)
       at.store(options_.trail->back().block(), y_.rows, select(accepted, h, 0.0));
 
@@ -128,7 +186,11 @@ class Integrator::Run {
     abandon(at, failed, y_);
     at.store(clock_, left, remaining = select(failed, 0.0, remaining));
     const bool unfinished = any(remaining > 0.0);
-    if (!unfinished && options_.pace.empty()) return at.store(clock_, length, 0.0), false;
+    if (unfinished) {
+      take(at, accepted, of_stage(slopes_, last_stage, y_.rows), slopes_);
+      take(at, accepted, new_scales_, scales_);
+    }
+    if (!unfinished && options_.pace.empty()) return at.store(clock_, length, 0.0);
 
     const Pack next = max(h * step_factor(error), shortest);
     at.store(clock_, length, even_step(remaining, next));
@@ -137,28 +199,42 @@ class Integrator::Run {
       const Mask has_arrived = accepted && remaining == 0.0 && !failed;
       at.store(options_.pace, 0, min(at.load(options_.pace, 0), select(has_arrived, pace, infinity)));
     }
-    return unfinished;
+  }
+
+  /// The squared error of some rows in the latest attempt, over what is allowed. Also sets their new scale.
+  [[nodiscard]] Pack squared_error(Cursor at, Pack h, int w) const {
+    const WatchedRows& watched = method_.watched_[w];
+    Pack first = 0.0, second = 0.0, change = 0.0, speed = 0.0, size = 0.0;  // sums of squares
+    for (int i = watched.first; i < watched.first + watched.count; ++i) {
+      const auto slope = [&](int stage) { return at.load(slopes_, stage * y_.rows + i); };
+      first += square(weighted_slopes(Size<stages>{}, first_estimate, slope));
+      second += square(weighted_slopes(Size<stages>{}, second_estimate, slope));
+      change += square(at.load(point_, i) - at.load(y_, i));
+      speed += square(slope(0));
+      size += square(at.load(y_, i));
+    }
+    const Pack earlier = at.load(scales_, w), scale = max(max(change, square(h) * speed), earlier);
+    at.store(new_scales_, w, scale);
+    const Pack allowed =
+        min(square(watched.tolerance) * scale, max(watched.count * square(watched.ceiling), 1e-16 * scale));
+    Pack ratio =
+        square(h) * max(second, first) / (allowed + 1e-26 * size + watched.count * square(watched.floor));
+    if (!watched.in_first_step) ratio *= select(earlier > 0.0, 1.0, 0.0);
+    if (watched.finest > 0) {
+      const Pack finest = select(speed > 0.0, watched.finest, watched.finest_from_rest);
+      ratio *= select(h > finest * method_.limits_.usual_interval, 1.0, 0.0);
+    }
+    return ratio;
   }
 
   /// The largest error of the latest attempt, over what is allowed.
   [[nodiscard]] Pack error_of(Cursor at, Pack h) const {
     Pack worst = 0.0;
     for (int w = 0; w < scales_.rows; ++w) {
-      const WatchedRow& watched = method_.watched_[w];
-      const auto slope = [&](int stage) { return at.load(slopes_, stage * y_.rows + watched.row); };
-      Pack error = error_weights[0] * slope(0);
-      repeat(Size<stages>{}, 2, stages, [&](int s) { error += error_weights[s] * slope(s); });
-
-      const Pack before = at.load(y_, watched.row), earlier = at.load(scales_, w);
-      const Pack scale = max(max(abs(at.load(point_, watched.row) - before), h * abs(slope(0))), earlier);
-      at.store(new_scales_, w, scale);
-      const Pack allowed = min(watched.tolerance * scale, max(watched.ceiling, 1e-8 * scale));
-      Pack ratio = h * abs(error) / (allowed + 1e-13 * abs(before) + watched.floor);
-      if (!watched.in_first_step) ratio *= select(earlier > 0.0, 1.0, 0.0);
-      if (watched.finest > 0)
-        ratio *= select(h > Pack(watched.finest * method_.limits_.usual_interval), 1.0, 0.0);
-      worst = max(worst, select(ratio < undefined_error, ratio, undefined_error));
+      const Pack ratio = squared_error(at, h, w);
+      worst = max(worst, select(is_number(ratio), ratio, infinity));
     }
+    worst = min(sqrt(worst), undefined_error);
     const bool may_slide = (method_.limits_.jumps & sources(Source::state)) != 0;
     const Mask is_stuck =
         h <= Pack(may_slide ? step_.dt / 1000 : 0) && worst > 1.0 && worst < undefined_error;
@@ -170,8 +246,11 @@ class Integrator::Run {
   /// change.
   [[nodiscard]] Mask straddles_jump(Cursor at) const {
     Mask found = Pack(1.0) < 0.0;
-    for (const WatchedRow& watched : method_.watched_) {
-      const auto slope = [&](int stage) { return at.load(slopes_, stage * y_.rows + watched.row); };
+    const auto rows_of = [](const WatchedRows& watched) {
+      return std::views::iota(watched.first, watched.first + watched.count);
+    };
+    for (const int i : method_.watched_ | std::views::transform(rows_of) | std::views::join) {
+      const auto slope = [&](int stage) { return at.load(slopes_, stage * y_.rows + i); };
       Pack low = slope(0), high = low, between = 0.0;
       for (int s = 1; s < stages; ++s) low = min(low, slope(s)), high = max(high, slope(s));
       for (int s = 0; s < stages; ++s) between += (slope(s) - low) * (high - slope(s));
@@ -182,20 +261,17 @@ class Integrator::Run {
     return found;
   }
 
-  void accept(Cursor at, Mask where) const {
-    const auto take = [&](ConstBlock from, Block to) {
-      for (int i = 0; i < from.rows; ++i) at.store(to, i, select(where, at.load(from, i), at.load(to, i)));
-    };
-    take(point_, y_);
-    take(of_stage(slopes_, last_stage, y_.rows), slopes_);
-    take(new_scales_, scales_);
+  static void take(Cursor at, Mask where, ConstBlock from, Block to) {
+    for (int i = 0; i < from.rows; ++i) at.store(to, i, select(where, at.load(from, i), at.load(to, i)));
   }
 
   const Integrator& method_;
-  const Step& step_;
+  Step step_;
   Block y_;
-  const Options& options_;
-  Block slopes_, point_, scales_, new_scales_, clock_;
+  Options options_;
+  Block slopes_, point_, clock_;
+  Block scales_,
+      new_scales_;  ///< of each group of watched rows, the largest sum of squared changes in a step
   int attempts_ = 0;
 };
 

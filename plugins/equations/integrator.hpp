@@ -1,6 +1,6 @@
-// Solves dy/dt = rate(y) by the embedded Runge-Kutta pair of Dormand and Prince (1980). Each column has its
-// own steps, so its result does not depend on the others. A column that explodes, or is too stiff, becomes
-// NaN.
+// Solves dy/dt = rate(y) by the embedded Runge-Kutta pair of orders 5 and 4 of Bogacki and Shampine (1996).
+// Each column has its own steps, so its result does not depend on the others. A column that explodes, or is
+// too stiff, becomes NaN.
 #pragma once
 
 #include <memory>
@@ -11,16 +11,17 @@
 
 namespace filterbench::equations {
 
-/// A row whose error is controlled. The tolerance is relative to the row's largest change in a step, which
-/// neither its unit nor its origin affects.
-struct WatchedRow {
-  int row;
+/// Rows of one quantity, whose error is controlled in root mean square. The tolerance is relative to their
+/// largest change in a step, which neither their unit nor their origin affects.
+struct WatchedRows {
+  int first, count;
   double floor;  ///< an error that is negligible beside any change
   double tolerance;
   double ceiling = infinity;  ///< an error that is too large beside any change, if 1e-8 of the change is less
   /// False for a row that starts as a high power of time, whose relative error no first step can make small.
   bool in_first_step = true;
-  double finest = 0;  ///< the row passes any step of at most this share of the usual interval
+  /// The row passes any step of at most this share of the usual interval; the second if it starts from rest.
+  double finest = 0, finest_from_rest = 0;
 };
 
 struct StepLimits {
@@ -45,12 +46,12 @@ class Integrator {
 
   struct Options {
     ConstBlock spans{};  ///< the time that each column is to cover, if not the step's dt
-    ConstBlock noise{};  ///< for the first watched rows, a change that counts beside their own
+    ConstBlock noise{};  ///< for the first rows, a change that counts beside their own
     Block pace{};        ///< is lowered to the length of step that suits each column
     Trail* trail = nullptr;
   };
 
-  Integrator(std::unique_ptr<const Map> rate, std::vector<WatchedRow> watched, StepLimits limits)
+  Integrator(std::unique_ptr<const Map> rate, std::vector<WatchedRows> watched, StepLimits limits)
       : rate_(std::move(rate)), watched_(std::move(watched)), limits_(limits) {}
 
   [[nodiscard]] const Map& rate() const { return *rate_; }
@@ -67,7 +68,7 @@ class Integrator {
   class Run;
 
   std::unique_ptr<const Map> rate_;
-  std::vector<WatchedRow> watched_;
+  std::vector<WatchedRows> watched_;
   StepLimits limits_;
 };
 
@@ -80,10 +81,11 @@ inline void abandon(Cursor at, Mask where, Block y) {
   for (int i = 0; i < y.rows && any(where); ++i) at.store(y, i, select(where, not_a_number, at.load(y, i)));
 }
 
-/// Calls `body(first, count)` for runs of columns that fit the cache, and that a slow column holds up no
-/// others beyond. The step's inputs apply to each as they stand.
-void for_each_tile(const Step& step, int columns, auto body) {
-  constexpr int least = 128;
+/// Calls `body(first, count)` for runs of columns that fit the cache with this many rows, and that a slow
+/// column holds up no others beyond. The step's inputs apply to each as they stand.
+void for_each_tile(const Step& step, int rows, int columns, auto body) {
+  constexpr int widest = 128, most_numbers = 3840;  // a step keeps ten such blocks, in 300 KB
+  const int least = std::clamp(most_numbers / rows, 1, widest);
   const auto width_of = [](ConstBlock inputs) { return inputs.empty() ? max_lanes : padded(inputs.columns); };
   const int period = std::max(width_of(step.controls), width_of(step.known));
   const int width = (least + period - 1) / period * period;

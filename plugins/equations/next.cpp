@@ -13,13 +13,13 @@ NoisyFormulas read_noisy_formulas(FormulaReader& reader) {
   const Expressions next =
       reader.read("next", reader.states, {of_step | sources(Source::noise), Entrywise::required});
   const Expressions variances = reader.read_declared("noises", reader.noises, of_step);
-  const std::vector<Formula>& texts = reader.texts("noises");
+  const Quotations& texts = reader.texts("noises");
   const std::vector<double> usual = reader.usual_values(variances);
   for (std::size_t j = 0; j < usual.size(); ++j) {
     if (usual[j] < 0)
-      reader.arguments.require(false, texts[j].place, "is a variance, and must not be negative");
+      reader.arguments.require(false, texts[j].place(), "is a variance, and must not be negative");
   }
-  return {next, variances, texts, reader.states.space()};
+  return {next, variances, texts, reader.states.space(), reader.texts("next")};
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ FormulaCovariance truncated(FormulaCovariance intensity) {
 
 }  // namespace
 
-Sde::Sde(Graph formulas, Expressions rates, std::vector<Formula> typed, FormulaCovariance of_noise,
+Sde::Sde(Graph formulas, Expressions rates, Quotations typed, FormulaCovariance of_noise,
          const Description& system, std::optional<double> fixed_substep)
     : graph(std::move(formulas)),
       drift(std::move(rates)),
@@ -73,19 +73,31 @@ Expressions Sde::rates() {
 }
 
 std::unique_ptr<const Map> Sde::map_of(const Expressions& outputs, int rows) const {
-  return std::make_unique<FormulaMap>(graph, outputs, std::vector<Formula>(), rows, controls);
+  return std::make_unique<FormulaMap>(graph, outputs, Quotations(), rows, controls);
+}
+
+std::vector<WatchedRows> Sde::watched_states(double tolerance) const {
+  std::vector<WatchedRows> watched;
+  for (int i = 0; i < states(); ++i) {
+    const bool continues_vector = space.names[i].ends_with(']') && !space.names[i].ends_with("[0]");
+    if (continues_vector && texts[i].place() == texts[i - 1].place() && sizes[i] == sizes[i - 1]) {
+      ++watched.back().count;
+    } else {
+      watched.push_back({i, 1, 1e-12 * sizes[i], tolerance, 100 * tolerance * sizes[i]});
+    }
+  }
+  return watched;
 }
 
 Integrator Sde::integrator_of(const Expressions& rates, double tolerance,
-                              const std::vector<WatchedRow>& also) const {
-  std::vector<WatchedRow> watched;
-  for (int i = 0; i < states(); ++i) watched.push_back({i, 1e-12 * sizes[i], tolerance, 1e-3 * sizes[i]});
+                              const std::vector<WatchedRows>& also) const {
+  std::vector<WatchedRows> watched = watched_states(tolerance);
   watched.insert(watched.end(), also.begin(), also.end());
   return {map_of(rates, static_cast<int>(rates.size())), std::move(watched), limits};
 }
 
 std::string Sde::path_of(int state) const {
-  return texts[state].place + ": " + texts[state].text +
+  return texts[state].text() +
          R"( explodes, or is too stiff to follow (slow its fastest rate down, or set "substeps"), so its path)";
 }
 

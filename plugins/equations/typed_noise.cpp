@@ -13,7 +13,7 @@ FormulaCovariance covariance_of(const FormulaReader& reader, const TypedTerm& te
   FormulaCovariance covariance{n, Entries::all};
   for_each_entry(n, Entries::all, [&](int, int i, int j) {
     covariance.values.push_back(term.covariance[i * n + j]);
-    covariance.texts.push_back(typed.parts.empty() ? typed : typed.parts[i].parts[j]);
+    covariance.texts.emplace_back(typed.parts.empty() ? typed : typed.parts[i].parts[j]);
   });
   return covariance;
 }
@@ -52,8 +52,7 @@ class MixtureOfInterval {
       numbers.covariance = covariance.numbers(values);
       for (int i = 0; i < covariance.rows; ++i) {
         if (values(covariance.place(i, i), 0) >= 0) continue;
-        const Formula& typed = covariance.texts[covariance.place(i, i)];
-        throw std::domain_error(typed.place + ": " + typed.text +
+        throw std::domain_error(covariance.texts[covariance.place(i, i)].text() +
                                 " makes a variance negative or undefined when dt is " + std::to_string(dt));
       }
     }

@@ -54,6 +54,33 @@ TEST_CASE("error control follows a nonlinear drift, and its Jacobian and covaria
                     std::array{1 - 1.5 / 200, 1 - 1.0 / 200, 1.0}) < 1e-5);
 }
 
+TEST_CASE("typed Lorenz-96 has the flow and the Jacobian of the compiled one in fine substeps") {
+  constexpr int n = 40;
+  const Rig fine(Json{{"type", "lorenz96"}, {"substeps", 50}});
+  const Rig typed_ring(
+      R"json({"type": "equations", "states": ["x[40]"], "dt": 0.05, "observe": "x", "R": {"diagonal": 1},
+      "drift": {"x[i]": "(x[i+1] - x[i-2])*x[i-1] - x[i] + 8"}, "Q": 0, "prior": {"diagonal": 0.001}})json"_j);
+  std::vector<double> x(n);
+  x[0] = 1;
+  for (int step = 0; step < 120; ++step) {
+    const auto exact = linearisation(fine.system->transition(), n, x, {.dt = 0.05});
+    if (step >= 100)
+      CHECK(largest_gap(linearisation(typed_ring.system->transition(), n, x, {.dt = 0.05}), exact) < 5e-5);
+    x.assign(exact.begin(), exact.begin() + n);
+  }
+}
+
+TEST_CASE("the few columns that need more steps keep their own controls") {
+  Json system = scalar_diffusion("-u*x^2", 0);
+  system["controls"] = {"u"};
+  Buffer x(1, 120), u(1, 32), next(1, 120);
+  fill(x.block(), 1e-3);
+  for (int e = 0; e < 32; ++e) u.block()(0, e) = 1 + e;
+  x.block()(0, 55) = x.block()(0, 119) = 5;
+  Rig(system).system->transition().evaluate({.controls = u.block()}, x.block(), next.block(), {});
+  for (int c = 0; c < 120; ++c) CHECK_NEAR(next.block()(0, c), 1 / (1 / x.block()(0, c) + 1 + c % 32), 1e-6);
+}
+
 TEST_CASE("a drift may jump, in time or along the state") {
   const auto after_one = [](const std::string& drift, double x) {
     return linearisation(Rig(scalar_diffusion(drift, 0)).system->transition(), 1, {x})[0];
@@ -112,6 +139,12 @@ TEST_CASE("so they do with noise that depends on the state, in Ito's sense") {
   paths.predict();
   CHECK_NEAR(paths.expectation(std::identity()), 0.04, 0.002);
   CHECK_NEAR(paths.expectation([](double x) { return square(x - 0.04); }), 0.01 * (1 - exp(-1)), 0.0009);
+  // G has a period near the reach of an interval's noise. The moments solve the Fokker-Planck equation, by
+  // Fourier modes.
+  Json wavy = scalar_diffusion("-3*sin(x)", "1 + 0.5*cos(2*x)", 2.5);
+  wavy["prior"]["covariance"] = 0.04;
+  check_moments(wavy, {{x_itself, 0.87423}, {[](double x, double) { return square(x - 0.87423); }, 2.74837}},
+                0.005);
   // Two noises that do not commute.
   check_moments(
       plane_diffusion(R"({"drift": [0, 0], "diffusion": ["y + 3", 1], "prior": {"diagonal": 0.25}})"_j),
@@ -123,6 +156,25 @@ TEST_CASE("so they do with noise that depends on the state, in Ito's sense") {
                   4 * exp(-2) + 100 * exp(-1) * (1 - exp(-1))},
                  {[](double x, double y) { return square(x + y - 100); }, 8}},
                 0.005);
+}
+
+TEST_CASE(
+    "the grid keeps the moments of a density with a pole, on few nodes, and says that it is unresolved") {
+  Json sticky = scalar_diffusion("0.5*(0.04 - x)", "0.5*sqrt(x)", 0.04);
+  sticky["prior"]["covariance"] = 1e-6;
+  DrivenFilter grid(sticky, "grid");
+  grid.predict();
+  CHECK(grid.points().x.columns <= 1024);
+  CHECK(!grid.points().resolved);
+  CHECK_NEAR(grid.expectation(std::identity()) / 0.04, 1, 0.015);
+  CHECK_NEAR(grid.expectation([](double x) { return square(x - 0.04); }) / (0.01 * (1 - exp(-1))), 1, 0.015);
+}
+
+TEST_CASE("paths that start where their noise vanishes take few more substeps than others") {
+  const Rig rig(scalar_diffusion("0.5*(0.04 - x)", "0.5*sqrt(x)", 0.04));
+  Buffer x(1, 64);
+  for (int c = 0; c < 64; ++c) x.block()(0, c) = 1e-4 * (c - 32);
+  CHECK(rig.system->disturbance()->substeps({}, x.block()).size() < 200);  // four for each panel
 }
 
 TEST_CASE("the double well has the error that the Fokker-Planck equation gives") {
@@ -183,6 +235,8 @@ TEST_CASE("a drift that explodes or is too stiff fails, and says so") {
       CHECK_CONTAINS(failure_of(scalar_diffusion(drift, diffusion), filter),
                      std::string("drift/0: ") + drift + " explodes, or is too stiff");
   }
+  CHECK_CONTAINS(failure_of(scalar_diffusion("-sin(x)", "exp(x^2)", 2), "bootstrap"),
+                 "diffusion/0: exp(x^2) makes x explode");
   CHECK_CONTAINS(fault_in(R"({"next": null, "Q": null, "drift": ["a", "b"], "diffusion": ["dt", 0]})"_j),
                  "may not depend on dt");
   CHECK_CONTAINS(

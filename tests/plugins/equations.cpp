@@ -108,7 +108,10 @@ TEST_CASE("typed systems behave as their compiled twins") {
     Json scenario = R"({"episodes": 40, "steps": 5, "burn_in": 0, "measures": ["mse", "log-likelihood"],
                         "filters": [{"type": "bootstrap", "particles": 300, "threshold": 0}]})"_j;
     if (!system.contains("scale")) scenario["filters"].insert(scenario["filters"].end(), {"ekf", "ukf"});
-    scenario["systems"] = {name, system};
+    Json compiled{{"type", name}};
+    if (system.contains("drift") && !system.contains("substeps"))
+      compiled["substeps"] = 20;  // as exact as error control
+    scenario["systems"] = {compiled, system};
     const Run run(scenario);
     for (std::size_t cell = 0, filters = scenario["filters"].size(); cell < filters; ++cell) {
       for (const int m : {0, 1})

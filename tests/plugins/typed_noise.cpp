@@ -127,10 +127,9 @@ TEST_CASE("noise inside a rotation is linearised about the body's axes") {
 
 TEST_CASE("a noise that is no covariance is named") {
   for (const char* filter : {"ekf", "bootstrap", "grid"}) {
-    CHECK_CONTAINS(failure_of(scalar_system({{"Q", "x - 9"}}), filter),
-                   "Q: x - 9, a variance that must not be negative");
+    CHECK_CONTAINS(failure_of(scalar_system({{"Q", "x - 9"}}), filter), "Q: x - 9, a variance, is negative");
     CHECK_CONTAINS(failure_of(scalar_system({{"R", "1.5 - k"}}), filter),
-                   "R: 1.5 - k, a variance that must not be negative");
+                   "R: 1.5 - k, a variance, is negative");
   }
   CHECK_CONTAINS(failure_of(typed(R"({"noises": {"w": "-k"}, "next": ["a", "b + w"]})"_j)),
                  "noises/w: -k, a variance");
@@ -148,6 +147,37 @@ TEST_CASE("a noise that is no covariance is named") {
           {{"systems", {scalar_system(R"json({"noises": {"w[4]": 1}, "next": ["x*exp(sum(w))"]})json"_j)}},
            {"filters", {"grid"}}}),
       "at most 3 noises that are not additive");
+}
+
+TEST_CASE("a variance that an input spoils is reported with that input, and on a log with the line") {
+  const Json steered = scalar_system({{"controls", {"u"}}, {"Q", "0.1*u"}}),
+             on_log = R"({"filters": ["bootstrap"], "measures": ["log-likelihood"], "replicates": 1})"_j;
+  const auto failure_on = [&](const Json& system, const char* inputs, const std::string& log) {
+    Json scenario = on_log;
+    scenario.update(
+        {{"systems", Json::array({system})}, {"data", {{"observations", {"y"}}, {inputs, {"in"}}}}});
+    const Run run(scenario, log);
+    REQUIRE(!run.outcomes.at(0).failures.empty());
+    return run.outcomes[0].failures.begin()->second.detail;
+  };
+  CHECK_CONTAINS(failure_on(steered, "controls", "y,in\n1,1\n1,-0.25\n1,1\n"), "u = -0.25");
+
+  const std::string exact = failure_on(scalar_system({{"known", {{"accuracy", 1}}}, {"R", "accuracy^2"}}),
+                                       "known", "y,in\n1,1\n1,2\n1,0\n1,1\n");
+  CHECK_CONTAINS(exact, "line 4: R, which must be positive, gives y1 a variance of 0");
+  CHECK_CONTAINS(exact, "accuracy = 0");
+  for (const char* variance : {"u^2", "1/u"})
+    CHECK_CONTAINS(failure_of(scalar_system({{"controls", {"u"}}, {"R", variance}}), "bootstrap"),
+                   R"("observed_at_start": false)");
+}
+
+TEST_CASE("0 is a covariance of any size") {
+  for (const Json& system :
+       {typed({{"Q", 0}}), R"({"type": "linear-gaussian", "F": [[1, 1], [0, 1]], "Q": 0})"_j}) {
+    const Covariance noise = Rig(system).system->process_noise(1)[0].covariance;
+    CHECK(noise.rows > 1);
+    CHECK(are_zero(noise.values));
+  }
 }
 
 }  // namespace

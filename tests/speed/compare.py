@@ -104,7 +104,9 @@ def typed_rates():
                                    ("pendulum", "bootstrap", 128),
                                    ("growth-model", "ekf", 65536), ("growth-model", "bootstrap", 128),
                                    ("coordinated-turn", "ekf", 16384), ("stochastic-volatility", "bootstrap", 128),
-                                   ("lorenz63", "ekf", 4096), ("lorenz63", "enkf", 256), ("lorenz63", "bootstrap", 32)):
+                                   ("lorenz63", "ekf", 4096), ("lorenz63", "enkf", 256), ("lorenz63", "bootstrap", 32),
+                                   ("lorenz96", "ekf", 32), ("lorenz96", "ukf", 16), ("lorenz96", "etkf", 4),
+                                   ("lorenz96", "bootstrap", 2)):
         changes = f'/filters=["{method}"]', f"/episodes={episodes}", '/measures=["mse"]'
         rates[f"{name} {method}, typed against compiled"] = [
             episodes / run(here / "pendulum.json", f"/systems/0={json.dumps(system)}", *changes)[0]
