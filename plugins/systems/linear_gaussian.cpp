@@ -1,11 +1,68 @@
-#include "filterbench/model.hpp"
 #include "filterbench/noise.hpp"
 #include "systems.hpp"
 
 namespace filterbench {
 namespace {
 
-class LinearGaussian : public Model<LinearGaussian> {
+/// A x + B u. Its Jacobian is A, so nothing need be differentiated.
+class LinearMap final : public Map {
+ public:
+  LinearMap(Matrix a, const Matrix& b) : a_(std::move(a)), rows_(a_.rows) {
+    for (int i = 0; i < a_.rows; ++i) {
+      for (int j = 0; j < a_.columns + b.columns; ++j) {
+        const bool of_state = j < a_.columns;
+        const Entry entry = of_state ? Entry{j, a_(i, j)} : Entry{j - a_.columns, b(i, j - a_.columns)};
+        if (entry.factor != 0) (of_state ? rows_[i].states : rows_[i].controls).push_back(entry);
+      }
+    }
+  }
+
+  void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override {
+    sweep(x.columns, [&](Cursor at) {
+      for (int i = 0; i < a_.rows; ++i) {
+        Pack total = 0.0;
+        for (const auto [j, factor] : rows_[i].states) total += factor * at.load(x, j);
+        for (const auto [j, factor] : rows_[i].controls)
+          total += factor * episode_of(at, step).load(step.controls, j);
+        at.store(value, i, total);
+      }
+      for (int entry = 0; entry < jacobian.rows; ++entry) at.store(jacobian, entry, a_.values[entry]);
+    });
+  }
+
+  void pull_back(const Step& step, ConstBlock x, Block value, Block /*jacobian*/) const override {
+    sweep(x.columns, [&](Cursor at) {
+      for (int i = 0; i < a_.rows; ++i) {
+        const Pack adjoint = at.load(value.adjoints(), i);
+        for (const auto [j, factor] : rows_[i].states) at.add(x.adjoints(), j, factor * adjoint);
+        if (step.controls.adjoint == nullptr) continue;
+        for (const auto [j, factor] : rows_[i].controls)
+          episode_of(at, step).add(step.controls.adjoints(), j, factor * adjoint);
+      }
+    });
+  }
+
+ private:
+  struct Entry {
+    int column;
+    double factor;
+  };
+
+  /// The entries that are not 0.
+  struct Row {
+    std::vector<Entry> states, controls;
+  };
+
+  /// The columns of the controls repeat along those of the points.
+  static Cursor episode_of(Cursor at, const Step& step) {
+    return {at.column % padded(step.controls.columns)};
+  }
+
+  Matrix a_;
+  std::vector<Row> rows_;
+};
+
+class LinearGaussian : public System {
  public:
   static Declaration declare() {
     return {"linear-gaussian",
@@ -22,36 +79,14 @@ class LinearGaussian : public Model<LinearGaussian> {
   }
 
   explicit LinearGaussian(const Arguments& arguments)
-      : Model(describe(arguments)),
-        f_(arguments.matrix("F")),
-        h_(observation_matrix(arguments)),
-        b_(control_matrix(arguments)) {}
+      : System(describe(arguments)),
+        f_(arguments.matrix("F"), control_matrix(arguments)),
+        h_(observation_matrix(arguments), Matrix()) {}
 
-  template <class T>
-  void next(const Point<T>& at, std::span<T> x) const {
-    std::ranges::fill(x, T(0.0));
-    add_product(f_, at.x, x);
-    add_product(b_, at.u, x);
-  }
-
-  template <class T>
-  void observe(const Point<T>& at, std::span<T> y) const {
-    std::ranges::fill(y, T(0.0));
-    add_product(h_, at.x, y);
-  }
+  [[nodiscard]] const Map& transition() const override { return f_; }
+  [[nodiscard]] const Map& observation() const override { return h_; }
 
  private:
-  template <class T>
-  static void add_product(const Matrix& matrix, std::span<const T> x, std::span<T> out) {
-    for (int i = 0; i < matrix.rows; ++i) {
-      T total = out[i];
-      for (int j = 0; j < matrix.columns; ++j) {
-        if (matrix(i, j) != 0) total += matrix(i, j) * x[j];
-      }
-      out[i] = total;
-    }
-  }
-
   static Matrix identity(int n) { return Matrix::diagonal(std::vector(n, 1.0)); }
 
   static Matrix observation_matrix(const Arguments& arguments) {
@@ -91,7 +126,7 @@ class LinearGaussian : public Model<LinearGaussian> {
     return description;
   }
 
-  Matrix f_, h_, b_;
+  LinearMap f_, h_;
 };
 
 }  // namespace
