@@ -28,7 +28,7 @@ Options run_options() {
   add_option<std::string>(options, "out", "DIR", "the folder for the results");
   add_option<int>(options, "threads", "N", "cores to use (default: all)");
   add_option<Words>(options, "set", "POINTER=JSON", "change a value of the scenario");
-  options.add_options()("dry-run", "list the cells with estimated time and memory");
+  options.add_options()("dry-run", "list the cells with estimated time, memory and disk");
   options.add_options()("no-report", "write only the result files");
   options.add_options()("fresh", "compute every cell again, as a timing needs");
   add_option<double>(options, "time-limit", "SECONDS", "of CPU time for each cell, summed over the cores");

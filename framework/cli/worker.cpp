@@ -17,6 +17,7 @@ int worker_command(const Words& words) {
       {"probe", RandomnessProbe::serve},
       {"pilot", serve_pilot},
       {"train", serve_training},
+      {"training-pilot", serve_training_pilot},
       {"run", [&](const std::string& request) { return blocks.answer(request); }},
       {"verify", serve_check}};
   if (words.empty() || !services.contains(words[0]))

@@ -28,15 +28,17 @@ std::unique_ptr<Worker> WorkerFactory::worker(Phase phase) const {
 }
 
 std::string BlockService::request(Sender& sender, const Cell* cell, Phase phase, int first_episode,
-                                  int episodes) {
-  return sender.pack(cell != nullptr ? std::optional(*cell) : std::nullopt, phase, first_episode, episodes);
+                                  int episodes, bool is_timed) {
+  return sender.pack(cell != nullptr ? std::optional(*cell) : std::nullopt, phase, first_episode, episodes,
+                     is_timed);
 }
 
 std::string BlockService::answer(const std::string& request) {
   std::optional<Cell> cell;
   Phase phase{};
   int first_episode = 0, episodes = 0;
-  receiver_.unpack(request, cell, phase, first_episode, episodes);
+  bool is_timed = false;
+  receiver_.unpack(request, cell, phase, first_episode, episodes, is_timed);
   if (cell) {
     worker_.reset();
     factory_.turn_to(std::move(*cell));
@@ -46,8 +48,11 @@ std::string BlockService::answer(const std::string& request) {
   Outcome outcome = worker_->run(first_episode, episodes);
   outcome.cpu_seconds = process_cpu_seconds() - start;
   outcome.episodes = episodes;
-  Timing& timing = outcome.timings.emplace_back(outcome.part_seconds, calibration_seconds());
-  for (double& part : timing.parts) part /= episodes;
+  if (is_timed) worker_->add_timings(first_episode, episodes, outcome);
+  if (outcome.timings.empty()) {
+    Timing& timing = outcome.timings.emplace_back(outcome.part_seconds, calibration_seconds());
+    for (double& part : timing.parts) part /= episodes;
+  }
   return pack(outcome);
 }
 

@@ -23,8 +23,10 @@ class WorkerFactory {
 
 class BlockService {
  public:
-  /// Asks for a block of `cell`, or if that is null of the cell of the previous request.
-  static std::string request(Sender& sender, const Cell* cell, Phase phase, int first_episode, int episodes);
+  /// Asks for a block of `cell`, or if that is null of the cell of the previous request. Only one that
+  /// `is_timed` may be replayed for the speed gate.
+  static std::string request(Sender& sender, const Cell* cell, Phase phase, int first_episode, int episodes,
+                             bool is_timed);
 
   /// Gives the block's packed `Outcome`.
   std::string answer(const std::string& request);

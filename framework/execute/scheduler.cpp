@@ -85,8 +85,10 @@ class Scheduler {
         }
         const Task& task = tasks_[job.task];
         const bool is_known = std::exchange(slot.latest_task, job.task) == job.task;
+        const bool is_timed =
+            store_ != nullptr && task.phase == Phase::evaluation && !task.cell->is_in_large_sweep;
         slot.child->send(BlockService::request(*slot.sender, is_known ? nullptr : task.cell, task.phase,
-                                               job.first_episode, job.episodes));
+                                               job.first_episode, job.episodes, is_timed));
         slot.jobs.push_back(job);
       }
     }

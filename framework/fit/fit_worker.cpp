@@ -7,6 +7,7 @@ namespace filterbench::host {
 namespace {
 
 constexpr double wide_reach = 0.1, narrow_reach = 0.02;
+constexpr int most_rows_searched = 50000, growth = 16;
 
 bool has_every_error(const Peak& peak) {
   return peak.has_converged &&
@@ -35,16 +36,15 @@ class FitWorker final : public Worker {
   /// A long log is first fitted on a sixteenth of its rows, from where one or two of Newton's steps are
   /// enough.
   Peak maximum_on(std::int64_t rows) {
-    constexpr int most_rows_searched = 50000, share = 16;
     const LikelihoodSurface surface = likelihood_.on({rows});
     if (rows <= most_rows_searched) {
       return likelihood_.is_gated() ? maximise(surface, settle_outliers(rows), narrow_reach)
                                     : maximise(surface, start_, wide_reach);
     }
-    Peak peak = maximum_on(rows / share);
+    Peak peak = maximum_on(rows / growth);
     if (!has_every_error(peak))
       return maximise(surface, likelihood_.is_gated() ? settle_outliers(rows) : start_, wide_reach);
-    for (double& step : peak.steps) step /= std::sqrt(share);
+    for (double& step : peak.steps) step /= std::sqrt(growth);
     // A gate decides again where the first round has ended.
     for (int round = 0; round < (likelihood_.is_gated() ? 2 : 1); ++round) {
       peak.centre = peak.top;
@@ -93,6 +93,13 @@ class FitWorker final : public Worker {
 };
 
 }  // namespace
+
+double usual_steps_of_fit(std::size_t parameters, double rows) {
+  const auto p = static_cast<double>(parameters);
+  const double climb = 2 * (p * p + p + 2), search = 35 * p;
+  return rows <= most_rows_searched ? (search + climb) * rows
+                                    : climb * rows + usual_steps_of_fit(parameters, rows / growth);
+}
 
 std::unique_ptr<Worker> fit_worker(const Cell& cell, const Testbed& testbed) {
   return std::make_unique<FitWorker>(std::get<FilterWork>(cell.work), testbed);

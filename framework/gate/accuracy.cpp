@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "rare_events.hpp"
+#include "time_blocks.hpp"
 
 namespace filterbench::host {
 namespace {
@@ -17,20 +18,33 @@ class CellCheck {
       : cells_(cells),
         tolerance_(tolerance),
         risk_(2 * accuracy_risk / static_cast<double>(cells.baseline.summary.size())) {
-    std::ranges::copy_if(
-        cells.before().measures, std::back_inserter(comparable_), [&](const Reported& measure) {
-          return cells.after().find(measure.name) >= 0 && other_measure(cells, measure).empty();
-        });
+    std::ranges::copy_if(cells.before().measures, std::back_inserter(comparable_),
+                         [&](const Reported& measure) {
+                           return !measure.timed && cells.after().find(measure.name) >= 0 &&
+                                  other_measure(cells, measure).empty();
+                         });
   }
 
   void add_findings(std::vector<Finding>& findings) const {
+    const auto earlier = std::ssize(findings);
+    add_rows(findings);
+    const auto first = std::find_if(findings.begin() + earlier, findings.end(), [](const Finding& finding) {
+      return finding.status == Finding::regressed;
+    });
+    if (first == findings.end()) return;
+    if (const std::string place = where_runs_part(cells_, comparable_); !place.empty())
+      first->note += (first->note.empty() ? "" : "; ") + place;
+  }
+
+ private:
+  void add_rows(std::vector<Finding>& findings) const {
     const Results& baseline = cells_.baseline;
     const CellInfo& cell = cells_.before();
     const RareEvents rare(cells_, comparable_, risk_);
     baseline.for_each_row(cell, [&](std::size_t m, const std::string& over) {
       const Reported& measure = cell.measures[m];
-      if (baseline.recorded && over == "final" && measure.has("time"))
-        return;  // one row of a log is mere luck
+      // One row of a log is mere luck, and a time is judged as speed.
+      if ((baseline.recorded && over == "final" && measure.has("time")) || measure.timed) return;
       const Finding finding{cell.labels, baseline.of_filters() ? measure.name + ", " + over : measure.name};
       if (const std::string reason = other_measure(cells_, measure); !reason.empty()) {
         findings.push_back(rule(finding, Finding::incomparable, reason));
@@ -48,7 +62,6 @@ class CellCheck {
     findings.back().is_suspect = status == Finding::unknown && after > before;
   }
 
- private:
   [[nodiscard]] Finding check(Finding finding, const Reported& measure, const std::string& over,
                               const RareEvents& rare) const {
     const SummaryRow &before = cells_.baseline.row(cells_.old_cell, cells_.before().find(measure.name), over),
@@ -74,9 +87,9 @@ class CellCheck {
       if (status == Finding::regressed) return rule(finding, status, note);
     }
     if (measure.meaning == Meaning::ratio && after.mean > 1 + tolerance_ &&
-        raw.mean > tolerance_ * before.mean && raw.sign(risk_) > 0)
+        raw.mean > tolerance_ * before.mean && rise_is_clear(measure, raw))
       return rule(finding, Finding::regressed, "overconfident");
-    if (const int direction = abs(worse.mean) > allowed ? worse.sign(risk_) : 0; direction != 0) {
+    if (const int direction = abs(worse.mean) > allowed ? direction_of(measure, worse) : 0; direction != 0) {
       if (measure.meaning == Meaning::reference) return rule(finding, Finding::unknown, "a bound has moved");
       finding = measure.meaning == Meaning::claim
                     ? judge_claim(finding, measure, over)
@@ -94,12 +107,51 @@ class CellCheck {
     return detectable <= resolution * allowed
                ? finding
                : rule(finding, Finding::unknown,
-                      "too few " + cells_.now.episodes_word() + " to see a small change");
+                      cells_.now.is_on_one_log()
+                          ? "the log is too short to see a small change"
+                          : "too few " + cells_.now.episodes_word() + " to see a small change");
   }
 
   [[nodiscard]] Difference worsening(const Reported& measure, const std::string& over) const {
     const std::string own = measure.has(over) ? over : "final";
-    return paired_badness(measure, cells_.new_scores(measure, own), cells_.old_scores(measure, own));
+    const Difference of_episodes =
+        paired_badness(measure, cells_.new_scores(measure, own), cells_.old_scores(measure, own));
+    const auto blocks = blocks_of(measure);
+    return blocks ? with_blocks(of_episodes, blocks->worsening()) : of_episodes;
+  }
+
+  [[nodiscard]] bool is_random() const { return cells_.before().is_random || cells_.after().is_random; }
+
+  /// A random filter that loses its way spoils many blocks at once, so where there are several drives only
+  /// those can judge it.
+  [[nodiscard]] std::optional<TimeBlocks> blocks_of(const Reported& measure) const {
+    const TimeBlocks blocks(cells_, measure);
+    return blocks.suffice() && (cells_.now.is_on_one_log() || !is_random()) ? std::optional(blocks)
+                                                                            : std::nullopt;
+  }
+
+  /// On one log a change must stand out both from the luck of the log and from that of any replicates. On
+  /// several, either interval will do.
+  [[nodiscard]] Difference with_blocks(const Difference& of_episodes, Difference of_blocks) const {
+    if (const double ratio = of_episodes.mean / of_blocks.mean; std::isfinite(ratio)) {
+      of_blocks = scaled(of_blocks, ratio);  // they differ for a quantile, and for drives of unequal length
+      if (ratio < 0) of_blocks.standard_error = of_blocks.clipped.standard_error = abs(of_episodes.mean);
+    }
+    const bool is_wider = of_blocks.margin(risk_) >= of_episodes.margin(risk_);
+    return is_wider == cells_.now.is_on_one_log() ? of_blocks : of_episodes;
+  }
+
+  [[nodiscard]] int direction_of(const Reported& measure, const Difference& worse) const {
+    const auto blocks = blocks_of(measure);
+    if (worse.sign(risk_) != 0 || !blocks || is_random()) return worse.sign(risk_);
+    const int side = worse.mean > 0 ? 1 : -1;
+    return blocks->direction_since_parting(risk_) == side || (side > 0 && blocks->has_breakdown()) ? side : 0;
+  }
+
+  [[nodiscard]] bool rise_is_clear(const Reported& measure, const Difference& raw) const {
+    const auto blocks = blocks_of(measure);
+    return (blocks ? with_blocks(raw, paired(measure, blocks->after(), blocks->before())) : raw).sign(risk_) >
+           0;
   }
 
   static double error_of(const Difference& difference) {

@@ -55,6 +55,13 @@ Json states_of(const Results& results, const Reported& measure) {
   return definition.contains("states") ? Json(definition["states"]) : Json();
 }
 
+double quantile_level_of(const Results& results, const Reported& measure) {
+  const Definition definition = definition_of(results, measure);
+  return definition.contains("quantile") && definition["quantile"].is_number()
+             ? definition["quantile"].get<double>()
+             : not_a_number;
+}
+
 std::string other_task(const CellPair& cells) {
   const CellInfo &before = cells.before(), &after = cells.after();
   const Json &old_scenario = cells.baseline.resolved, &new_scenario = cells.now.resolved;

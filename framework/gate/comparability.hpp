@@ -23,6 +23,8 @@ struct CellPair {
 
 /// As the scenario names them; null if it does not.
 Json states_of(const Results& results, const Reported& measure);
+/// NaN if it has none.
+double quantile_level_of(const Results& results, const Reported& measure);
 
 /// Each gives the reason, with its remedy, why the two cannot be compared; or nothing if they can.
 std::string other_task(const CellPair& cells);

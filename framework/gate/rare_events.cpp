@@ -7,17 +7,6 @@
 namespace filterbench::host {
 namespace {
 
-bool scores_errors(const Reported& measure) {
-  return measure.meaning != Meaning::claim && measure.meaning != Meaning::reference;
-}
-
-/// Higher is worse.
-std::vector<double> losses(const Reported& measure, std::span<const double> scores) {
-  std::vector<double> all = measure.terms(scores);
-  if (measure.meaning == Meaning::log_reward) std::ranges::transform(all, all.begin(), std::negate());
-  return all;
-}
-
 /// Of the numbers that are not NaN.
 double quantile_of(std::vector<double> values, double level) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
@@ -25,6 +14,16 @@ double quantile_of(std::vector<double> values, double level) {
 }
 
 }  // namespace
+
+bool scores_errors(const Reported& measure) {
+  return measure.meaning != Meaning::claim && measure.meaning != Meaning::reference;
+}
+
+std::vector<double> losses_of(const Reported& measure, std::span<const double> scores) {
+  std::vector<double> all = measure.terms(scores);
+  if (measure.meaning == Meaning::log_reward) std::ranges::transform(all, all.begin(), std::negate());
+  return all;
+}
 
 RareEvents::RareEvents(const CellPair& cells, std::span<const Reported> measures, double risk)
     : cells_(cells),
@@ -41,8 +40,8 @@ RareEvents::RareEvents(const CellPair& cells, std::span<const Reported> measures
 /// parted.
 void RareEvents::compare_episodes(const Reported& measure) {
   const std::string over = cells_.now.of_filters() && measure.has("time") ? "time" : "final";
-  const auto before = losses(measure, cells_.old_scores(measure, over)),
-             after = losses(measure, cells_.new_scores(measure, over));
+  const auto before = losses_of(measure, cells_.old_scores(measure, over)),
+             after = losses_of(measure, cells_.new_scores(measure, over));
   const double spread = quantile_of(before, 0.75) - quantile_of(before, 0.25);
   if (!(spread > 0)) return;
   for (std::size_t e = 0; e < harmed_.size(); ++e) {
@@ -95,8 +94,8 @@ Ruling RareEvents::divergences() const {
 /// q / k)^-k / 2.
 Ruling RareEvents::blow_ups(const Reported& measure, const std::string& over) const {
   if (!scores_errors(measure)) return {};
-  std::vector<double> before = losses(measure, cells_.old_scores(measure, over));
-  const std::vector<double> after = losses(measure, cells_.new_scores(measure, over));
+  std::vector<double> before = losses_of(measure, cells_.old_scores(measure, over));
+  const std::vector<double> after = losses_of(measure, cells_.new_scores(measure, over));
   std::erase_if(before, [](double loss) { return std::isnan(loss); });
   if (before.size() < 10) return {};
   const double median = quantile_of(before, 0.5);

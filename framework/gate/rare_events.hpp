@@ -11,6 +11,10 @@
 
 namespace filterbench::host {
 
+bool scores_errors(const Reported& measure);
+/// Higher is worse.
+std::vector<double> losses_of(const Reported& measure, std::span<const double> scores);
+
 struct Ruling {
   Finding::Status status = Finding::same;
   std::string note{};

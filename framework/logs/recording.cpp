@@ -134,6 +134,22 @@ std::string RecordedEpisode::at_step(const LogSeries& of, int step, const std::s
                  problem);
 }
 
+double Recording::usual_steps() const {
+  double total = 0;
+  for (const RecordedEpisode& one : episodes) total += one.steps;
+  return total / size();
+}
+
+std::vector<int> Recording::block_edges(int index) const {
+  constexpr std::size_t fewest_steps = 4;
+  const std::size_t count = episode(index).steps + 1,
+                    blocks = std::clamp<std::size_t>(count / fewest_steps, 1, most_blocks(episodes.size()));
+  std::vector<int> edges{0};
+  for (std::size_t block = 1; block <= blocks; ++block)
+    edges.push_back(static_cast<int>(block * count / blocks) - 1);
+  return edges;
+}
+
 std::optional<Recording> read_recording(const Json& data, const Place& place,
                                         const std::filesystem::path& folder, Faults& faults) {
   constexpr std::size_t most_described = 8;

@@ -49,12 +49,20 @@ struct RecordedEpisode {
   [[nodiscard]] std::string at_step(const LogSeries& of, int step, const std::string& problem) const;
 };
 
+/// The most blocks of time into which each of so many episodes is cut, for the gate.
+inline std::size_t most_blocks(std::size_t episodes) {
+  return std::clamp<std::size_t>(256 / episodes, 1, 32);
+}
+
 struct Recording {
   std::vector<RecordedEpisode> episodes;
 
   /// Every replicate on a single log has the same.
   [[nodiscard]] const RecordedEpisode& episode(int index) const { return episodes[index % episodes.size()]; }
   [[nodiscard]] int size() const { return static_cast<int>(episodes.size()); }
+  [[nodiscard]] double usual_steps() const;
+  /// Step 0, and then the last step of each of an episode's blocks of time.
+  [[nodiscard]] std::vector<int> block_edges(int index) const;
 };
 
 /// Reads the scenario's "data" and the files that it names, relative to `folder`. Notes what was read.

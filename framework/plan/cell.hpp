@@ -28,6 +28,7 @@ struct Reported {
   std::string stored_name{};
   double stored_factor = 1;
   Scored belief = Scored::filtered;
+  bool timed = false;  ///< as in `MeasureTraits`
 
   static Reported of(const std::string& label, const MeasureTraits& traits, Scored belief) {
     Reported measure{prefix_of(belief) + label,
@@ -38,6 +39,7 @@ struct Reported {
                      traits.proper,
                      traits.doubt};
     measure.belief = belief;
+    measure.timed = traits.timed;
     return measure;
   }
 
@@ -102,7 +104,10 @@ struct CellInfo {
   bool ran_teacher = false;  ///< in place of a policy that training left worse
   /// The only states that are scored, if some filter's model lacks the others; or empty.
   std::vector<std::string> shared_states{};
-  bool smooths = false;  ///< its scores are of beliefs that have seen the whole episode
+  bool smooths = false;    ///< its scores are of beliefs that have seen the whole episode
+  bool is_random = false;  ///< on a log: other draws give other scores
+  bool per_row = true;     ///< it has rows in the files that hold every step
+  bool is_in_large_sweep = false;
   std::vector<FittedValue> fitted{};
 
   /// The place of a measure, or -1.

@@ -6,9 +6,9 @@
 #include "assumption.hpp"
 #include "filterbench/dense_limit.hpp"
 #include "logs/log_match.hpp"
+#include "per_row_files.hpp"
 #include "replication.hpp"
 #include "score/shared_states.hpp"
-#include "score/tracer.hpp"
 #include "training_planner.hpp"
 #include "usual_measures.hpp"
 
@@ -106,8 +106,11 @@ class FilterPlanner {
 
   void outline_logs() {
     for (const RecordedEpisode& log : recording_->episodes) {
-      LogOutline& outline = planner_.plan.logs.emplace_back(log.name, log.steps);
-      if (!log.times.empty()) outline.times = {log.times.front(), log.times.back()};
+      auto& outlines = planner_.plan.logs;
+      LogOutline outline{log.name, log.steps, recording_->block_edges(static_cast<int>(outlines.size()))};
+      for (const int edge : log.times.empty() ? std::vector<int>() : outline.edges)
+        outline.times.push_back(log.times[edge]);
+      outlines.push_back(std::move(outline));
     }
     planner_.plan.tuning_episodes = recording_->size();
     for (const char* key : {"replicates", "tuning_episodes"}) {
@@ -215,7 +218,7 @@ class FilterPlanner {
   /// its innovations.
   std::vector<Reported> check_measures(const SharedStates& states) {
     std::vector<Reported> own, referees;
-    needs_likelihood_.clear(), needs_innovations_.clear();
+    needs_likelihood_.clear(), needs_innovations_.clear(), needs_seconds_.clear();
     for (const PluginSpec& spec : measures_) {
       const auto traits = traits_of(spec, states, planner_.pairing_faults);
       if (!traits) continue;
@@ -228,6 +231,7 @@ class FilterPlanner {
                     spec.label + R"( is a distance to the referee; add one, as in "referee": "grid")");
       if (traits->needs_likelihood) needs_likelihood_ = spec.label;
       if (traits->needs_innovations) needs_innovations_ = spec.label;
+      if (traits->timed) needs_seconds_ = spec.label;
       own.push_back(Reported::of(spec.label, *traits, Scored::filtered));
       if (referee_ && traits->of_belief)
         referees.push_back(Reported::of(spec.label, *traits, Scored::referee));
@@ -247,6 +251,10 @@ class FilterPlanner {
     if (!needs_innovations_.empty() && !traits.gives_innovations) {
       faults.add(spec.place, fmt::format("{} gives no innovations, which the measure {} needs (on {})",
                                          spec.label, needs_innovations_, testbed.spec.label));
+    }
+    if (!needs_seconds_.empty() && spec.entry->kind == Kind::smoother) {
+      faults.add(spec.place, fmt::format("{} waits for the end of the episode, so it has no {}", spec.label,
+                                         needs_seconds_));
     }
     if (const double needed = history_megabytes(traits, testbed.steps); needed > planner_.limits.megabytes) {
       faults.add(
@@ -369,6 +377,7 @@ class FilterPlanner {
     testbed.referee = referee.spec;
     common.identity.add(referee.spec->identity);
     common.batch = std::min(common.batch, std::max(max_lanes, referee.traits.batch));  // they share the cache
+    common.is_random = referee.is_random;
     if (referee.is_random && !has_several_logs()) common.episodes = scenario_.replicates;
     if (referee.refusal.empty()) planner_.note_that_it_works(*referee_);
     return referee.refusal.empty() ? refusal : "as the referee, " + referee.refusal;
@@ -409,13 +418,12 @@ class FilterPlanner {
     info.plain = filter.traits.plain;
     if (const auto& model = filter.spec->assumed)
       info.states = *ModelMatch(model->description(), testbed->system->description()).space;
-    if (const int kept = Tracer::most_estimated(info.steps); scenario_.recorded && info.states.size() > kept)
-      faults_.notes.push_back(
-          fmt::format("estimates.csv has only the first {} states of {}", kept, cell_name(info.labels)));
     info.batch = scenario_.recorded ? 1 : std::clamp(filter.traits.batch, 1, info.batch);
     info.smooths = filter.spec->entry->kind == Kind::smoother;
     if (const double each = history_megabytes(filter.traits, info.steps); each * info.batch > batch_megabytes)
       info.batch = std::max(1, static_cast<int>(batch_megabytes / each));
+    per_row_files_.decide(*testbed, *filter.spec, info, faults_);
+    info.is_random = info.is_random || filter.is_random;
     if (filter.is_random && !has_several_logs()) info.episodes = scenario_.replicates;
     if (controller.spec) {
       info.identity.add(controller.spec->identity);
@@ -480,7 +488,8 @@ class FilterPlanner {
   std::vector<Choice> measure_choices_ = scenario_.measures;
   std::vector<PluginSpec> measures_;
   std::optional<PluginSpec> referee_;
-  std::string needs_likelihood_, needs_innovations_, data_ = identify_data();
+  PerRowFiles per_row_files_{scenario_, systems_, filters_};
+  std::string needs_likelihood_, needs_innovations_, needs_seconds_, data_ = identify_data();
 };
 
 }  // namespace

@@ -14,6 +14,7 @@ std::string usual_objective(const CellInfo& cell, const Scenario& scenario) {
   const auto proper = std::ranges::find(cell.measures, true, &Reported::proper);
   if (!of_controllers && proper != cell.measures.end()) return proper->name;
   for (const Reported& measure : cell.measures) {
+    if (measure.timed) continue;
     if (measure.meaning != Meaning::claim && measure.meaning != Meaning::reference) return measure.name;
     const std::string referees = prefix_of(Scored::referee) + measure.name;
     if (measure.meaning == Meaning::claim && of_controllers && cell.find(referees) >= 0) return referees;
@@ -50,8 +51,9 @@ void check_memory(const Plan& plan, const Limits& limits, Faults& faults) {
   double bytes = 0;
   for (const auto& cell : plan.cells) {
     const auto scores = static_cast<double>(plan.overs.size() * sizeof(double));
-    bytes += static_cast<double>(cell->measures.size()) *
-             (scores * cell->episodes + static_cast<double>(sizeof(Tally)) * cell->steps);
+    bytes +=
+        static_cast<double>(cell->measures.size()) *
+        (scores * cell->episodes + static_cast<double>(sizeof(Tally)) * (cell->per_row ? cell->steps : 0));
   }
   if (const double most = std::max(limits.megabytes, available_megabytes()) / 2; bytes > 1e6 * most) {
     faults.add({},

@@ -26,7 +26,8 @@ struct InapplicableCell {
 struct LogOutline {
   std::string name;
   int steps = 0;
-  std::vector<double> times{};  ///< of its first and last steps, if it has times
+  std::vector<int> edges{};     ///< as `Recording::block_edges`
+  std::vector<double> times{};  ///< of those steps, if it has times
 };
 
 /// What all cells of a study have in common.

@@ -97,16 +97,17 @@ SERIALISE_MEMBERS(LogSeries, role, name, place, headings, columns, file, times, 
 SERIALISE_MEMBERS(RecordedFile, path, lines, steps, usual_interval, has_plain_times)
 SERIALISE_MEMBERS(RecordedEpisode, name, steps, times, usual_interval, series, files)
 SERIALISE_MEMBERS(Recording, episodes)
-SERIALISE_MEMBERS(LogOutline, name, steps, times)
+SERIALISE_MEMBERS(LogOutline, name, steps, edges, times)
 SERIALISE_MEMBERS(TestbedSpec, spec, seed, steps, burn_in, recording, states_with_truth, measures, referee,
                   shared_states)
 SERIALISE_MEMBERS(TeacherComparison, episodes, difference, standard_error, teacher_is_better)
 SERIALISE_MEMBERS(TrainingJob, testbed, filter, controller, shape, setup, name, source, policy, has_fallback,
                   error, wall_seconds, cpu_seconds)
 SERIALISE_MEMBERS(Reported, name, unit, meaning, cumulative, root, proper, doubt, stored_name, stored_factor,
-                  belief)
+                  belief, timed)
 SERIALISE_MEMBERS(CellInfo, labels, measures, states, advantage, tuned, identity, episodes, steps, batch,
-                  plain, training_seconds, scored_states, inputs, ran_teacher, shared_states, smooths, fitted)
+                  plain, training_seconds, scored_states, inputs, ran_teacher, shared_states, smooths,
+                  is_random, per_row, is_in_large_sweep, fitted)
 SERIALISE_MEMBERS(FreeParameter, name, low, high, start, places)
 SERIALISE_MEMBERS(FilterWork, testbed, filter, form, controller, filter_by_episode, free)
 SERIALISE_MEMBERS(GainWork, problem, gain, measures, particles, seed)
@@ -194,6 +195,7 @@ void Receiver::get(Value& value) {
   template void Sender::put(const __VA_ARGS__&); \
   template void Receiver::get(__VA_ARGS__&);
 
+TRANSFERABLE(bool)
 TRANSFERABLE(int)
 TRANSFERABLE(Phase)
 TRANSFERABLE(std::filesystem::path)

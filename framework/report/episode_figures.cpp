@@ -29,12 +29,11 @@ class EpisodeFigures {
       : group_(group),
         place_(static_cast<int>(place)),
         trace_(trace),
-        columns_(trace.kept_columns()),
         states_(group.results.cells[group.cells[place]].states),
         name_(contender_name(group.results, group.cells[place])) {}
 
   void add_to(std::vector<Figure>& figures) const {
-    if (columns_.size() > 1) {
+    if (trace_.steps.size() > 1) {
       for (int i = 0; i < std::min(states_.size(), most_states_shown); ++i) figures.push_back(estimate(i));
       if (states_.size() == 1 && states_.periods[0] != 0) figures.push_back(polar_path());
       if (states_.size() > 1) figures.push_back(planar_path());
@@ -43,19 +42,11 @@ class EpisodeFigures {
   }
 
  private:
-  [[nodiscard]] std::vector<double> kept(const double* values) const {
-    std::vector<double> some;
-    for (const int column : columns_) some.push_back(values[column]);
-    return some;
+  [[nodiscard]] static std::vector<double> row(const Buffer& table, int i) {
+    const ConstBlock block = table.block();
+    return {block.row(i), block.row(i) + block.columns};
   }
-  [[nodiscard]] std::vector<double> row(const Buffer& table, int i) const {
-    return kept(table.block().row(i));
-  }
-  [[nodiscard]] std::vector<double> steps() const {
-    std::vector<double> all;
-    for (const int column : columns_) all.push_back(trace_.step_at(column));
-    return all;
-  }
+  [[nodiscard]] std::vector<double> steps() const { return {trace_.steps.begin(), trace_.steps.end()}; }
 
   [[nodiscard]] Figure start(const std::string& kind, const std::string& caption, Axis x, Axis y) const {
     return {group_.name, fmt::format("{} {} {}", kind, group_.name, name_),
@@ -69,7 +60,7 @@ class EpisodeFigures {
   }
 
   [[nodiscard]] Figure estimate(int i) const {
-    const std::vector<double> times = kept(trace_.times.data());
+    const std::vector<double>& times = trace_.times;
     Figure figure =
         start("estimate " + states_.names[i],
               fmt::format("the estimate of {}, within two standard deviations.", states_.names[i]),
@@ -106,8 +97,7 @@ class EpisodeFigures {
       figure.series.push_back({"", Series::bars, colour, {marks.at(0)}});
     };
     for (const Path& path : trace_.paths)
-      add(path.name, static_cast<int>(figure.series.size() / 2),
-          marks_of(kept(path.x.data()), kept(path.y.data())));
+      add(path.name, static_cast<int>(figure.series.size() / 2), marks_of(path.x, path.y));
     if (figure.series.empty()) {
       add("estimate", place_, marks_of(row(trace_.mean, x), row(trace_.mean, y)));
       add("truth", Series::neutral, marks_of(row(trace_.truth, x), row(trace_.truth, y)));
@@ -182,7 +172,6 @@ class EpisodeFigures {
   const FigureGroup& group_;
   int place_;
   const Trace& trace_;
-  std::vector<int> columns_;
   const Space& states_;
   std::string name_;
 };

@@ -43,15 +43,22 @@ void write_steps(const Results& results, CsvWriter& csv) {
   });
 }
 
+std::vector<CsvWriter::Cells> as_cells(std::span<const std::string> names) {
+  std::vector<CsvWriter::Cells> cells;
+  for (const std::string& name : names) cells.push_back({CsvWriter::opening(name)});
+  return cells;
+}
+
 void write_estimates(const Results& results, CsvWriter& csv) {
   csv.row(results.columns, "episode", "step", "time", "state", "mean", "sd");
   for_each_cell(results, csv, [&](const CellInfo& cell, const Outcome& outcome) {
-    for (const Trace& trace : outcome.traces) {
-      csv.start_rows_with(cell.labels, trace.episode);
-      const ConstBlock mean = trace.mean.block(), sd = trace.sd.block();
-      for (int k = 0; k < mean.columns; ++k) {
-        for (int i = 0; i < mean.rows; ++i)
-          csv.row(k, trace.times[k], cell.states.names[i], mean(i, k), sd(i, k));
+    const auto states = as_cells(cell.states.names);
+    for (const Estimates& estimates : outcome.estimates) {
+      const CsvWriter::Cells episode{CsvWriter::opening(cell.labels, estimates.episode)};
+      for (int k = 0, steps = estimates.steps(); k < steps; ++k) {
+        const double* values = estimates.at(k);
+        csv.start_rows_with(episode, k, values[0]);
+        for (int i = 0; i < estimates.states; ++i) csv.row(states[i], values[1 + 2 * i], values[2 + 2 * i]);
       }
     }
   });
@@ -59,10 +66,14 @@ void write_estimates(const Results& results, CsvWriter& csv) {
 
 void write_innovations(const Results& results, CsvWriter& csv) {
   csv.row(results.columns, "episode", "step", "time", "channel", "innovation", "sd");
-  for_each_cell(results, csv, [&](const CellInfo& /*cell*/, const Outcome& outcome) {
-    for (const Trace& trace : outcome.traces) {
-      for (const auto& [step, channel, value, sd] : trace.innovations)
-        csv.row(trace.episode, step, trace.times[step], trace.channels[channel], value, sd);
+  for_each_cell(results, csv, [&](const CellInfo& cell, const Outcome& outcome) {
+    for (const Estimates& estimates : outcome.estimates) {
+      const auto channels = as_cells(estimates.channels);
+      const CsvWriter::Cells episode{CsvWriter::opening(cell.labels, estimates.episode)};
+      for (int latest = -1; const auto& [step, channel, value, sd] : estimates.innovations) {
+        if (std::exchange(latest, step) != step) csv.start_rows_with(episode, step, *estimates.at(step));
+        csv.row(channels[channel], value, sd);
+      }
     }
   });
 }
@@ -166,9 +177,10 @@ void write_results(const Results& results, std::span<const Ranking> rankings, Re
   };
   write_csv("summary.csv", write_summary);
   write_csv("timing.csv", write_timing);
-  if (results.of_filters()) write_csv("steps.csv", write_steps);
-  if (results.recorded) write_csv("estimates.csv", write_estimates);
-  if (results.recorded) write_csv("innovations.csv", write_innovations);
+  const bool per_row = std::ranges::any_of(results.cells, &CellInfo::per_row);
+  if (results.of_filters() && per_row) write_csv("steps.csv", write_steps);
+  if (results.recorded && per_row) write_csv("estimates.csv", write_estimates);
+  if (results.recorded && per_row) write_csv("innovations.csv", write_innovations);
   if (!results.of_filters()) write_csv("gains.csv", write_gains);
   if (std::ranges::any_of(results.outcomes, [](const Outcome& outcome) { return !outcome.tallies.empty(); }))
     write_csv("tallies.csv", write_tallies);

@@ -93,6 +93,12 @@ Json cell_entry(const Results& results, std::size_t c) {
                             {"mark", value.mark}});
   }
   if (cell.smooths) entry["smooths"] = true;
+  if (cell.is_random) entry["random"] = true;
+  if (!cell.per_row) entry["per_row_files"] = false;
+  for (std::size_t m = 0; m < outcome.measures.size(); ++m) {
+    for (const Tally& block : outcome.measures[m].blocks)
+      entry["blocks"][cell.measures[m].name].push_back(block.count > 0 ? block.mean : not_a_number);
+  }
   return entry;
 }
 
@@ -117,7 +123,8 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
       identity_in(entry.at("identity")), entry.at("episodes"), entry.at("steps"), entry.at("batch"),
       entry.at("plain"), number_in(entry.at("training_seconds")), entry.at("scored_states"),
       entry.at("inputs"), entry.value("ran_teacher", false),
-      entry.value("shared_states", std::vector<std::string>()), entry.value("smooths", false));
+      entry.value("shared_states", std::vector<std::string>()), entry.value("smooths", false),
+      entry.value("random", false), entry.value("per_row_files", true));
   require_sound(cell.episodes > 0 && cell.episodes <= 1e9 &&
                     (results.is_on_one_log() || cell.episodes == results.cells[0].episodes) &&
                     cell.batch > 0 && cell.batch <= 1 << 21,
@@ -142,6 +149,9 @@ void read_cell(const Json& entry, const std::vector<Reported>& measures, Results
     outcome.measures.push_back({.final_doubt = number_in(doubts.value("final", Json(0))),
                                 .time_doubt = number_in(doubts.value("time", Json(0))),
                                 .unresolved = doubts.value("unresolved", 0)});
+    if (!entry.contains("blocks")) continue;
+    for (const Json& block : entry["blocks"].value(measure.name, Json::array()))
+      outcome.measures.back().blocks.push_back(block.is_null() ? Tally() : Tally{1, block, 0});
   }
   outcome.tallies = entry.value("tallies", outcome.tallies);
   outcome.updates = entry.value("updates", 0.0);
@@ -183,7 +193,8 @@ Results results_in(const Json& json) {
   results.resolved = json["scenario"];
   results.recorded = results.resolved.contains("data");
   for (const Json& log : json.value("episodes", Json::array()))
-    results.logs.push_back({log.at("name"), log.at("steps"), log.at("times")});
+    results.logs.push_back(
+        {log.at("name"), log.at("steps"), log.value("edges", std::vector<int>()), log.at("times")});
   results.version = json["version"];
   results.scores_checksum = json.at("scores_checksum");
   results.fingerprint = json.at("fingerprint");
@@ -201,6 +212,7 @@ Results results_in(const Json& json) {
   for (const Json& measure : json.at("measures")) {
     measures.push_back({measure.at("name"), measure.at("unit"), measure.at("meaning"),
                         measure.at("cumulative"), measure.at("root"), false, measure.at("doubt")});
+    measures.back().timed = measure.value("timed", false);
     if (results.resolved.contains("referee") && measures.back().name.starts_with(prefix_of(Scored::referee)))
       measures.back().belief = Scored::referee;
   }
@@ -237,7 +249,8 @@ void write_manifest(const Results& results, const std::string& scores_checksum, 
               {"scores_checksum", scores_checksum}};
   if (results.shard) record["shard"] = {{"index", results.shard->index}, {"count", results.shard->count}};
   for (const LogOutline& log : results.logs)
-    record["episodes"].push_back({{"name", log.name}, {"steps", log.steps}, {"times", log.times}});
+    record["episodes"].push_back(
+        {{"name", log.name}, {"steps", log.steps}, {"edges", log.edges}, {"times", log.times}});
   record.update(results.provenance);
   record["failures"] = failure_entries(results);
   for (const char* key : {"inapplicable", "expectations", "tuning", "measures"}) record[key] = Json::array();
@@ -263,6 +276,7 @@ void write_manifest(const Results& results, const std::string& scores_checksum, 
                                   {"cumulative", measure.cumulative},
                                   {"root", measure.root},
                                   {"doubt", measure.doubt}});
+    if (measure.timed) record["measures"].back()["timed"] = true;
   }
   const auto text = [](const Json& json, int indent) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace);

@@ -17,14 +17,6 @@ std::vector<double> reflected(std::span<const double> scores, double mean) {
   return all;
 }
 
-Difference scaled(Difference difference, double factor) {
-  difference.mean *= factor;
-  difference.clipped.mean *= factor;
-  for (double* size : {&difference.standard_error, &difference.clipped.standard_error, &difference.round_off})
-    *size *= abs(factor);
-  return difference;
-}
-
 /// Where the other side has hardly any, the cut is at the median size.
 Estimate clip(std::vector<double>& gaps, double side) {
   std::vector<double> sizes;
@@ -40,6 +32,14 @@ Estimate clip(std::vector<double>& gaps, double side) {
 }
 
 }  // namespace
+
+Difference scaled(Difference difference, double factor) {
+  difference.mean *= factor;
+  difference.clipped.mean *= factor;
+  for (double* size : {&difference.standard_error, &difference.clipped.standard_error, &difference.round_off})
+    *size *= abs(factor);
+  return difference;
+}
 
 double critical_t(double risk, double degrees_of_freedom) {
   static std::array<double, 3> latest{};  // nearly every comparison of a study asks the same

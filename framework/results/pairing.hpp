@@ -35,6 +35,8 @@ struct Difference {
   [[nodiscard]] bool first_fails_more(double risk) const;
 };
 
+Difference scaled(Difference difference, double factor);
+
 /// Those of `own` scores whose episodes `other` has too.
 std::span<const double> shared_with(std::span<const double> own, std::span<const double> other);
 

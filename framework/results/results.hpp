@@ -10,6 +10,7 @@ inline constexpr int results_version = 2;
 
 struct Results : StudyInfo {
   int version = results_version;  ///< of the files that it was read from
+  std::filesystem::path folder;   ///< the same
   std::string scores_checksum;
   std::vector<CellInfo> cells;
   std::vector<Outcome> outcomes;

@@ -44,6 +44,7 @@ Results read_results(const std::filesystem::path& folder) {
   Results results = read_manifest(folder);
   if (results.shard)
     throw BadInput(folder.string() + ": holds one shard; join them with 'filterbench merge' first");
+  results.folder = folder;
   const auto file = folder / "scores.npy";
   const auto require = [&](bool holds) {
     if (!holds)

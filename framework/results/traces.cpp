@@ -26,8 +26,8 @@ class TraceLine {
                          : void(*this << "null");
   }
 
-  void row(const double* values, const std::vector<int>& columns) {
-    list(columns.size(), [&](int i) { number(values[columns[i]]); });
+  void row(const double* values, std::size_t count) {
+    list(count, [&](int i) { number(values[i]); });
   }
 
   void rows(const Matrix& matrix) {
@@ -55,14 +55,12 @@ class TraceLine {
 };
 
 void add_trace(const Trace& trace, TraceLine& line) {
-  const std::vector<int> steps = trace.kept_columns();
-  (line << R"(,"steps":)").list(steps.size(), [&](int i) { line.number(steps[i]); });
+  const std::size_t steps = trace.steps.size();
+  (line << R"(,"steps":)").list(steps, [&](int i) { line.number(trace.steps[i]); });
   (line << R"(,"times":)").row(trace.times.data(), steps);
   for (const auto& [name, buffer] : buffers_of(trace)) {
     const ConstBlock block = buffer->block();
-    (line << ",\"" << name << "\":").list(std::min(block.rows, Trace::most_rows), [&](int i) {
-      line.row(block.row(i), steps);
-    });
+    (line << ",\"" << name << "\":").list(block.rows, [&](int i) { line.row(block.row(i), steps); });
   }
   line << R"(,"paths":{)";
   for (const Path& path : trace.paths) {
@@ -91,7 +89,6 @@ void write_traces(const Results& results, std::ostream& out) {
   for (std::size_t i = 0; i < results.outcomes.size(); ++i) {
     const CellInfo& cell = results.cells[i];
     for (const Trace& trace : results.outcomes[i].traces) {
-      if (trace.episode >= Trace::shown_episodes) break;
       line << trace_opening(results, cell.labels, trace.episode) << R"("states":)";
       line.list(trace.truth.block().rows, [&](int state) { line << Json(cell.states.names[state]).dump(); });
       add_trace(trace, line);

@@ -89,6 +89,8 @@ std::vector<Parameter> top_level_parameters(Study study) {
         {"episodes", Type::integer, "1000", "Episodes per cell", between(1, 1e9)},
         {"steps", Type::integer, optional, "The last step of an episode", between(0, most_steps)},
         {"burn_in", Type::integer, optional, "Steps left out of the means over time", between(0, most_steps)},
+        {"per_row_files", Type::flag, optional,
+         "Whether every step is written; if left out, unless the files would be huge"},
         {"replicates", Type::integer, optional,
          "Runs of a random filter on a single log, each with other draws; 10 if left out", between(1, 1e6)}};
   }

@@ -3,6 +3,15 @@
 #include <numeric>
 
 namespace filterbench::host {
+namespace {
+
+void merge_each(std::vector<Tally> more, std::vector<Tally>& own) {
+  if (own.empty()) return own.swap(more);
+  own.resize(std::max(own.size(), more.size()));
+  for (std::size_t k = 0; k < more.size(); ++k) own[k].merge(more[k]);
+}
+
+}  // namespace
 
 Tally Tally::of(std::span<const double> scores) {
   const auto sum = [&](auto term) {
@@ -43,17 +52,18 @@ void Outcome::append(Outcome later) {
   measures.resize(later.measures.size());
   for (std::size_t m = 0; m < measures.size(); ++m) {
     Scores& own = measures[m];
-    const Scores& more = later.measures[m];
+    Scores& more = later.measures[m];
     own.final.insert(own.final.end(), more.final.begin(), more.final.end());
     own.time.insert(own.time.end(), more.time.begin(), more.time.end());
     own.final_doubt += more.final_doubt;
     own.time_doubt += more.time_doubt;
     own.unresolved += more.unresolved;
-    own.steps.resize(more.steps.size());
-    for (std::size_t k = 0; k < own.steps.size(); ++k) own.steps[k].merge(more.steps[k]);
+    merge_each(std::move(more.steps), own.steps);
+    merge_each(std::move(more.blocks), own.blocks);
   }
   for (const auto& [cause, failure] : later.failures) note_failure(cause, failure);
   std::ranges::move(later.traces, std::back_inserter(traces));
+  std::ranges::move(later.estimates, std::back_inserter(estimates));
   if (!gains) gains = std::move(later.gains);
   if (!fit) fit = std::move(later.fit);
 }

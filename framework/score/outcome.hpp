@@ -44,6 +44,9 @@ struct Scores {
   std::vector<Tally> steps{};              ///< of the squares, for a measure that is a root
   double final_doubt = 0, time_doubt = 0;  ///< summed over the episodes
   int unresolved = 0;                      ///< episodes in which it rests on a grid that was too coarse
+  /// Of recorded episodes, `most_blocks` each, over any replicates. Those of an episode average to its score,
+  /// or for a root to the square; but a quantile is each block's own.
+  std::vector<Tally> blocks{};
 
   [[nodiscard]] const std::vector<double>& over(const std::string& word) const {
     return word == "time" ? time : final;
@@ -68,32 +71,40 @@ struct Innovation {
   double value, sd;
 };
 
-/// One episode, on the states of its filter's model. Each column is a step.
+/// Every step of one recorded episode, on the first states of its filter's model.
+struct Estimates {
+  int episode = 0, states = 0;
+  std::vector<double> values{};  ///< for each step its time, and then each state's mean and deviation
+  std::vector<Innovation> innovations{};
+  std::vector<std::string> channels{};  ///< the names of theirs
+
+  [[nodiscard]] std::size_t width() const { return 1 + 2 * states; }
+  [[nodiscard]] int steps() const { return static_cast<int>(values.size() / width()); }
+  [[nodiscard]] const double* at(int step) const { return &values[step * width()]; }
+};
+
+/// Some steps of one episode, a column each, on the states of its filter's model.
 struct Trace {
-  /// Of more states or channels, only the first are kept. A log's `mean` and `sd` may have more.
+  /// Of more states or channels, only the first are kept.
   static constexpr int most_rows = 100;
   static constexpr int shown_episodes = 3;
+  /// The steps are divided among them, and a few of each are kept.
+  static constexpr int most_windows(bool per_row) { return per_row ? 2000 : 250; }
 
   int episode = 0;
+  std::vector<int> steps;
   std::vector<double> times;
   Buffer truth, observations, controls, known, mean, sd;
   std::vector<Snapshot> beliefs;
   std::vector<Path> paths;
-  std::vector<int> steps{};               ///< of the columns, if it has been thinned
-  std::vector<Innovation> innovations{};  ///< on a log
-  std::vector<std::string> channels{};    ///< the names of theirs
-
-  /// Evenly spaced, with the last: as many as are stored and drawn.
-  [[nodiscard]] std::vector<int> kept_columns() const {
-    constexpr int most_intervals = 2000;
-    const auto last = static_cast<int>(times.size()) - 1;
-    std::vector<int> columns;
-    for (int k = 0; k < last; k += (last + most_intervals - 1) / most_intervals) columns.push_back(k);
-    columns.push_back(last);
-    return columns;
-  }
-  [[nodiscard]] int step_at(int column) const { return steps.empty() ? column : steps[column]; }
 };
+
+/// A trace's tables, by their names in traces.jsonl.
+auto buffers_of(auto& trace) {
+  return std::array{std::pair{"truth", &trace.truth},       std::pair{"observations", &trace.observations},
+                    std::pair{"controls", &trace.controls}, std::pair{"known", &trace.known},
+                    std::pair{"mean", &trace.mean},         std::pair{"sd", &trace.sd}};
+}
 
 /// The first trial of a gain study. Each column is a particle.
 struct GainTrace {
@@ -139,6 +150,7 @@ struct Outcome {
   std::map<std::string, double> tallies{};  ///< the filter's own, by name
   double updates = 0;                       ///< steps of episodes at which something was observed
   std::vector<Trace> traces{};
+  std::vector<Estimates> estimates{};
   std::optional<GainTrace> gains{};
   std::optional<Fit> fit{};  ///< all that a block of fitting gives
 

@@ -14,6 +14,7 @@ class Scorer {
     Periods periods;
     int steps, burn_in;
     bool simulated;
+    bool per_step;  ///< whether `Scores::steps` are wanted
   };
 
   explicit Scorer(const Plan& plan) : plan_(plan) {}
@@ -22,11 +23,15 @@ class Scorer {
   [[nodiscard]] bool needs_innovations() const {
     return std::ranges::any_of(slots_, [](const Slot& slot) { return slot.traits.needs_innovations; });
   }
+  [[nodiscard]] bool needs_seconds() const {
+    return std::ranges::any_of(slots_, [](const Slot& slot) { return slot.traits.timed; });
+  }
   [[nodiscard]] std::size_t size() const { return slots_.size(); }
 
-  void start(int episodes);
+  /// A recorded episode has `Recording::block_edges`, and the place of its first block among all.
+  void start(int episodes, std::vector<int> block_edges = {}, std::size_t first_block = 0);
   /// `charted` is the same scene as the measures of beliefs see it (shared_states.hpp).
-  void score(int step, const Scene& scene, Scene charted);
+  void score(int step, const Scene& scene, const Scene& charted);
   /// Adds the batch to `scores`, one for each measure. An episode that failed at any step is left out of all
   /// steps.
   void finish(int first_episode, std::span<Scores> scores, Outcome& outcome);
@@ -44,6 +49,12 @@ class Scorer {
     Buffer steps_;
   };
 
+  /// A measure's state at the end of a block of time.
+  struct Mark {
+    double total;
+    int averaged;
+  };
+
   struct Slot {
     std::string name;
     std::unique_ptr<Measure> measure;
@@ -52,12 +63,18 @@ class Scorer {
     Buffer doubt{}, doubt_sums{};
     Buffer skipped{}, skips{};  ///< of an intermittent measure: at this step, and from the burn-in on
     Breakdowns breakdowns{};
-    std::vector<int> steps{};       ///< those that were scored
+    int scored = 0, averaged = 0;  ///< steps: in all, and from the burn-in on
+    std::vector<Mark> marks{};
+    std::vector<int> steps{};       ///< those that were scored, if they are wanted or there is a quantile
     std::vector<double> history{};  ///< their scores, NaN if skipped; padding would dwarf a long log
   };
 
   void keep(int step, ConstBlock scores, ConstBlock doubts, Slot& slot) const;
-  [[nodiscard]] double over_time(const Slot& slot, int episode, int averaged);
+  [[nodiscard]] bool keeps_history(const Slot& slot) const { return plan_.per_step || slot.traits.quantile; }
+  [[nodiscard]] double over_time(const Slot& slot, int episode);
+  [[nodiscard]] double quantile_of(const Slot& slot, int episode, int from, int until);
+  void add_blocks(const Slot& slot, std::vector<Tally>& blocks);
+  void add_steps(const Slot& slot, std::vector<Tally>& steps) const;
   void reduce(const Slot& slot, int first_episode, Scores& scores, Outcome& outcome);
 
   Plan plan_;
@@ -65,6 +82,8 @@ class Scorer {
   bool needs_density_ = false;
   DensityEstimate density_;
   int episodes_ = 0;
+  std::vector<int> block_edges_;
+  std::size_t first_block_ = 0, next_edge_ = 1;
   Breakdowns truth_, belief_;
   std::vector<bool> unresolved_, referee_unresolved_;
   std::vector<double> ordered_;

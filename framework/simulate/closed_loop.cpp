@@ -88,10 +88,9 @@ void ClosedLoop::update(Follower& follower, const Step& step) {
   follower.innovations =
       forecasts ? Innovations::in(follower.storage, channels, log_likelihood.columns) : Innovations();
   if (!is_due(follower)) return;
-  if (channels == 0 || forecasts)
+  if (channels == 0)
     std::ignore = follower.filter->belief();  // a prediction that it has put off is on its own clock
   if (forecasts) {
-    stopwatch.lap(follower.part);
     follower.filter->innovations(step, observation_, follower.innovations);
     stopwatch.lap(measures_part);
   }
@@ -112,6 +111,8 @@ void ClosedLoop::act() {
   for (Follower& follower : followers_) {
     if (!is_due(follower)) continue;
     follower.filter->predict(step, draws(follower, 2 * step.index + 2));
+    // Innovations are not on its clock, so they must find no prediction that it has put off.
+    if (wants_innovations && follower.gives_innovations) std::ignore = follower.filter->belief();
     stopwatch.lap(follower.part);
   }
   world_->advance(controls_.block());

@@ -20,6 +20,8 @@ struct TestbedSpec {
   [[nodiscard]] int steps_of(int episode) const {
     return recording ? recording->episode(episode).steps : steps;
   }
+  /// The mean over the episodes.
+  [[nodiscard]] double usual_steps() const { return recording ? recording->usual_steps() : steps; }
 };
 
 /// The same, with the system built.

@@ -9,5 +9,5 @@ FILTERBENCH_LIBRARY(filterbench::renyi2_measure(), filterbench::renyi_measure(),
                     filterbench::nees_measure(), filterbench::nis_measure(), filterbench::lost_measure(),
                     filterbench::log_likelihood_measure(), filterbench::control_cost_measure(),
                     filterbench::state_cost_measure(), filterbench::mode_rmse_measure(),
-                    filterbench::wasserstein_measure(), filterbench::gain_error_measure(),
-                    filterbench::variance_ratio_measure())
+                    filterbench::wasserstein_measure(), filterbench::latency_measure(),
+                    filterbench::gain_error_measure(), filterbench::variance_ratio_measure())

@@ -24,6 +24,7 @@ Plugin nll_measure();
 Plugin nees_measure();
 Plugin nis_measure();
 Plugin lost_measure();
+Plugin latency_measure();
 Plugin log_likelihood_measure();
 Plugin control_cost_measure();
 Plugin state_cost_measure();

@@ -20,7 +20,7 @@ TEST_CASE("nis and the innovations have their closed forms, on the channels that
     const double tolerance = filter == "etkf" ? 0.05 : filter == "grid" ? 1e-4 : 1e-12;
     CHECK_NEAR(run.mean(filter, "nis", "time"), (16.0 / 7 + last) / 2, tolerance);
     CHECK_NEAR(run.mean(filter, "of-a", "time"), 2, tolerance);
-    const auto& innovations = run.outcomes[c].traces[0].innovations;
+    const auto& innovations = run.outcomes[c].estimates[0].innovations;
     REQUIRE(innovations.size() == 3);
     CHECK_NEAR(innovations[1].value, -2, tolerance);
     CHECK_NEAR(innovations[1].sd, 2, tolerance);

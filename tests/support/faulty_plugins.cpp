@@ -66,9 +66,9 @@ class Saboteur : public Wrapper {
             {{"filter", Type::filter, R"("ekf")", ""},
              {"fault", Type::text, R"("segfault")", "",
               one_of({"throw", "segfault", "abort", "exit", "kill", "hang", "dawdle", "toil", "delegate",
-                      "fork", "hoard", "print", "openmp", "command"})},
+                      "fork", "hoard", "print", "openmp", "command", "stall"})},
              {"reads", Type::text, optional, "A file or folder that it might read"},
-             {"step", Type::integer, "1", "When; -1 for the constructor"}}};
+             {"step", Type::integer, "1", "From when, or for a stall how often; -1 for the constructor"}}};
   }
 
   explicit Saboteur(const Arguments& arguments)
@@ -77,6 +77,10 @@ class Saboteur : public Wrapper {
   }
 
   void predict(const Step& step, Random random) override {
+    if (fault_ == "stall") {
+      if (step.index > 0 && step.index % step_ == 0) burn(4e-4);
+      return Wrapper::predict(step, random);
+    }
     if (step.index >= step_ && !std::filesystem::exists("truce")) strike();
     Wrapper::predict(step, random);
   }
