@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "gate/gate.hpp"
+#include "logs/log_match.hpp"
 #include "plan/policy_file.hpp"
 #include "report/answer.hpp"
 #include "report/figures.hpp"
@@ -38,11 +39,45 @@ void read_csv(const std::string& text) {
       {"observations": ["volume"]},
       {"time": "year", "observations": ["volume"], "decimal": ","},
       {"time": ["day", "clock"], "observations": ["range_a"], "date_order": "dmy"},
-      {"time": "time", "controls": ["turn"], "observations": ["range_a", "range_b"], "truth": {"x": "gps_x"}}])");
+      {"time": "time", "controls": ["turn"], "observations": ["range_a", "range_b"], "truth": {"x": "gps_x"}},
+      {"time": [1, 2], "stamps": ["seconds", "nanoseconds"], "observations": [3]},
+      {"time": 1, "observations": ["volume"], "encoding": "UTF-16"},
+      {"time": 1, "controls": [2], "controls_stamped": "end", "observations": [3], "encoding": "WINDOWS-1252"}])");
   for (Json data : uses) {
     data["file"] = "log.csv";
     host::Faults faults;
     host::read_recording(data, {}, scratch.path(""), faults);
+  }
+}
+
+/// The input is the files of odometry, of fixes and of truth, with a zero byte after each of the first two.
+/// They are joined, matched with a system and replayed.
+void read_drive(const std::string& bytes) {
+  std::istringstream in(bytes);
+  for (const char* name : {"drive/odometry.csv", "drive/fixes.csv", "drive/truth.csv"}) {
+    std::string text;
+    std::getline(in, text, '\0');
+    scratch.write(name, text);
+  }
+  static const Json data = Json::parse(R"({"episodes": "dr*", "time": "t", "files": [
+      {"file": "odometry.csv", "stamps": "nanoseconds", "controls": {"v": "v"}},
+      {"file": "fixes.csv", "observations": {"fix": "y"}, "known": {"accuracy": "sd"}},
+      {"file": "truth.csv", "time": 1, "truth": {"x": 2, "q": [6, 3, 4, 5]}}]})");
+  static const Rig rig(
+      Json::parse(R"({"type": "equations", "states": ["x", "q"], "rotations": ["q"], "controls": ["v"],
+      "known": {"accuracy": 1}, "next": {"x": "x + v*dt", "q": "q"}, "observe": {"fix": "x"}, "Q": {"diagonal": "dt"},
+      "R": "accuracy^2", "prior": {"mean": {"x": 0, "q": [1, 0, 0, 0]}, "covariance": {"diagonal": 1}}})"));
+  host::Faults faults;
+  const auto recording = host::read_recording(data, {}, scratch.path(""), faults);
+  if (recording) match_recording(*recording, *rig.system, "fuzz", faults);
+  faults.raise("fuzz");
+  host::Replay world(*rig.system, *recording);
+  Buffer controls(1, 1);
+  world.start(0, 1);
+  for (int k = 0; k < recording->episode(0).steps; ++k) {
+    world.observe();
+    world.recall(controls.block());
+    world.advance(controls.block());
   }
 }
 
@@ -97,12 +132,11 @@ void read_results(const std::string& bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace filterbench::testing;
   static const char* name = std::getenv("READER");
-  static const auto reader = std::map<std::string, void (*)(const std::string&)>{
-      {"scenario", read_scenario},
-      {"csv", read_csv},
-      {"equation", read_equation},
-      {"policy", read_policy},
-      {"results", read_results}}.at(name != nullptr ? name : "scenario");
+  static const auto reader =
+      std::map<std::string, void (*)(const std::string&)>{
+          {"scenario", read_scenario}, {"csv", read_csv},       {"drive", read_drive},
+          {"equation", read_equation}, {"policy", read_policy}, {"results", read_results}}
+          .at(name != nullptr ? name : "scenario");
   try {
     reader({data, size});
   } catch (const filterbench::host::BadInput&) {  // NOLINT(bugprone-empty-catch)
