@@ -1,18 +1,19 @@
 """Prints filterbench's rate against each peer's. The rates count a whole process's CPU time for filterbench, and
 leave out start-up and compilation for the peers.
 
-Usage: compare.py BIN_FOLDER [localization] [gains] [filters] [typed]"""
+Usage: compare.py BIN_FOLDER [localization] [gains] [filters] [typed] [logs]"""
 import csv
 import json
 import pathlib
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 
 import numpy as np
-from peers import numpy_gains
+from peers import numpy_gains, statsmodels_logs
 
 here = pathlib.Path(__file__).parent
 programs = pathlib.Path(sys.argv[1])
@@ -114,7 +115,48 @@ def typed_rates():
     return rates
 
 
-groups = {"localization": localization_rates, "gains": gain_rates, "filters": filter_rates, "typed": typed_rates}
+def log_rates():
+    """Rows per CPU second on one long log, after checking that both give the same results."""
+    rates, rows, timed = {}, 1000000, statsmodels_logs.timed
+    log, scenario = (pathlib.Path(scratch.name) / name for name in ("log.csv", "log.json"))
+
+    def ours(*changes):
+        """The process's CPU seconds, and the rows of its small files."""
+        seconds, out = run(scenario, *changes)
+        tables = {name: list(csv.DictReader((out / f"{name}.csv").read_text().splitlines()))
+                  for name in ("summary", "timing", "fit") if (out / f"{name}.csv").exists()}
+        shutil.rmtree(out)
+        return seconds, tables
+
+    for name, model in statsmodels_logs.MODELS.items():
+        scenario.write_text(json.dumps({"systems": [{"type": "linear-gaussian", **model}], "filters": ["ekf"],
+                                        "data": {"file": log.name, "observations": statsmodels_logs.channels(model)}}))
+        statsmodels_logs.write_log(model, rows // 10, log)
+        short_seconds = ours()[0]
+        peer = statsmodels_logs.Peer(model, statsmodels_logs.write_log(model, rows, log))
+        peer.ssm.loglike()  # its first pass allocates
+        likelihood, pass_seconds = timed(peer.ssm.loglike)
+        seconds, filtered = ours()
+        assert abs(float(filtered["summary"][0]["mean"]) / likelihood - 1) < 1e-8, (filtered["summary"], likelihood)
+        filter_seconds = timed(peer.ssm.filter)[1]
+        jobs = {"filtering against the likelihood pass": (float(filtered["timing"][0]["filter_seconds"]), pass_seconds),
+                "the whole process against the filter": (seconds, filter_seconds),
+                "the same without per-row files": (ours("/per_row_files=false")[0], filter_seconds),
+                "the whole process against that of a tenth of the rows": (seconds, 10 * short_seconds),
+                "smoothing": (float(ours('/filters=["rts"]')[1]["timing"][0]["filter_seconds"]),
+                              timed(peer.ssm.smooth)[1])}
+        free = {"type": "ekf", "model": {"constants": {factor: {"fit": [1e-3, 1e3]} for factor in "qr"}}}
+        fitted = ours(f"/systems={json.dumps([statsmodels_logs.typed(model)])}", f"/filters={json.dumps([free])}",
+                      "/per_row_files=false")[1]
+        factors, fit_seconds = timed(peer.fitted_factors)
+        assert np.allclose([float(row["estimate"]) for row in fitted["fit"]], factors, 1e-3), (fitted["fit"], factors)
+        jobs["a fit"] = float(fitted["timing"][0]["training_seconds"]), fit_seconds
+        rates.update({f"log, {name}: {job}": (rows / one, rows / other) for job, (one, other) in jobs.items()})
+    return rates
+
+
+groups = {"localization": localization_rates, "gains": gain_rates, "filters": filter_rates, "typed": typed_rates,
+          "logs": log_rates}
 rounds = [{job: rates for name in sys.argv[2:] or groups for job, rates in groups[name]().items()}
           for _ in range(ROUNDS)]
 print(f"| Job, per CPU second (median of {ROUNDS}) | filterbench | Peer | Ratio |\n|---|--:|--:|--:|")
