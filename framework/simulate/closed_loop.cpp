@@ -67,8 +67,8 @@ void ClosedLoop::carry(Block block) {
 
 void ClosedLoop::observe() {
   observation_ = world_->observe();
-  stopwatch.lap(system_part);
   const Step step = world_->arrival();
+  stopwatch.lap(system_part);
   for (Follower& follower : followers_) {
     update(follower, step);
     if (round_ != Round::only && follower.part == filter_part) {

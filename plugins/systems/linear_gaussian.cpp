@@ -18,7 +18,7 @@ class LinearMap final : public Map {
   }
 
   void evaluate(const Step& step, ConstBlock x, Block value, Block jacobian) const override {
-    sweep(x.columns, [&](Cursor at) {
+    sweep(1, x.columns, [&](Cursor at, Cursor /*episode*/) {
       for (int i = 0; i < a_.rows; ++i) {
         Pack total = 0.0;
         for (const auto [j, factor] : rows_[i].states) total += factor * at.load(x, j);

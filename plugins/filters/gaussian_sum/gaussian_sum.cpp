@@ -18,6 +18,7 @@ Block for_pass(Buffer& buffer) {
 
 /// Each term of a noise has its own equal part of the components that a stage leaves.
 void for_each_term(auto noises, const Mixture& after, auto visit) {
+  if (noises.size() == 1) return visit(noises[0], after);
   const int count = after.components() / static_cast<int>(noises.size());
   for (int t = 0; t < std::ssize(noises); ++t) visit(noises[t], after.range(t * count, count));
 }
@@ -27,6 +28,12 @@ template <Pass pass, class AnyTerm>
 constexpr int largest_fixed = pass == forward             ? 4
                               : varies_by_column<AnyTerm> ? 0
                                                           : 2;
+
+/// The same for the channels present.
+template <Pass pass, class AnyTerm, class States>
+constexpr int most_fixed_channels = varies_by_column<AnyTerm>                     ? 0
+                                    : pass == forward && States::fixed != dynamic ? 2
+                                                                                  : 1;
 
 /// Takes out of the likelihood the density of each channel that an episode lacks.
 void discount_gaps(const Observation& y, Block log_likelihood) {
@@ -38,7 +45,6 @@ void discount_gaps(const Observation& y, Block log_likelihood) {
 }
 
 void multiply(Block block, double factor) {
-  if (factor == 1) return;
   sweep(block.columns, [&](Cursor at) {
     for (int row = 0; row < block.rows; ++row) at.store(block, row, factor * at.load(block, row));
   });
@@ -100,7 +106,8 @@ std::vector<EventCount> GaussianSum::tallies() const {
 
 kalman::Walk GaussianSum::walk() const {
   const int n = states_.size();
-  return {episodes_, n * (n + std::max(n, options_.rule.size())) > most_entries_per_lane};
+  return {episodes_, n * (n + std::max(n, options_.rule.size())) > most_entries_per_lane,
+          options_.noise == Noise::collapsed && budget_ == 1 && options_.split_sd.empty()};
 }
 
 void GaussianSum::start(int episodes, Random /*random*/) {
@@ -224,7 +231,8 @@ void GaussianSum::run(Stage stage, const Mixture& before, const Mixture& after) 
 template <Pass pass>
 void GaussianSum::linearised(const Map& map, int outputs, const Mixture& mixture, auto stage) {
   const Step& step = *schedule_.step;
-  map.evaluate(step, mixture.means(), values_.shape(outputs, mixture.data.columns),
+  map.evaluate(step, pass == forward ? walk().occupied(mixture.means()) : mixture.means(),
+               values_.shape(outputs, mixture.data.columns),
                jacobians_.shape(outputs * mixture.dimension, mixture.data.columns));
   const kalman::Linearised line{for_pass<pass>(values_), for_pass<pass>(jacobians_)};
   stage(line);
@@ -233,7 +241,8 @@ void GaussianSum::linearised(const Map& map, int outputs, const Mixture& mixture
 
 /// Runs `stage` on each component's sigma points and their images under a map.
 template <Pass pass>
-void GaussianSum::sampled(const Map& map, const Space& outputs, const Mixture& mixture, auto stage) {
+[[gnu::noinline]] void GaussianSum::sampled(const Map& map, const Space& outputs, const Mixture& mixture,
+                                            auto stage) {
   const Step& step = *schedule_.step;
   const int columns = mixture.data.columns;
   if (static_cast<double>(columns) * options_.rule.size() > most_sigma_points)
@@ -266,9 +275,9 @@ Mixture GaussianSum::residuals(const Step& step, const Observation& y) {
   schedule_.step = &step;
   Mixture all;
   sampled<forward>(observation_.h(), channels_, mixture_, [&](const sigma_points::Images& h) {
-    all = forecast_.residuals(step, y, mixture_, [&](Cursor at, const VaryingTerm& noise, auto& predicted) {
-      sigma_points::Deviations<Pack, Pack> deviations(options_.rule, noise.size(), at, noise);
-      for (int c = 0; c < noise.size(); ++c) {
+    all = forecast_.residuals(step, y, mixture_, [&](int m, Cursor at, const auto& noise, auto& predicted) {
+      sigma_points::Deviations<Pack, decltype(noise.pivot(at, 0))> deviations(options_.rule, m, at, noise);
+      for (int c = 0; c < m; ++c) {
         const Pack first = at.load(h.value(0), y.present[c]);
         predicted[c] =
             first + deviations.centre(c, [&](int p) { return at.load(h.value(p), y.present[c]) - first; });
@@ -316,14 +325,14 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
     });
   }
   linearised<pass>(transition_.f(), before.dimension, before, [&](const kalman::Linearised& f) {
-    multiply(f.jacobian, std::sqrt(inflation));
+    if (inflation != 1) multiply(f.jacobian, std::sqrt(inflation));
     for_each_noise(f.value, [&](const auto& noise, const Mixture& part) {
       with_size<largest_fixed<pass, decltype(noise)>>(before.dimension, [&](auto n) {
         reverse(n, f, noise);
         kalman::predict<pass>(n, walk(), before, f, noise, part);
       });
     });
-    if constexpr (pass == backward) multiply(f.jacobian.adjoints(), std::sqrt(inflation));
+    if (pass == backward && inflation != 1) multiply(f.jacobian.adjoints(), std::sqrt(inflation));
   });
 }
 
@@ -349,7 +358,7 @@ void GaussianSum::condition(const Mixture& before, const Mixture& after) {
     linearised<pass>(observation_.h(), y.values.rows, before, [&](const kalman::Linearised& h) {
       for_each_noise([&](const auto& noise, const Mixture& part) {
         with_size<largest_fixed<pass, decltype(noise)>>(before.dimension, [&](auto n) {
-          with_size<varies_by_column<decltype(noise)> ? 0 : 1>(
+          with_size<most_fixed_channels<pass, decltype(noise), decltype(n)>>(
               static_cast<int>(y.present.size()),
               [&](auto m) { kalman::update<pass>(n, m, walk(), before, h, y, periods, noise, part); });
         });

@@ -2,6 +2,9 @@
 //
 // They work on the factors of the covariance, which therefore stays positive semidefinite however sharp the
 // observation. With one state they reduce to the usual scalar formulas.
+//
+// Each stage is one function that takes references. Inlined, its large frame would keep the compiler from
+// dissolving the closures that lead to it, and copying those costs more than a small filter's arithmetic.
 #pragma once
 
 #include "filterbench/filter.hpp"
@@ -103,8 +106,8 @@ void propagate(auto n, auto at, auto f, const auto& noise, auto& factors) {
 
 /// mu' = f(mu) and P' = F P F' + Q, for one term of the process noise.
 template <Pass pass>
-void predict(auto n, Walk walk, const Mixture& before, const Linearised& f, const auto& noise,
-             const Mixture& after) {
+[[gnu::noinline, gnu::flatten]] void predict(auto n, Walk walk, const Mixture& before, const Linearised& f,
+                                             const auto& noise, const Mixture& after) {
   walk.over<pass, tape_capacity(n.fixed)>(before, n, [&](auto at, auto /*episode*/) {
     auto factors = load_rows(at, before.factors(), triangle(n));
     propagate(n, at, [&](int entry) { return at.load(f.jacobian, entry); }, noise, factors);
@@ -155,8 +158,9 @@ T condition(auto n, const T* h, const T& residual, auto noise, auto& factors, au
 /// `m` channels present are decorrelated and taken one by one, which gives the same result as taking them
 /// together.
 template <Pass pass>
-void update(auto n, auto m, Walk walk, const Mixture& before, const Linearised& h, const Observation& y,
-            Periods periods, const auto& noise, const Mixture& after) {
+[[gnu::noinline, gnu::flatten]] void update(auto n, auto m, Walk walk, const Mixture& before,
+                                            const Linearised& h, const Observation& y, Periods periods,
+                                            const auto& noise, const Mixture& after) {
   walk.over<pass, tape_capacity(n.fixed, m.fixed)>(before, n, [&](auto at, auto episode) {
     using T = NumberOf<decltype(at)>;
     auto factors = small<T>(triangle(n));

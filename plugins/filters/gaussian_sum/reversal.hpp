@@ -57,8 +57,8 @@ void reverse(auto n, auto at, auto width, auto& w, auto& weights, const Mixture&
 }
 
 /// The Jacobian has been multiplied by the root of the inflation.
-void reverse(auto n, Walk walk, const Mixture& before, const Linearised& f, double inflation,
-             const auto& noise, const Reversal& out) {
+[[gnu::noinline, gnu::flatten]] void reverse(auto n, Walk walk, const Mixture& before, const Linearised& f,
+                                             double inflation, const auto& noise, const Reversal& out) {
   const double deflation = 1 / std::sqrt(inflation);
   const auto width = product(Size<3>{}, n);
   walk.over<forward>(before, n, [&](auto at, auto /*episode*/) {
