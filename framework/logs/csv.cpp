@@ -126,7 +126,7 @@ class CsvReader {
       records_.fail(
           fmt::format("starts with '{}' and could be a row or a remark; put that cell in quotes for a "
                       "row, or a space after the # for a remark",
-                      first.substr(0, 40)));
+                      excerpt_of(first)));
     }
     return true;
   }
@@ -230,7 +230,7 @@ class CsvReader {
           records_.line(),
           fmt::format("'{}' in column '{}' ends the file and is shorter than the cells above; it "
                       "is read as it stands, so delete the line if it was cut short",
-                      cell.substr(0, 40), column)));
+                      excerpt_of(cell), column)));
     }
   }
 

@@ -38,6 +38,12 @@ std::string at_line(std::string_view file, int line, std::string_view problem) {
   return fmt::format("{}, line {}: {}", file, line, problem);
 }
 
+std::string_view excerpt_of(std::string_view cell) {
+  std::size_t end = 40;
+  while (end > 0 && end < cell.size() && (static_cast<unsigned char>(cell[end]) & 0xC0U) == 0x80U) --end;
+  return cell.substr(0, end);
+}
+
 bool is_gap(std::string_view cell) {
   constexpr std::array<std::string_view, 8> words{"NA",   "N/A",       "#N/A", "NaN",
                                                   "-NaN", "-NaN(ind)", "null", "None"};
@@ -103,7 +109,7 @@ std::size_t CsvRecords::take_cell(std::string_view text, char separator) {
 void CsvRecords::fail(int line, std::string_view problem) const { throw BadInput(message(line, problem)); }
 
 void CsvRecords::fail(std::string_view cell, std::string_view column, std::string_view problem) const {
-  fail(fmt::format("'{}' in column '{}' {}", cell.substr(0, 40), column, problem));
+  fail(fmt::format("'{}' in column '{}' {}", excerpt_of(cell), column, problem));
 }
 
 }  // namespace filterbench::host

@@ -11,6 +11,9 @@ namespace filterbench::host {
 /// A problem as it is reported, with its file and line.
 std::string at_line(std::string_view file, int line, std::string_view problem);
 
+/// As much of a cell as a message shows, in whole characters.
+std::string_view excerpt_of(std::string_view cell);
+
 /// Empty, or a word for a missing value.
 bool is_gap(std::string_view cell);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "column_match.hpp"
 #include "system_trial.hpp"
@@ -27,6 +28,7 @@ class EpisodeMatch {
     check_times();
     for (const LogSeries& series : log_.series) {
       if (series.role == truth_role) check_truth(series, notes);
+      if (series.role == observation_role) note_silent_channels(series, notes);
     }
     const auto observes_at_start = [](const LogSeries& series) {
       return series.role == observation_role &&
@@ -48,6 +50,14 @@ class EpisodeMatch {
 
  private:
   static Place time_place() { return Place() / "data" / "time"; }
+
+  void note_silent_channels(const LogSeries& series, std::vector<std::string>& notes) const {
+    for (const auto& [heading, column] : std::views::zip(series.headings, series.columns)) {
+      if (std::ranges::all_of(column, [](double value) { return std::isnan(value); }))
+        notes.push_back(fmt::format("{}: column '{}' has no values, so its channel never reports",
+                                    log_.files[series.file].path, heading));
+    }
+  }
 
   /// The first step whose interval from the one before is this far from the usual one; 0 if there is none.
   [[nodiscard]] int first_uneven_step(double jitter) const {
