@@ -36,8 +36,8 @@ class MixtureOfInterval {
   [[nodiscard]] bool is_constant() const { return is_constant_; }
 
   Gaussians operator()(double dt) const {
-    thread_local Buffer storage;
-    const Block entries = storage.shape(rows_, 1);
+    Buffer storage(rows_, 1);
+    const Block entries = storage.block();
     program_.run({.interval = dt}, entries);
     Gaussians noise;
     double total = 0;
