@@ -111,6 +111,8 @@ TEST_CASE("columns in the wrong order are refused, and missing controls are note
   const std::string notes = folder.notes_of(scenario);
   CHECK_CONTAINS(notes, "/data/controls names no column for [v, w] of equations, so those controls are 0");
   CHECK(notes.find("depend") == std::string::npos);
+  folder.write("a.csv", "t,v,w,y,z,acc\n0,1,0,0,,1\n1,1,0,1,,1\n");
+  CHECK_CONTAINS(folder.notes_of(scenario), "column 'z' has no values");
   scenario["data"]["controls"] = {"w", "v"};
   CHECK_CONTAINS(folder.refusal_of(scenario), "would take the column 'w' for the control 'v'");
 }

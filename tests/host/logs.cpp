@@ -41,6 +41,7 @@ TEST_CASE("an ambiguous or broken log is refused with its line") {
   CHECK(column_y("t;y\n0;1.901,5\n1;1 234\n2;-1.234.567") == "[1901.5,1234.0,-1234567.0]");
   CHECK_CONTAINS(column_y("t;y\n0;1,234,5"), "line 2: '1,234,5'");
   CHECK_CONTAINS(column_y("y,t\n#DIV/0!,1"), "line 2: '#DIV/0!'");
+  CHECK_CONTAINS(column_y("t,y\n0," + std::string(39, 'a') + "\u00E9"), "a' in column 'y'");
   CHECK_CONTAINS(column_y("t,y\n0,inf"), "line 2: 'inf'");
   CHECK_CONTAINS(column_y("t,y1\n0,1"), "has no column 'y'; did you mean 'y1'?");
   CHECK_CONTAINS(column_y("y,y\n0,1"), "has several columns 'y'");

@@ -8,8 +8,8 @@ namespace filterbench {
 namespace {
 
 /// The innovation's squared length and log density under one component, over the channels that are not gaps.
-std::pair<Pack, Pack> surprise_at(Cursor at, Cursor episode, const Mixture& residuals, const Observation& y) {
-  const Size<dynamic> m{residuals.dimension};
+std::pair<Pack, Pack> surprise_at(auto m, Cursor at, Cursor episode, const Mixture& residuals,
+                                  const Observation& y) {
   auto residual = load_rows(at, residuals.means(), m);
   const auto factors = load_rows(at, residuals.factors(), triangle(m));
   const Pack length = mahalanobis(m, factors, residual);
@@ -18,6 +18,13 @@ std::pair<Pack, Pack> surprise_at(Cursor at, Cursor episode, const Mixture& resi
     volume +=
         select(is_number(episode.load(y.values, y.present[c])), log(factors[lower(c, c)]) + log_two_pi, 0.0);
   return {length, at.load(residuals.log_weights(), 0) - 0.5 * (length + volume)};
+}
+
+/// Calls `kernel(m, episode)` for each pack that holds episodes, with the number of channels present.
+void sweep_episodes(const Mixture& residuals, int episodes, auto kernel) {
+  with_size<2>(residuals.dimension, [&](auto m) {
+    sweep(1, episodes, [&](Cursor episode, Cursor /*same*/) { kernel(m, episode); });
+  });
 }
 
 }  // namespace
@@ -36,12 +43,12 @@ void Gate::start(int episodes) {
 void Gate::decide(const Mixture& residuals, const Observation& y, Block rejected) const {
   if (!y.outliers.empty()) return copy(y.outliers, rejected);
   const double least_log_weight = std::log(1e-7);
-  sweep(residuals.width, [&](Cursor episode) {
+  sweep_episodes(residuals, episodes_, [&](auto m, Cursor episode) {
     Pack count = 0.0, limit = infinity, nearest = infinity;
     for (const int c : y.present) count += select(is_number(episode.load(y.values, c)), 1.0, 0.0);
-    for (int m = 1; m <= residuals.dimension; ++m) limit = select(count == m, limits_[m], limit);
+    for (int some = 1; some <= m; ++some) limit = select(count == some, limits_[some], limit);
     for (Cursor at = episode; at.column < residuals.data.columns; at.column += residuals.width) {
-      const Pack length = surprise_at(at, episode, residuals, y).first;
+      const Pack length = surprise_at(m, at, episode, residuals, y).first;
       nearest = select(at.load(residuals.log_weights(), 0) > least_log_weight, min(nearest, length), nearest);
     }
     // What is not finite must fail the episode.
@@ -71,11 +78,11 @@ Observation Gate::apply(const Mixture& residuals, const Innovations& innovations
                         Block log_likelihood) {
   const Block screened = screened_.assign(y.values);
   decide(residuals, y, innovations.rejected);
-  sweep(residuals.width, [&](Cursor episode) {
-    Pack own = surprise_at(episode, episode, residuals, y).second;
+  sweep_episodes(residuals, episodes_, [&](auto m, Cursor episode) {
+    Pack own = surprise_at(m, episode, episode, residuals, y).second;
     for (Cursor at{episode.column + residuals.width}; at.column < residuals.data.columns;
          at.column += residuals.width)
-      own = log_sum(own, surprise_at(at, episode, residuals, y).second);
+      own = log_sum(own, surprise_at(m, at, episode, residuals, y).second);
     const auto [share, of_outliers] = outliers(episode, innovations, y);
     episode.store(log_likelihood, 0, log_sum(own + log(1.0 - share), of_outliers + log(share)));
 

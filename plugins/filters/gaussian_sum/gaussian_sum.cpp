@@ -104,24 +104,23 @@ std::vector<EventCount> GaussianSum::tallies() const {
   return {{"outliers", gate_->rejections()}};
 }
 
-kalman::Walk GaussianSum::walk() const {
+void GaussianSum::take_batch(int episodes, int budget) {
   const int n = states_.size();
-  return {episodes_, n * (n + std::max(n, options_.rule.size())) > most_entries_per_lane,
-          options_.noise == Noise::collapsed && budget_ == 1 && options_.split_sd.empty()};
+  episodes_ = episodes;
+  budget_ = budget;
+  walk_ = {episodes, n * (n + std::max(n, options_.rule.size())) > most_entries_per_lane,
+           options_.noise == Noise::collapsed && budget == 1 && options_.split_sd.empty()};
+  if (gate_) gate_->start(episodes);
 }
 
 void GaussianSum::start(int episodes, Random /*random*/) {
-  episodes_ = episodes;
-  budget_ = options_.budget;
-  if (gate_) gate_->start(episodes);
+  take_batch(episodes, options_.budget);
   mixture_ = Mixture::in(storage_, states_.size(), static_cast<int>(prior_.size()), padded(episodes));
   for (int c = 0; c < mixture_.components(); ++c) set_component(mixture_.component(c), prior_[c]);
 }
 
 void GaussianSum::adopt(const Belief& belief) {
-  episodes_ = belief.episodes;
-  if (gate_) gate_->start(episodes_);
-  budget_ = std::max(options_.budget, belief.mixture.components());
+  take_batch(belief.episodes, std::max(options_.budget, belief.mixture.components()));
   mixture_ = belief.mixture;
   mixture_.data = storage_.assign(belief.mixture.data);
 }
@@ -132,22 +131,8 @@ void GaussianSum::predict(const Step& step, Random /*random*/) {
 }
 
 void GaussianSum::update(const Step& step, const Observation& y, Random /*random*/, Block log_likelihood) {
-  Observation accepted = y;
-  if (gate_) {
-    const Innovations summary = Innovations::in(innovations_, static_cast<int>(y.present.size()), episodes_);
-    const Mixture all = residuals(step, y);
-    forecast_.summarise(all, y, summary);
-    accepted = gate_->apply(all, summary, y, log_likelihood);
-    log_likelihood = unused_likelihood_.shape(1, episodes_);
-  }
-  schedule_update(step, accepted, mixture_.components(), log_likelihood);
+  schedule_update(step, y, mixture_.components(), log_likelihood);
   run_forward();
-}
-
-void GaussianSum::innovations(const Step& step, const Observation& y, const Innovations& out) {
-  const Mixture all = residuals(step, y);
-  forecast_.summarise(all, y, out);
-  if (gate_) gate_->decide(all, y, out.rejected);
 }
 
 void GaussianSum::pull_back_predict(const Step& step, const Mixture& before, const Mixture& after) {
@@ -191,7 +176,7 @@ void GaussianSum::run_forward() {
       continue;
     }
     const Mixture after = Mixture::in(spare_, mixture_.dimension, components, mixture_.width);
-    if (walk().singly) fill(after.data, 1);  // or the padding would put NaNs into a gradient
+    if (walk_.singly) fill(after.data, 1);  // or the padding would put NaNs into a gradient
     run<forward>(stage, mixture_, after);
     std::swap(storage_, spare_);
     mixture_ = after;
@@ -231,7 +216,7 @@ void GaussianSum::run(Stage stage, const Mixture& before, const Mixture& after) 
 template <Pass pass>
 void GaussianSum::linearised(const Map& map, int outputs, const Mixture& mixture, auto stage) {
   const Step& step = *schedule_.step;
-  map.evaluate(step, pass == forward ? walk().occupied(mixture.means()) : mixture.means(),
+  map.evaluate(step, (pass == forward ? walk_.occupied(mixture) : mixture).means(),
                values_.shape(outputs, mixture.data.columns),
                jacobians_.shape(outputs * mixture.dimension, mixture.data.columns));
   const kalman::Linearised line{for_pass<pass>(values_), for_pass<pass>(jacobians_)};
@@ -269,23 +254,49 @@ template <Pass pass>
   }
 }
 
-/// As `Forecast` gives them, by this filter's own rule.
-Mixture GaussianSum::residuals(const Step& step, const Observation& y) {
-  if (options_.rule.size() == 0) return forecast_.linearised(step, y, mixture_);
+/// Runs `stage` on h as this filter's rule takes it: linearised, or at sigma points.
+template <Pass pass>
+void GaussianSum::with_h(const Mixture& mixture, auto stage) {
+  if (options_.rule.size() > 0) return sampled<pass>(observation_.h(), channels_, mixture, stage);
+  linearised<pass>(observation_.h(), channels_.size(), mixture, stage);
+}
+
+Mixture GaussianSum::residuals(const Mixture& belief, const kalman::Linearised& h) {
+  return forecast_.linearised(*schedule_.step, *schedule_.y, walk_.occupied(belief), h.value, h.jacobian);
+}
+
+Mixture GaussianSum::residuals(const Mixture& belief, const sigma_points::Images& h) {
+  const Observation& y = *schedule_.y;
+  return forecast_.residuals(
+      *schedule_.step, y, walk_.occupied(belief), [&](int m, Cursor at, const auto& noise, auto& predicted) {
+        sigma_points::Deviations<Pack, decltype(noise.pivot(at, 0))> deviations(options_.rule, m, at, noise);
+        for (int c = 0; c < m; ++c) {
+          const Pack first = at.load(h.value(0), y.present[c]);
+          predicted[c] =
+              first + deviations.centre(c, [&](int p) { return at.load(h.value(p), y.present[c]) - first; });
+        }
+        return deviations.factors();
+      });
+}
+
+void GaussianSum::innovations(const Step& step, const Observation& y, const Innovations& out) {
   schedule_.step = &step;
-  Mixture all;
-  sampled<forward>(observation_.h(), channels_, mixture_, [&](const sigma_points::Images& h) {
-    all = forecast_.residuals(step, y, mixture_, [&](int m, Cursor at, const auto& noise, auto& predicted) {
-      sigma_points::Deviations<Pack, decltype(noise.pivot(at, 0))> deviations(options_.rule, m, at, noise);
-      for (int c = 0; c < m; ++c) {
-        const Pack first = at.load(h.value(0), y.present[c]);
-        predicted[c] =
-            first + deviations.centre(c, [&](int p) { return at.load(h.value(p), y.present[c]) - first; });
-      }
-      return deviations.factors();
-    });
+  schedule_.y = &y;
+  with_h<forward>(mixture_, [&](const auto& h) {
+    const Mixture all = residuals(mixture_, h);
+    forecast_.summarise(all, y, out);
+    if (gate_) gate_->decide(all, y, out.rejected);
   });
-  return all;
+}
+
+/// The gate gives the likelihood, and the rest of the update sees only what it accepts.
+void GaussianSum::screen(const Mixture& residuals) {
+  const Observation& y = *schedule_.y;
+  const Innovations summary = Innovations::in(innovations_, residuals.dimension, episodes_);
+  forecast_.summarise(residuals, y, summary);
+  accepted_ = gate_->apply(residuals, summary, y, schedule_.log_likelihood);
+  schedule_.y = &accepted_;
+  schedule_.log_likelihood = unused_likelihood_.shape(1, episodes_);
 }
 
 /// Runs `stage` on a noise's terms, taken at each mean if they vary.
@@ -312,7 +323,7 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
     if constexpr (pass == forward) {
       if (reversal_ == nullptr) return;
       const int n = before.dimension;
-      kalman::reverse(size_or_rule, walk(), before, f, inflation, noise,
+      kalman::reverse(size_or_rule, walk_, before, f, inflation, noise,
                       {reversal_->shape(kalman::Reversal::rows(n), episodes_), n});
     }
   };
@@ -320,7 +331,7 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
     return sampled<pass>(transition_.f(), states_, before, [&](const sigma_points::Images& f) {
       for_each_noise(f.value(0), [&](const auto& noise, const Mixture& part) {
         reverse(options_.rule, f, noise);
-        sigma_points::predict<pass>(options_.rule, walk(), before, f, inflation, noise, part);
+        sigma_points::predict<pass>(options_.rule, walk_, before, f, inflation, noise, part);
       });
     });
   }
@@ -329,7 +340,7 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
     for_each_noise(f.value, [&](const auto& noise, const Mixture& part) {
       with_size<largest_fixed<pass, decltype(noise)>>(before.dimension, [&](auto n) {
         reverse(n, f, noise);
-        kalman::predict<pass>(n, walk(), before, f, noise, part);
+        kalman::predict<pass>(n, walk_, before, f, noise, part);
       });
     });
     if (pass == backward && inflation != 1) multiply(f.jacobian.adjoints(), std::sqrt(inflation));
@@ -338,36 +349,34 @@ void GaussianSum::propagate(const Mixture& before, const Mixture& after) {
 
 template <Pass pass>
 void GaussianSum::condition(const Mixture& before, const Mixture& after) {
-  const Observation& y = *schedule_.y;
   const Periods periods = channels_.periods;
-  const auto for_each_noise = [&](auto kernel) {
-    kalman::in_charts<pass>(states_, before.means(), after, origins_, [&] {
-      with_terms<pass>(observation_.linearised_noise(), before, y.present,
-                       y.has_gaps ? y.values : ConstBlock(),
-                       [&](auto terms) { for_each_term(terms, after, kernel); });
-    });
+  const auto update = [&]<class H>(const H& h, const Observation& y, const auto& noise, const Mixture& part) {
+    if constexpr (std::same_as<H, sigma_points::Images>) {
+      sigma_points::update<pass>(options_.rule, walk_, before, h, y, periods, noise, part);
+    } else {
+      with_size<largest_fixed<pass, decltype(noise)>>(before.dimension, [&](auto n) {
+        with_size<most_fixed_channels<pass, decltype(noise), decltype(n)>>(
+            static_cast<int>(y.present.size()),
+            [&](auto m) { kalman::update<pass>(n, m, walk_, before, h, y, periods, noise, part); });
+      });
+    }
   };
   if constexpr (pass == backward) pull_back_normalise(after);
-  if (options_.rule.size() > 0) {
-    sampled<pass>(observation_.h(), channels_, before, [&](const sigma_points::Images& h) {
-      for_each_noise([&](const auto& noise, const Mixture& part) {
-        sigma_points::update<pass>(options_.rule, walk(), before, h, y, periods, noise, part);
-      });
+  with_h<pass>(before, [&](const auto& h) {
+    if (pass == forward && gate_) screen(residuals(before, h));
+    const Observation& y = *schedule_.y;
+    kalman::in_charts<pass>(states_, before.means(), after, origins_, [&] {
+      with_terms<pass>(observation_.linearised_noise(), before, y.present,
+                       y.has_gaps ? y.values : ConstBlock(), [&](auto terms) {
+                         for_each_term(terms, after, [&](const auto& noise, const Mixture& part) {
+                           update(h, y, noise, part);
+                         });
+                       });
     });
-  } else {
-    linearised<pass>(observation_.h(), y.values.rows, before, [&](const kalman::Linearised& h) {
-      for_each_noise([&](const auto& noise, const Mixture& part) {
-        with_size<largest_fixed<pass, decltype(noise)>>(before.dimension, [&](auto n) {
-          with_size<most_fixed_channels<pass, decltype(noise), decltype(n)>>(
-              static_cast<int>(y.present.size()),
-              [&](auto m) { kalman::update<pass>(n, m, walk(), before, h, y, periods, noise, part); });
-        });
-      });
-    });
-  }
+  });
   if constexpr (pass == forward) {
     normalise(after, schedule_.log_likelihood);
-    if (y.has_gaps) discount_gaps(y, schedule_.log_likelihood);
+    if (schedule_.y->has_gaps && !gate_) discount_gaps(*schedule_.y, schedule_.log_likelihood);
   }
 }
 

@@ -41,7 +41,7 @@ class GaussianSum : public Filter {
   GaussianSum(const Arguments& arguments, Options options);
 
   [[nodiscard]] const Options& options() const { return options_; }
-  [[nodiscard]] kalman::Walk walk() const;
+  [[nodiscard]] kalman::Walk walk() const { return walk_; }
   /// From now on each prediction of one Gaussian leaves its `kalman::Reversal` here.
   void reverse_into(Buffer& storage) { reversal_ = &storage; }
 
@@ -69,7 +69,10 @@ class GaussianSum : public Filter {
     std::vector<std::pair<Stage, int>> stages;
   };
 
-  Mixture residuals(const Step& step, const Observation& y);
+  void take_batch(int episodes, int budget);
+  Mixture residuals(const Mixture& belief, const kalman::Linearised& h);
+  Mixture residuals(const Mixture& belief, const sigma_points::Images& h);
+  void screen(const Mixture& residuals);
   void schedule_predict(const Step& step, int components);
   void schedule_update(const Step& step, const Observation& y, int components, Block log_likelihood);
   void run_forward();
@@ -81,6 +84,8 @@ class GaussianSum : public Filter {
   void linearised(const Map& map, int outputs, const Mixture& mixture, auto stage);
   template <Pass pass>
   void sampled(const Map& map, const Space& outputs, const Mixture& mixture, auto stage);
+  template <Pass pass>
+  void with_h(const Mixture& mixture, auto stage);
   template <Pass pass>
   void with_terms(Noise& noise, const Mixture& mixture, std::span<const int> coordinates, ConstBlock gaps,
                   auto stage);
@@ -96,10 +101,12 @@ class GaussianSum : public Filter {
   ObservationModel observation_;
   Forecast forecast_;
   std::optional<Gate> gate_;
+  Observation accepted_;  ///< by the gate
   Reduction reduction_;
   sigma_points::Unwrapping unwrapping_;
   Schedule schedule_;
   int episodes_ = 0, budget_ = 0;
+  kalman::Walk walk_{};
   Mixture mixture_;
   Buffer storage_, spare_, values_, jacobians_, points_, unused_likelihood_, innovations_;
   Buffer* reversal_ = nullptr;

@@ -30,8 +30,10 @@ struct Walk {
   bool in_place;
 
   /// The columns that a forward stage reads.
-  [[nodiscard]] ConstBlock occupied(ConstBlock block) const {
-    return in_place ? block.column_range(0, (episodes + Pack::lanes - 1) / Pack::lanes * Pack::lanes) : block;
+  [[nodiscard]] Mixture occupied(const Mixture& mixture) const {
+    if (!in_place) return mixture;
+    const int width = (episodes + Pack::lanes - 1) / Pack::lanes * Pack::lanes;
+    return {mixture.data.column_range(0, width), mixture.dimension, width};
   }
 
   template <Pass pass, int Capacity = dynamic>
