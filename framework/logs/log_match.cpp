@@ -219,6 +219,8 @@ std::vector<int> match_recording(const Recording& recording, const System& syste
   std::vector<int> given;
   for (const ColumnRole role : roles)
     given = match_columns(recording.episodes[0].series, role, system.description(), label, faults);
+  if (faults.count() > before)  // or each measure would report a truth that is only misnamed as missing
+    return indices(system.description().states.size());
   bool has_noted = false;  // one episode's notes stand for all
   for (const RecordedEpisode& episode : recording.episodes) {
     if (faults.count() > before) break;
