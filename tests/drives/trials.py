@@ -20,7 +20,10 @@ counts = collections.Counter()
 
 
 def filterbench(*words):
-    return subprocess.run([build / "bin" / "filterbench", *words], capture_output=True, text=True, cwd=folder).stdout
+    done = subprocess.run([build / "bin" / "filterbench", *words], capture_output=True, text=True, cwd=folder)
+    if words[0] == "run" and done.returncode != 0:
+        sys.exit(done.stderr)
+    return done.stdout
 
 
 def run(out, method, *changes):
@@ -34,7 +37,7 @@ def run(out, method, *changes):
 
 def verdicts(old, new, only, *changes):
     run("old", old, *changes), run("new", new, *changes)
-    return filterbench("check", "old", "new", "--only", only)
+    return filterbench("check", "old", "new", *(["--only", only] if only else []))
 
 
 for seed in range(1, 1 + max(fits, checks)):
@@ -46,8 +49,10 @@ for seed in range(1, 1 + max(fits, checks)):
             is_near = abs(float(row["estimate"]) - simulate.CONSTANTS[name]) <= 2 * float(row["stderr"] or "nan")
             counts[f"{name} is within two standard errors, of {fits}"] += is_near
     if seed <= checks:
-        text = verdicts({"type": plain}, gated, "accuracy")
-        counts[f"the gate passes as an improvement, of {checks}"] += "passes" in text and ", 0 improved" not in text
+        text = verdicts({"type": plain}, gated, None)
+        is_better = "accuracy passes" in text and "accuracy passes: 0 regressed, 0 improved" not in text
+        counts[f"the gate passes as an improvement, of {checks}"] += is_better
+        counts[f"and passes for speed too, of {checks}"] += is_better and "FAILS" not in text
         timed = {"type": "handicapped", "filter": {"type": "ekf", "gate": gated["gate"]}}
         for slowdown in 0, 0.5:
             text = verdicts(timed, timed | {"slowdown": slowdown}, "speed")

@@ -52,6 +52,9 @@ class Wrapper : public Filter {
     inner_->update(step, y, random, log_likelihood);
   }
   [[nodiscard]] Belief belief() override { return inner_->belief(); }
+  void innovations(const Step& step, const Observation& y, const Innovations& out) override {
+    inner_->innovations(step, y, out);
+  }
 
  private:
   std::unique_ptr<Filter> inner_;
