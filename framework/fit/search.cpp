@@ -65,6 +65,27 @@ bool scan_axes(const LikelihoodSurface& surface, const Shares& start, Peak& peak
   return height > first_height + 1e-3;
 }
 
+/// Where one of two parameters that trade off is too small to matter, the other looks identified. So each
+/// that is not is raised until it matters. If the top is as high there, what is level there has no error.
+void look_along_ridges(const LikelihoodSurface& surface, Peak& peak) {
+  constexpr double stride = 0.05, clear_fall = 0.1, as_high = 1e-4;
+  const Shares errors = peak.errors;
+  for (std::size_t i = 0; i < errors.size(); ++i) {
+    if (!peak.is_free[i] || !std::isnan(errors[i])) continue;
+    const double height = surface.at(peak.top);
+    Shares point = peak.top;
+    while (point[i] < 1 && surface.at(point) > height - clear_fall) point[i] += stride;
+    if (point[i] >= 1) continue;
+    Peak other = Peak::near(search(surface, point, stride / 2, 1e-7));
+    other.is_free = peak.is_free;
+    other = climb(surface, other);
+    if (!other.has_converged || surface.at(other.top) < height - as_high) continue;
+    for (std::size_t j = 0; j < errors.size(); ++j) {
+      if (std::isnan(other.errors[j])) peak.errors[j] = other.errors[j];
+    }
+  }
+}
+
 }  // namespace
 
 Shares search(const LikelihoodSurface& surface, Shares start, double reach, double resolution) {
@@ -100,6 +121,7 @@ Peak maximise(const LikelihoodSurface& surface, const Shares& start, double reac
     if (peak.has_converged) break;
     resolution = 1e-7;
   }
+  if (peak.has_converged) look_along_ridges(surface, peak);
   return peak;
 }
 

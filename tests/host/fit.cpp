@@ -124,8 +124,8 @@ TEST_CASE("a fit that cannot work is refused or fails, with the reason") {
   CHECK_CONTAINS(refusal(simulated), "only to recorded");
   Json broken = nile_in_constants("a", "r", R"({"a": {"fit": [1, 100]}})");
   broken["filters"][0]["model"]["observe"] = {"sqrt(-1 - x^2)"};
-  CHECK_CONTAINS(Run(broken).outcomes[0].error,
-                 "its fit failed: no values within the bounds have a likelihood");
+  const Run failed(broken);
+  CHECK_CONTAINS(failed.outcomes[0].error, "its fit failed: no values within the bounds have a likelihood");
 }
 
 }  // namespace
