@@ -164,7 +164,7 @@ TEST_CASE("on one log a random filter is replicated, so other draws or more part
   CHECK(regressions(baseline, with("/seed", 2)).empty());
   CHECK(regressions(baseline, with("/filters/3/particles", 20000)).empty());
   CHECK_CONTAINS(regressions(baseline, with("/filters/3/model", R"({"constants": {"r": 9}})"_j)),
-                 "bootstrap rmse, time");
+                 "bootstrap log-likelihood, final");
   CHECK_CONTAINS(obstacles(baseline, with("/data/truth", R"({"x": "gps_y", "y": "gps_x"})"_j)), "the log");
 }
 
