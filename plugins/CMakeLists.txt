@@ -7,3 +7,10 @@ foreach(kind systems equations filters gains measures controllers problems)
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/filterbench UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_dependencies(filterbench filterbench_${kind})
 endforeach()
+
+# The feedback particle filter is as large as a library, so it gets a translation unit of its own.
+get_target_property(sources filterbench_filters SOURCES)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP filters)
+list(FILTER sources INCLUDE REGEX /filters/feedback/)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP feedback)
+set_target_properties(filterbench_filters PROPERTIES UNITY_BUILD_MODE GROUP)

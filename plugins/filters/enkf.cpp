@@ -21,7 +21,7 @@ class Enkf : public EnsembleFilter {
   double analyse(const Joint& joint, Random& random) override {
     const int m = joint.channels;
     const Block z = joint.anomalies, gains = gains_.shape(z.rows, m), draws = draws_.shape(m, z.columns);
-    const double log_density = condition({m, joint.means, spent_.assign(z)}, gains);
+    const double log_density = EnsembleUpdate::condition({m, joint.means, spent_.assign(z)}, gains);
     random.normal(draws);
     for (int c = 0; c < m; ++c) {
       rows::centre(draws, c);

@@ -29,7 +29,7 @@ class Etkf : public EnsembleFilter {
 
   double analyse(const Joint& joint, Random& random) override {
     if (!rotates_) separate_channels(joint);  // a random rotation makes every root alike
-    const double log_density = condition(joint, {});
+    const double log_density = EnsembleUpdate::condition(joint, {});
     if (rotates_) rotate(joint.states(), random);
     return log_density;
   }

@@ -92,11 +92,16 @@ class AutoGain : public Gain {
  public:
   static Declaration declare() {
     return {"auto",
-            "A gain that needs no tuning: fitted densities where the problem separates, kernels elsewhere"};
+            "A gain that needs no tuning: fitted densities where the problem separates, kernels elsewhere",
+            "",
+            {{"shrink", Type::flag, "true",
+              "Pull a fitted gain toward the affine one where they differ by no more than its noise"},
+             {"fitted_bandwidths", Type::flag, "true",
+              "Take the kernels' bandwidths from a fitted mixture, and not from each method's own rule"}}};
   }
 
-  /// Over a filter's many steps noise averages out and bias adds up, so there the fit is left as it is.
-  explicit AutoGain(const Arguments& arguments) : in_filter_(arguments.has_system()) {}
+  explicit AutoGain(const Arguments& arguments)
+      : shrinks_(arguments.flag("shrink")), fits_bandwidths_(arguments.flag("fitted_bandwidths")) {}
 
   [[nodiscard]] std::unique_ptr<GainFunction> solve(ConstBlock particles, ConstBlock forcing) override {
     const CentredCloud cloud(particles, forcing);
@@ -109,7 +114,7 @@ class AutoGain : public Gain {
     const IndependentAxes axes(cloud);
     const bool is_flat = !(axes.unmixing.norm() * axes.mixing.norm() < 1e7);
     if (!is_flat && axes.are_independent()) {
-      sum->terms.emplace_back(1, std::make_unique<SeparatedGain>(cloud, axes, !in_filter_, rest));
+      sum->terms.emplace_back(1, std::make_unique<SeparatedGain>(cloud, axes, shrinks_, rest));
       const double unexplained = as_matrix(rest).squaredNorm() / cloud.forcing.squaredNorm();
       if (!(unexplained > 1e-12)) return sum;
       if (unexplained >
@@ -126,8 +131,7 @@ class AutoGain : public Gain {
   /// The two methods err in different ways, so their average is better than either. Their bandwidths follow
   /// the width of the density's features, which may be far below its overall spread.
   void add_kernel_methods(ConstBlock particles, ConstBlock forcing, const CentredCloud& cloud, GainSum& sum) {
-    if (in_filter_) {  // a likelihood may be far rougher than the density, and calls for each method's own,
-                       // narrower bandwidth
+    if (!fits_bandwidths_) {
       sum.terms.emplace_back(0.5, solve_diffusion_map(particles, forcing, {.shift = 1e-3}));
       sum.terms.emplace_back(0.5, solve_rkhs(particles, forcing, {.trend = Trend::affine}));
       return;
@@ -150,7 +154,7 @@ class AutoGain : public Gain {
                                             .trend = Trend::affine}));
   }
 
-  bool in_filter_;
+  bool shrinks_, fits_bandwidths_;
   MixtureFit mixture_;
 };
 

@@ -13,12 +13,12 @@ class KernelGain : public Gain {
             {{"epsilon", Type::number, optional, "Bandwidth; if left out, 0.5 variance N^(-1/(d + 2))",
               positive()},
              {"shift", Type::number, optional,
-              "Regularisation; if left out, 1e-9 in a gain study and 1e-3 in a filter", at_least(1e-12)}}};
+              "Regularisation; if left out, 1e-9 with a given epsilon and otherwise 1e-3", at_least(1e-12)}}};
   }
 
   explicit KernelGain(const Arguments& arguments)
       : options_{arguments.given("epsilon"),
-                 arguments.given("shift").value_or(arguments.has_system() ? 1e-3 : 1e-9)} {}
+                 arguments.given("shift").value_or(arguments.has("epsilon") ? 1e-9 : 1e-3)} {}
 
   [[nodiscard]] GainTraits traits() const override { return {.has_units = options_.epsilon.has_value()}; }
 

@@ -19,14 +19,16 @@ class Rkhs : public Gain {
           "The whole space, the span of the kernels, or a correction to the constant gain",
           one_of({"full", "subspace", "optimal-mean"})},
          {"affine_trend", Type::flag, optional,
-          "Correct the best affine gain instead of starting from 0; if left out, true in a filter"}}};
+          "Correct the best affine gain instead of starting from 0; if left out, true unless epsilon or "
+          "lambda is given"}}};
   }
 
   explicit Rkhs(const Arguments& arguments)
       : options_{arguments.given("epsilon"), arguments.given("lambda")} {
     if (arguments.text("variant") == "subspace") options_.variant = RkhsOptions::Variant::subspace;
     if (arguments.text("variant") == "optimal-mean") options_.variant = RkhsOptions::Variant::optimal_mean;
-    if (arguments.has("affine_trend") ? arguments.flag("affine_trend") : arguments.has_system())
+    if (arguments.has("affine_trend") ? arguments.flag("affine_trend")
+                                      : !options_.epsilon && !options_.lambda)
       options_.trend = Trend::affine;
   }
 

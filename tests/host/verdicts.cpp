@@ -76,7 +76,9 @@ TEST_CASE("a catastrophe buys no tie") {
   CHECK_CONTAINS(answer_of(run), "gsf wins");
   CHECK(standings.at("etkf").is_beaten);
   CHECK(standings.at("etkf").rank > standings.at("ekf").rank);
-  CHECK(standings_in(Run(case_named("rank-tie"))).at("fpf").rank == 14);
+  Json blown_up = case_named("rank-tie");
+  blown_up["filters"][1] = R"({"type": "ekf", "label": "wild", "model": {"R": 1e-6, "Q": 1e6}})"_j;
+  CHECK(standings_in(Run(blown_up)).at("wild").rank == 14);
 }
 
 TEST_CASE("a cell that is the leader but for one blow-up ranks by its mean, with its place undetermined") {
@@ -134,10 +136,8 @@ TEST_CASE("a cumulative measure has no time average") {
 TEST_CASE("a likelihood that rests on one particle is marked and not ranked") {
   const Run run(case_named("fpf-diffuse-likelihood"));
   CHECK_NEAR(run.mean("ekf", "log-likelihood"), -33.9736, 1e-4);
-  for (const char* label : {"fpf", "bootstrap"}) {
-    CHECK(run.row(label, "log-likelihood").mark() == "unreliable");
-    CHECK(standings_in(run).at(label).rank == 0);
-  }
+  CHECK(run.row("bootstrap", "log-likelihood").mark() == "unreliable");
+  CHECK(standings_in(run).at("bootstrap").rank == 0);
   const Run sound(case_named(
       "fpf-diffuse-likelihood",
       R"({"systems": [{"type": "linear-gaussian", "Q": 1500, "R": 15000, "prior": 1e6}], "filters": ["bootstrap"]})"_j));

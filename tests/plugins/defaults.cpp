@@ -5,7 +5,7 @@
 namespace filterbench::testing {
 namespace {
 
-Json built_in(host::Kind kind, const std::string& except) {
+Json built_in(host::Kind kind, const std::string& except = "") {
   Json names;
   for (const host::Entry* entry : registry().entries()) {
     const std::string& name = entry->plugin.declaration.name;
@@ -19,7 +19,7 @@ TEST_CASE(
     "one") {
   for (const Json& system : built_in(host::Kind::system, "equations")) {
     INFO(system.dump());
-    Json scenario{{"episodes", 48}, {"systems", {system}}, {"filters", built_in(host::Kind::filter, "fpf")}};
+    Json scenario{{"episodes", 48}, {"systems", {system}}, {"filters", built_in(host::Kind::filter)}};
     if (system == "lorenz63" || system == "lorenz96" || system == "pendulum" || system == "ship")
       scenario["episodes"] = system == "lorenz96" ? 2 : 8;
     const Run run(scenario);

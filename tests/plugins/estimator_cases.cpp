@@ -155,15 +155,6 @@ TEST_CASE("it leaves alone a definite noise, an explicit jitter and a state that
   CHECK(cloud_after(known, "bootstrap") == std::set{0.7});
 }
 
-TEST_CASE("the feedback particle filter tells how many particles its likelihood rests on") {
-  DrivenFilter diffuse(case_named("fpf-diffuse-likelihood")["systems"][0], "fpf");
-  diffuse.update({1100});
-  CHECK(diffuse.points().likelihood_samples < 2);
-  DrivenFilter usual("linear-gaussian", R"({"type": "fpf", "particles": 4000, "gain": "constant"})"_j);
-  usual.update({0});
-  CHECK_NEAR(usual.points().likelihood_samples / 4000, std::sqrt(3) / 2, 0.02);  // (E w)^2 / E w^2
-}
-
 TEST_CASE("a controller whose criterion is not finite fails with the cause") {
   const Run run(case_named("greedy-silent-nan", {{"episodes", 8}}));
   CHECK_CONTAINS(run.outcome("greedy-entropy").error, "the measure renyi2 is not finite");

@@ -1,7 +1,7 @@
 #include <boost/math/tools/roots.hpp>
 #include <random>
 
-#include "filters/particles/flow.hpp"
+#include "filters/feedback/flow.hpp"
 #include "support/checks.hpp"
 
 namespace filterbench::testing {
@@ -48,8 +48,8 @@ double distance_with_exact_gain(int steps, int seed) {
   fill(weights.block(), 1.0 / count);
   for (int i = 0; i < count; ++i) x(0, i) = BimodalPosterior(0, 0).quantile((i + 0.5) / count);
   const std::array<Period, 1> line{};
-  CloudFrame frame(line, true);
-  Flow flow(0.25);
+  feedback::CloudFrame frame(line, true);
+  feedback::Flow flow(0.25);
   double z = 0;
   for (int k = 0; k < steps; ++k) {
     const BimodalPosterior now(1.0 * k / steps, z);
@@ -96,8 +96,8 @@ TEST_CASE("on a linear system the feedback particle filter converges to the Kalm
 TEST_CASE("the affine trend is what lets the RKHS gain follow a sharp observation") {
   const Run run(R"({"episodes": 24, "steps": 0, "measures": ["wasserstein"], "referee": "gsf",
       "systems": [{"type": "linear-gaussian", "R": 0.09, "prior": {"weights": [0.5, 0.5], "means": [-1, 1], "covariances": [0.2, 0.2]}}],
-      "filters": [{"type": "fpf", "label": "without", "gain": {"type": "rkhs", "variant": "optimal-mean", "affine_trend": false}},
-                  {"type": "fpf", "label": "default", "gain": {"type": "rkhs", "variant": "optimal-mean"}}]})"_j);
+      "filters": [{"type": "fpf", "label": "without", "match_moments": false, "gain": {"type": "rkhs", "variant": "optimal-mean", "affine_trend": false}},
+                  {"type": "fpf", "label": "default", "match_moments": false, "gain": {"type": "rkhs", "variant": "optimal-mean"}}]})"_j);
   CHECK(run.mean("default", "wasserstein") < 0.1);
   CHECK(run.mean("without", "wasserstein") > 2 * run.mean("default", "wasserstein"));
 }
@@ -110,6 +110,35 @@ TEST_CASE("no gain lets stragglers run away") {
     CAPTURE(row.labels[1]);
     CHECK(row.failed == 0);
     CHECK(row.mean < 0.4);
+  }
+}
+
+TEST_CASE("a gain that fails leaves the cloud finite, and the update is counted") {
+  const Run run(R"({"episodes": 4, "steps": 20, "systems": ["growth-model"], "measures": ["rmse"],
+      "filters": [{"type": "fpf", "particles": 30, "gain": {"type": "galerkin", "degree": 9}}]})"_j);
+  CHECK(run.row("fpf", "rmse").failed == 0);
+  CHECK(run.mean("fpf", "rmse", "time") < 8);
+  CHECK(run.outcome("fpf").tallies.at("unfinished") > 0);
+}
+
+TEST_CASE("a gain is the same function in a filter as in a gain study") {
+  const Rig rig("pendulum");
+  Buffer x(2, 200), forcing(1, 200), in_filter(2, 200), in_study(2, 200);
+  Random(3).of_episode(0).normal(x.block());
+  for (int i = 0; i < 200; ++i) {
+    x.block()(1, i) += square(x.block()(0, i));
+    forcing.block()(0, i) = std::sin(x.block()(1, i));
+  }
+  for (const std::string gain : {"galerkin", "kernel", "rkhs", "auto"}) {
+    CAPTURE(gain);
+    rig.build<Gain>(host::Kind::gain, gain)
+        ->solve(x.block(), forcing.block())
+        ->evaluate(x.block(), in_filter.block());
+    plugin_spec(host::Kind::gain, gain)
+        .build<Gain>({.dimension = 2})
+        ->solve(x.block(), forcing.block())
+        ->evaluate(x.block(), in_study.block());
+    CHECK(largest_gap(row_of(in_filter.block(), 1), row_of(in_study.block(), 1)) == 0);
   }
 }
 

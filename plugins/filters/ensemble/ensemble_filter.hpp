@@ -1,50 +1,47 @@
-// What ensemble Kalman filters share: equally weighted members, moved by gains from their own covariance.
-//
-// The channels are whitened and then taken one at a time by Potter's square-root update, which gives the
-// gains of taking them together. No matrix is inverted, so any number of channels may be arbitrarily sharp.
+// What the ensemble Kalman filters share: their parameters, and all but the analysis itself.
 #pragma once
 
-#include "filterbench/parameters.hpp"
-#include "filters/particles/particle_filter.hpp"
+#include "ensemble_update.hpp"
+#include "filters/filters.hpp"
 
 namespace filterbench {
 
 class EnsembleFilter : public ParticleFilter {
  protected:
-  /// The ensemble as its variables, a row each: first the whitened channels, less the observation, and then
-  /// the states.
-  struct Joint {
-    int channels;
-    std::span<double> means;
-    Block anomalies;  ///< the members less their mean, with zeros in the padding
+  using Joint = EnsembleUpdate::Joint;
 
-    [[nodiscard]] Block states() const { return anomalies.row_range(channels, anomalies.rows - channels); }
-  };
+  static std::vector<Parameter> shared_parameters() {
+    return {{"members", Type::integer, "100", "Size of the ensemble", between(2, 1e7)},
+            {"inflation", Type::number, "1", "Scales the anomalies after each update", positive()}};
+  }
 
-  static std::vector<Parameter> shared_parameters();
-  explicit EnsembleFilter(const Arguments& arguments);
+  explicit EnsembleFilter(const Arguments& arguments)
+      : ParticleFilter(with_additive_noise(arguments), arguments.integer("members")),
+        inflation_(arguments.number("inflation")) {
+    const Description& system = system_.description();
+    if (system_.observation_noise(system.dt).size() > 1)
+      require_dense_size(arguments, system.channels.size(), "channels",
+                         "give it a model whose observation noise is not a mixture");
+  }
 
-  /// Leaves the posterior in the states' rows, and returns what `condition` returned.
+  /// See `EnsembleUpdate::Analysis`.
   virtual double analyse(const Joint& joint, Random& random) = 0;
 
-  /// Gives the states the Kalman filter's mean and covariance, and returns the channels' log density. Unless
-  /// `gains` is empty, its entry (i, c) receives the gain of variable i > c for channel c.
-  static double condition(const Joint& joint, Block gains);
-
  private:
-  /// Up to here the channels are taken as they are, however few the members.
-  static constexpr int few_channels = 100;
+  double update_cloud(const Reading& reading, const Random& random) final {
+    Cloud& cloud = clouds_[reading.episode];
+    Random own = random.of_episode(reading.episode);
+    chart_.enter(cloud.x.block(), cloud.weights.block());
+    const double log_likelihood = update_.apply(reading, cloud.x.block(), {.inflation = inflation_},
+                                                [&](const Joint& joint) { return analyse(joint, own); });
+    chart_.leave(cloud.x.block());
+    return log_likelihood;
+  }
 
-  double update_cloud(const Reading& reading, const Random& random) final;
-  /// As `analyse`, for more channels than members (member_space.cpp).
-  double analyse_in_member_space(const Joint& joint, Random& random);
-  const Term& noise_at_mean(const Step& step, std::span<const int> present, const Points& members);
   [[nodiscard]] bool is_ensemble() const final { return true; }
-  static double whiten(const Joint& joint, const Term& noise);
 
   double inflation_;
-  std::vector<double> means_, reduced_means_;
-  Buffer mean_, predicted_, anomalies_, reduced_;
+  EnsembleUpdate update_{system_.description(), observation_, chart_};
 };
 
 }  // namespace filterbench

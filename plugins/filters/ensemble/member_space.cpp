@@ -5,14 +5,14 @@
 // linear in the states' anomalies, so it is applied to the identity, and they are multiplied by the result.
 #include <Eigen/QR>
 
-#include "ensemble_filter.hpp"
+#include "ensemble_update.hpp"
 #include "filterbench/eigen.hpp"
 #include "rows.hpp"
 
 namespace filterbench {
 
-double EnsembleFilter::analyse_in_member_space(const Joint& joint, Random& random) {
-  const int members = particles_, m = joint.channels, rank = members - 1;
+double EnsembleUpdate::analyse_in_member_space(const Joint& joint, const Analysis& analyse) {
+  const int members = joint.anomalies.columns, m = joint.channels, rank = members - 1;
   const Block states = joint.states();
   Eigen::Map<Eigen::VectorXd> means(joint.means.data(), joint.anomalies.rows);
 
@@ -36,11 +36,11 @@ double EnsembleFilter::analyse_in_member_space(const Joint& joint, Random& rando
     transform(k, k) = 1;
     rows::centre(transform, k);
   }
-  const double log_density = analyse(reduced, random);
+  const double log_density = analyse(reduced);
 
   const Eigen::Map<Eigen::VectorXd> shift(&reduced.means[rank], members);
   means.tail(states.rows).noalias() += as_matrix(states) * shift;
-  const Block moved = spare();
+  const Block moved = moved_.shape(states.rows, members);
   as_matrix(moved).noalias() = as_matrix(states) * as_matrix(transform);
   copy(moved, states);
   // The other channels are noise alone, and the last pivot is the length of their residual.

@@ -8,6 +8,13 @@
 
 namespace filterbench {
 
+/// One episode's observation, in which some channel is present.
+struct Reading {
+  const Step& step;
+  const Observation& y;
+  int episode;
+};
+
 class ParticleFilter : public Filter {
  public:
   ParticleFilter(const System& system, int particles)
@@ -73,13 +80,6 @@ class ParticleFilter : public Filter {
   struct Cloud {
     Buffer x, weights, log_weights;
     double likelihood_samples = infinity;  ///< see `Points`
-  };
-
-  /// One episode's observation, in which some channel is present.
-  struct Reading {
-    const Step& step;
-    const Observation& y;
-    int episode;
   };
 
   /// Returns log p(y | the past). `random` is the batch's.

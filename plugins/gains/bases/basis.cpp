@@ -37,19 +37,21 @@ std::vector<Parameter> BasisChoice::parameters(const std::string& usual_family) 
   return {{"basis", Type::text, '"' + usual_family + '"',
            "Powers; x with sines and cosines; or x with powers times each Gaussian of the true density",
            one_of({"polynomial", "fourier", "polynomial-gaussian"})},
-          {"degree", Type::integer, "5", "Highest power or harmonic of one coordinate", between(1, 50)},
+          {"degree", Type::integer, optional, "Highest power or harmonic of one coordinate; 5 if left out",
+           between(1, 50)},
           {"mixed_degree", Type::integer, "2", "Highest total degree of a product of several coordinates",
            between(1, 50)},
           {"damping", Type::number, optional,
-           "Pull toward an affine gain, relative to the particles' own; if left out, 0 in a gain study and "
-           "0.2 in a filter",
+           "Pull toward an affine gain, relative to the particles' own; if left out, 0.2 for polynomials "
+           "of no given degree and otherwise 0",
            at_least(0)}};
 }
 
 BasisChoice::BasisChoice(const Arguments& arguments)
-    : degree(arguments.integer("degree")),
+    : degree(static_cast<int>(arguments.given("degree").value_or(5))),
       mixed_degree(arguments.integer("mixed_degree")),
-      damping(arguments.given("damping").value_or(arguments.has_system() ? 0.2 : 0)) {
+      damping(arguments.given("damping").value_or(
+          arguments.text("basis") == "polynomial" && !arguments.has("degree") ? 0.2 : 0)) {
   if (arguments.text("basis") == "fourier") family = Family::fourier;
   if (arguments.text("basis") == "polynomial-gaussian") {
     family = Family::polynomial_gaussian;

@@ -8,14 +8,14 @@
 
 #include "filterbench/belief/moments.hpp"
 
-namespace filterbench {
+namespace filterbench::feedback {
 
 class CloudFrame {
  public:
   CloudFrame(Periods periods, bool whitens)
       : periods_(periods), whitens_(whitens), n_(static_cast<int>(periods.size())) {}
 
-  /// Unwraps the angles of the equally weighted `x`, in place.
+  /// Unwraps the angles of `x`, in place.
   void fit(Block x, ConstBlock weights) {
     const std::vector<Period> lines(n_);
     mean_.resize(n_);
@@ -40,6 +40,7 @@ class CloudFrame {
 
   /// Directions in which the cloud is flat are left out.
   [[nodiscard]] int dimension() const { return static_cast<int>(axes_.size()); }
+  [[nodiscard]] double mean(int state) const { return mean_[state]; }
   [[nodiscard]] double deviation(int state) const { return deviations_[state]; }
 
   void to_frame(ConstBlock x, Block z) const {
@@ -51,23 +52,15 @@ class CloudFrame {
     });
   }
 
-  /// Adds a vector of the frame, times a row of `amounts`, to a vector of states.
-  void add_from_frame(ConstBlock vector, ConstBlock amounts, Block out) const {
-    for (int a = 0; a < dimension(); ++a) {
-      const auto [state, scale] = axes_[a];
-      for (int i = state; i < n_; ++i) {
-        const double slope = scale * (i == state ? 1 : factors_[lower(i, state)]);
-        sweep(out.columns,
-              [&](Cursor at) { at.add(out, i, slope * at.load(vector, a) * at.load(amounts, 0)); });
-      }
-    }
+  void from_frame(ConstBlock z, Block x) const {
+    for (int i = 0; i < n_; ++i) fill(x.row_range(i, 1), mean_[i]);
+    add_vectors(z, x, [](Cursor) { return 1.0; });
   }
 
- private:
-  struct Axis {
-    int state;
-    double scale;
-  };
+  /// Adds a vector of the frame, times a row of `amounts`, to a vector of states.
+  void add_from_frame(ConstBlock vector, ConstBlock amounts, Block out) const {
+    add_vectors(vector, out, [&](Cursor at) { return at.load(amounts, 0); });
+  }
 
   static void cut_open(Block angles, Period period) {
     constexpr int bins = 48;
@@ -89,6 +82,22 @@ class CloudFrame {
           [&](Cursor at) { at.store(angles, 0, middle + wrap(at.load(angles, 0) - middle, period)); });
   }
 
+ private:
+  struct Axis {
+    int state;
+    double scale;
+  };
+
+  void add_vectors(ConstBlock vector, Block out, auto amount) const {
+    for (int a = 0; a < dimension(); ++a) {
+      const auto [state, scale] = axes_[a];
+      for (int i = state; i < n_; ++i) {
+        const double slope = scale * (i == state ? 1 : factors_[lower(i, state)]);
+        sweep(out.columns, [&](Cursor at) { at.add(out, i, slope * at.load(vector, a) * amount(at)); });
+      }
+    }
+  }
+
   Periods periods_;
   bool whitens_;
   int n_;
@@ -96,4 +105,4 @@ class CloudFrame {
   std::vector<Axis> axes_;
 };
 
-}  // namespace filterbench
+}  // namespace filterbench::feedback

@@ -8,20 +8,28 @@
 #include "filterbench/belief/selection.hpp"
 #include "filterbench/noise.hpp"
 
-namespace filterbench {
+namespace filterbench::feedback {
 
 class Flow {
  public:
   /// `max_move` is the longest step, in the cloud's standard deviations.
   explicit Flow(double max_move) : max_move_(max_move) {}
 
+  struct Result {
+    double substeps = 0;  ///< of the mean particle
+    int stranded = 0;     ///< particles that did not arrive, or ran away and were put back
+  };
+
   /// `velocity(x, out)` evaluates the field.
-  void advance(Block x, double duration, const CloudFrame& frame, auto velocity) {
+  Result advance(Block x, double duration, const CloudFrame& frame, auto velocity) {
+    Result result;
+    origins_.assign(x);
     moving_.sources = indices(x.columns);
     clocks_.assign(x.columns, {duration, duration});
-    // A particle still moving at the end is circling a point where the field jumps, and belongs there.
+    // A particle still moving at the end is circling a point where the field jumps, and stays there.
     for (int pass = 0; pass < most_passes && !moving_.sources.empty(); ++pass) {
       const auto count = static_cast<int>(moving_.sources.size());
+      result.substeps += 1.0 * count / x.columns;
       const Block start = start_.shape(x.rows, count), trial = trial_.shape(x.rows, count);
       const Block first = first_.shape(x.rows, count), second = second_.shape(x.rows, count);
       moving_.gather(x, start);
@@ -47,6 +55,8 @@ class Flow {
       }
       std::erase_if(moving_.sources, [&](int particle) { return !(clocks_[particle].remaining > 0); });
     }
+    result.stranded = static_cast<int>(moving_.sources.size()) + recall_runaways(x, frame);
+    return result;
   }
 
  private:
@@ -58,6 +68,23 @@ class Flow {
     double remaining, step;
   };
 
+  /// One stage moves a cloud by about a deviation at most, so a particle that ends far outside it, or at no
+  /// finite place, has followed an error of the gain.
+  [[nodiscard]] int recall_runaways(Block x, const CloudFrame& frame) const {
+    const ConstBlock origins = origins_.block();
+    int count = 0;
+    for (int i = 0; i < x.rows; ++i) {
+      const auto [least, most] = std::ranges::minmax(std::span(origins.row(i), x.columns));
+      const double margin = 3 * frame.deviation(i) + 1e-9 * abs(most);
+      for (int k = 0; k < x.columns; ++k) {
+        if (x(i, k) >= least - margin && x(i, k) <= most + margin) continue;
+        for (int j = 0; j < x.rows; ++j) x(j, k) = origins(j, k);
+        ++count;
+      }
+    }
+    return count;
+  }
+
   static double size_of(const CloudFrame& frame, int states, auto entry) {
     double size = 0;
     for (int i = 0; i < states; ++i)
@@ -68,7 +95,7 @@ class Flow {
   double max_move_;
   Selection moving_;
   std::vector<Clock> clocks_;
-  Buffer start_, trial_, first_, second_;
+  Buffer origins_, start_, trial_, first_, second_;
 };
 
-}  // namespace filterbench
+}  // namespace filterbench::feedback
