@@ -94,7 +94,7 @@ class AutoGain : public Gain {
     return {"auto",
             "A gain that needs no tuning: fitted densities where the problem separates, kernels elsewhere",
             "",
-            {{"shrink", Type::flag, "true",
+            {{"shrink", Type::flag, "false",
               "Pull a fitted gain toward the affine one where they differ by no more than its noise"},
              {"fitted_bandwidths", Type::flag, "true",
               "Take the kernels' bandwidths from a fitted mixture, and not from each method's own rule"}}};

@@ -97,9 +97,10 @@ TEST_CASE("the affine trend is what lets the RKHS gain follow a sharp observatio
   const Run run(R"({"episodes": 24, "steps": 0, "measures": ["wasserstein"], "referee": "gsf",
       "systems": [{"type": "linear-gaussian", "R": 0.09, "prior": {"weights": [0.5, 0.5], "means": [-1, 1], "covariances": [0.2, 0.2]}}],
       "filters": [{"type": "fpf", "label": "without", "match_moments": false, "gain": {"type": "rkhs", "variant": "optimal-mean", "affine_trend": false}},
-                  {"type": "fpf", "label": "default", "match_moments": false, "gain": {"type": "rkhs", "variant": "optimal-mean"}}]})"_j);
+                  {"type": "fpf", "label": "default", "gain": {"type": "rkhs", "variant": "optimal-mean"}},
+                  {"type": "fpf", "label": "with", "match_moments": false, "gain": {"type": "rkhs", "variant": "optimal-mean"}}]})"_j);
   CHECK(run.mean("default", "wasserstein") < 0.1);
-  CHECK(run.mean("without", "wasserstein") > 2 * run.mean("default", "wasserstein"));
+  CHECK(run.mean("without", "wasserstein") > 2 * run.mean("with", "wasserstein"));
 }
 
 TEST_CASE("no gain lets stragglers run away") {

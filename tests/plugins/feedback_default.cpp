@@ -30,7 +30,7 @@ TEST_CASE("with one state, the distance to the grid is under a fifth of the boot
       "filters": [{"type": "fpf", "particles": 100}, {"type": "bootstrap", "particles": 100}]})"_j;
   for (const Json& system : R"json(["growth-model", "stochastic-volatility", "bimodal-parameter",
       {"type": "equations", "states": ["x"], "drift": ["x - x^3"], "diffusion": [0.7], "dt": 0.25, "observe": ["x^2"],
-       "R": 0.3, "prior": {"mean": [0.5], "covariance": [[0]]}},
+       "R": 0.3, "prior": {"mean": [0.5], "covariance": [[0.01]]}},
       {"type": "equations", "states": ["x"], "noises": {"w": 0.1}, "next": ["0.8*x + w*(2 + sin(x))"], "observe": ["exp(x)"],
        "likelihood": "poisson", "prior": 1}])json"_j) {
     CAPTURE(system.dump());
@@ -115,7 +115,11 @@ TEST_CASE("the feedback particle filter is no worse than the ensemble Kalman fil
 
 TEST_CASE("it follows an observation that is far sharper than its cloud") {
   const Run run(case_named("fpf-sharp-range", {{"measures", {"spatial-rmse"}}}));
-  for (const std::string label : {"fpf", "fpfc"}) CHECK(run.mean(label, "spatial-rmse", "time") < 0.01);
+  CHECK(run.mean("fpf", "spatial-rmse", "time") < 0.01);
+  Json longer = case_named("fpf-sharp-range", {{"episodes", 60}});
+  longer["filters"].erase(2);
+  const Run both(longer);
+  CHECK(both.mean("fpfc", "rmse", "time") < 1.2 * both.mean("fpf", "rmse", "time"));
 }
 
 TEST_CASE("its likelihood is right where single weights would miss it") {

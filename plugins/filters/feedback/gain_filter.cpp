@@ -2,6 +2,7 @@
 #include "feedback_filter.hpp"
 #include "filterbench/gain.hpp"
 #include "flow.hpp"
+#include "modes.hpp"
 #include "shaping.hpp"
 
 namespace filterbench::feedback {
@@ -81,8 +82,10 @@ class GainFilter final : public FeedbackFilter {
       if (!std::isfinite(stage.log_likelihood)) return fill(x, not_a_number), stage.log_likelihood;
       before_.assign(x);
       follow_likelihood(reading, x, stage.power);
-      log_likelihood += matches_moments_ || is_unfinished_ ? match_moments(reading, stage, x, random)
-                                                           : stage.log_likelihood;
+      // One affine map would tear separate modes from their places.
+      const bool is_due =
+          is_unfinished_ || (matches_moments_ && modes_.of({before_.block(), stage.weights}).size() == 1);
+      log_likelihood += is_due ? match_moments(reading, stage, x, random) : stage.log_likelihood;
       power -= stage.power;
     }
     return log_likelihood;
@@ -173,6 +176,7 @@ class GainFilter final : public FeedbackFilter {
   bool matches_moments_;
   CloudFrame frame_, wanted_{periods(), true};
   Flow flow_;
+  Modes modes_;
   Shaping shaping_;
   Buffer forcing_, gain_, ones_, z_, before_, midway_, shift_;
 };

@@ -1,5 +1,7 @@
 #include "line_density.hpp"
 
+#include <ranges>
+
 #include "filterbench/belief/weights.hpp"
 
 namespace filterbench::feedback {
@@ -27,9 +29,17 @@ double total_of(ConstBlock masses) {
 
 void LineDensity::add_tails(double variance) {
   const double deviation = std::sqrt(variance);
-  const auto continued = [&](const Cell& edge, double side) {
+  const auto continued = [&](auto from_edge, double side) {
+    const Cell& edge = from_edge.front();
     const Arc& arc = edge.log_density;
-    const double slope = std::min(0.0, (side * (arc.right - arc.left) - 4 * arc.bend) / edge.width);
+    // The slope is taken over a stretch, since a sum of kernels has ripples.
+    double stretch = 0, rise = 0;
+    for (const Cell& cell : from_edge) {
+      stretch += cell.width;
+      rise = side > 0 ? cell.log_density.left - arc.right : cell.log_density.right - arc.left;
+      if (stretch > deviation || rise > 4) break;
+    }
+    const double slope = std::min(0.0, -rise / stretch - 0.5 * stretch / variance);
     const auto at = [&](double distance) {
       return (side > 0 ? arc.right : arc.left) + slope * distance - 0.5 * square(distance) / variance;
     };
@@ -44,7 +54,7 @@ void LineDensity::add_tails(double variance) {
     }
     return tail;
   };
-  const auto below = continued(cells.front(), -1), above = continued(cells.back(), 1);
+  const auto below = continued(std::views::all(cells), -1), above = continued(std::views::reverse(cells), 1);
   cells.insert(cells.begin(), below.rbegin(), below.rend());
   cells.insert(cells.end(), above.begin(), above.end());
 }

@@ -12,19 +12,31 @@ double score_of(double level) {
   return -std::numbers::sqrt2 * boost::math::erfc_inv(2 * level, AsDouble());
 }
 
+/// How far beyond its start a tail lies on average, given the `place` beyond which any share of it lies. This
+/// is the two-point Gauss-Laguerre rule, which is exact for an exponential.
+double mean_excess(auto place) {
+  constexpr double root = std::numbers::sqrt2;
+  return abs((2 + root) / 4 * place(std::exp(root - 2)) + (2 - root) / 4 * place(std::exp(-root - 2)) -
+             place(1.0));
+}
+
 }  // namespace
 
-QuantileCurve::QuantileCurve(int particles) : tail_score_(-score_of(0.25 / particles)) {
+QuantileCurve::QuantileCurve(int particles)
+    : tail_score_(mean_excess([&](double share) { return score_of(0.5 * share / particles); })) {
   for (int i = 0; i < particles; ++i) scores_.push_back(score_of((i + 0.5) / particles));
 }
 
 void QuantileCurve::place(LineDensity& density, Block x, Margins& margins) const {
   density.place(x);
   const int last = x.columns - 1;
-  const double each = 1.0 / x.columns, range = x(0, last) - x(0, 0),
-               unit = range * (tail_score_ - scores_.back());
-  margins.tail_slopes = {(x(0, 0) - density.quantile(each / 4)) / unit,
-                         (density.quantile(1 - each / 4) - x(0, last)) / unit};
+  const double each = 1.0 / x.columns, range = x(0, last) - x(0, 0);
+  // Of the tail that ends at one level and starts `mass` further on.
+  const auto excess = [&](double end, double mass) {
+    return mean_excess([&](double share) { return density.quantile(end + share * mass); });
+  };
+  margins.tail_slopes = {excess(0, each / 2) / (range * tail_score_),
+                         excess(1, -each / 2) / (range * tail_score_)};
   margins.gaps.clear();
   for (int i = 0; i < last; ++i) {
     const double low = x(0, i), high = x(0, i + 1), width = high - low;
@@ -32,13 +44,10 @@ void QuantileCurve::place(LineDensity& density, Block x, Margins& margins) const
     if (density.mass_below(high - width / 3) - density.mass_below(low + width / 3) > each / 6) continue;
     const double level = (i + 0.5) * each;
     const double share = std::clamp((density.mass_below(low + width / 2) - level) / each, 1e-6, 1 - 1e-6);
-    const auto length_for = [&](double median) {
-      return std::clamp(median / width / std::numbers::ln2, 1e-12, 1.0);
+    const auto length_of = [&](double mass) {
+      return std::clamp(excess(level + share * each, mass * each) / width, 1e-12, 1.0);
     };
-    margins.gaps.push_back({i,
-                            share,
-                            {length_for(density.quantile(level + share * each / 2) - low),
-                             length_for(high - density.quantile(level + (1 + share) * each / 2))}});
+    margins.gaps.push_back({i, share, {length_of(-share), length_of(1 - share)}});
   }
 }
 

@@ -41,7 +41,7 @@ class QuantileCurve {
   void add_gap(double low, double high, const Margins::Gap& gap, LineDensity& out) const;
 
   std::vector<double> scores_;  ///< of the particles
-  double tail_score_;           ///< of half the mass that lies beyond the last
+  double tail_score_;           ///< how far the mean score beyond the last particle exceeds its own
   Buffer slopes_;
 };
 

@@ -63,30 +63,32 @@ class TransportFilter final : public FeedbackFilter {
       adopt_spare(cloud);
       return false;
     }
-    constexpr int children = 2;
-    const Block candidates = pending.candidates.shape(x.rows, children * particles_);
+    const Block candidates = pending.candidates.shape(x.rows, 2 * particles_);
     const auto keep = [&](int child) {
       for (int i = 0; i < x.rows; ++i)
         std::copy_n(next.row(i), particles_, candidates.row(i) + child * particles_);
     };
     if (!is_additive || terms.size() > 1) {
-      for (int child = 0; child < children; ++child)
-        transition_.draw(step, x, pending.random, next), keep(child);
+      for (const int child : {0, 1}) {
+        transition_.draw(step, x, pending.random, next);
+        keep(child);
+      }
       return true;
     }
     // A Gaussian draw and its mirror image have no error in the mean, nor in any covariance with the state.
     const Space& states = system_.description().states;
     const Block centres = centres_.shape(x.rows, particles_), draws = draws_.shape(x.rows, particles_);
     transition_.f().evaluate(step, x, centres, {});
-    for (int child = 0; child < children; ++child) {
-      if (child % 2 == 0) fill(draws, 0), noise_.add(step, x, pending.random, draws);
-      for (int i = 0; i < x.rows && child % 2 == 1; ++i) {
-        const double mean = noise_.terms(step.dt)[0].mean[i];
-        sweep(particles_, [&](Cursor at) { at.store(draws, i, 2 * mean - at.load(draws, i)); });
-      }
-      states.plus(centres, draws, next);
-      keep(child);
+    fill(draws, 0);
+    noise_.add(step, x, pending.random, draws);
+    states.plus(centres, draws, next);
+    keep(0);
+    for (int i = 0; i < x.rows; ++i) {
+      const double mean = noise_.terms(step.dt)[0].mean[i];
+      sweep(particles_, [&](Cursor at) { at.store(draws, i, 2 * mean - at.load(draws, i)); });
     }
+    states.plus(centres, draws, next);
+    keep(1);
     return true;
   }
 
@@ -113,7 +115,6 @@ class TransportFilter final : public FeedbackFilter {
     const Block start = transports_ ? pending.candidates.block() : x;
     chart_.enter(start, equal_weights(start.columns));
     recover_if_lost(reading, start);
-
     const double log_likelihood =
         transports_ ? temper(reading, pending, x, random) : follow_constant_gain(reading, x, 1, &random);
     chart_.leave(x);
