@@ -63,7 +63,8 @@ int main(int argc, char** argv) {
   try {
     return filterbench::host::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    std::fputs(error.what(), stderr);
+    std::fputc('\n', stderr);
     return dynamic_cast<const filterbench::host::BadInput*>(&error) != nullptr ? 2 : 1;
   }
 }

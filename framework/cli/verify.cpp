@@ -19,7 +19,7 @@ the filters that it lists are checked on its systems instead, as one with a fixe
   filterbench verify build/my-tracker.so --scenario scenario.json)";
 
 std::string likely_cause(const Check& check, const std::string& complaint) {
-  const bool of_numbers = complaint.find("is not finite") != std::string::npos;
+  const bool of_numbers = complaint.contains("is not finite");
   return (of_numbers ? "0/0, or the root or log of a negative number; or " : "") + check.likely_cause;
 }
 

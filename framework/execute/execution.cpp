@@ -18,7 +18,7 @@ std::vector<Share> divide(const Plan& plan, bool preparation_is_shared) {
   for (int cell = 0; cell < std::ssize(plan.cells); ++cell) shares.push_back({(index + cell) % count, count});
   if (preparation_is_shared) return shares;
   const auto give_whole = [&, own = index, all = count](std::size_t cell, std::size_t turn) {
-    shares[cell] = static_cast<int>(turn % all) == own ? Share() : Share::none();
+    shares[cell] = std::cmp_equal(turn % all, own) ? Share() : Share::none();
   };
   for (std::size_t i = 0; i < plan.tuning_groups.size(); ++i) give_whole(plan.tuning_groups[i].cell, i);
   std::map<const TrainingJob*, std::size_t> turns;

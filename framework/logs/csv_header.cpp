@@ -47,7 +47,7 @@ std::ptrdiff_t count_named(const std::vector<std::string>& names, const std::vec
 
 bool is_value(std::string_view cell) {
   return looks_like_number(cell) || (!cell.empty() && is_gap(cell)) ||
-         (cell.find(':') != std::string_view::npos && is_timestamp(cell)) ||
+         (cell.contains(':') && is_timestamp(cell)) ||
          (!cell.empty() && cell.find_first_not_of("0123456789/") == std::string_view::npos);
 }
 

@@ -15,12 +15,12 @@ CsvTable parse_encoded(const std::string& path, const std::string& encoding,
   std::string bytes = read_bytes(path);
   if (!encoding.empty()) {
     const auto text = to_utf8(std::move(bytes), encoding);
-    if (!text || text->find('\0') != std::string::npos)
+    if (!text || text->contains('\0'))
       throw BadInput(fmt::format(R"({}: is not {} text; correct its "encoding")", path, encoding));
     return parse_csv(path, *text, wanted, dialect);
   }
   try {
-    if (bytes.find('\0') == std::string::npos) return parse_csv(path, bytes, wanted, dialect);
+    if (!bytes.contains('\0')) return parse_csv(path, bytes, wanted, dialect);
   } catch (const BadInput&) {
     if (to_utf8(std::move(bytes), "UTF-8")) throw;
   }
@@ -31,9 +31,10 @@ void check_order(const LogFile& file) {
   const std::vector<Instant>& times = file.times;
   if (const auto early = std::ranges::is_sorted_until(times); early != times.end()) {
     const auto unit = nanoseconds_in(file.spec->dialect.time_unit);
-    const std::string how = file.time_kind == TimeKind::plain
-                                ? fmt::format("from {} to {}", double(early[-1]), double(*early))
-                                : fmt::format("by {:.6g}", double((early[-1] - *early) / unit));
+    const std::string how =
+        file.time_kind == TimeKind::plain
+            ? fmt::format("from {} to {}", static_cast<double>(early[-1]), static_cast<double>(*early))
+            : fmt::format("by {:.6g}", static_cast<double>((early[-1] - *early) / unit));
     throw BadInput(
         file.at_row(early - times.begin(), fmt::format("time goes back {}; sort the rows by time", how)));
   }

@@ -24,7 +24,7 @@ class Timestamps::Parser {
     for (std::size_t i = 0; i < cell.size(); ++i) {
       text_[i] = cell[i] == ','   ? '.'
                  : cell[i] == '#' ? '?'
-                                  : static_cast<char>(std::tolower(std::uint8_t(cell[i])));
+                                  : static_cast<char>(std::tolower(static_cast<std::uint8_t>(cell[i])));
       shape_[i] = text_[i] >= '0' && text_[i] <= '9' ? '#' : text_[i];
     }
     parsed_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/split.hpp>
 #include <set>
 
 namespace filterbench::host {
@@ -210,6 +211,20 @@ Json changed_by_name(const Parameter& parameter, const Inheritance& inheritance,
   return own.is_null() ? inherited : own;
 }
 
+/// A name that the model adds, and that nothing in it uses, is a misspelling of one that it meant to change.
+void check_added_names(const Json& whole, const std::string& parameter, const Json& inherited,
+                       const Place& place, Faults& faults) {
+  std::vector<std::string> known, words;
+  for (const auto& [name, value] : inherited.items()) known.push_back(name);
+  boost::split(words, whole.dump(),
+               [](unsigned char c) { return std::isalnum(c) == 0 && c != '_' && c < 0x80; });
+  for (const auto& [name, value] : whole[parameter].items()) {
+    if (!inherited.contains(name) && std::ranges::count(words, name) == 1)
+      faults.add(place / parameter / name,
+                 "is used by no formula, so it would change nothing; " + suggest(name, known));
+  }
+}
+
 }  // namespace
 
 Json with_changes(const PluginSpec& base, const Description& described, const Json& changes,
@@ -238,6 +253,11 @@ Json with_changes(const PluginSpec& base, const Description& described, const Js
                  fmt::format("cannot be inherited from {} for other {}, since {}; give it whole in the model",
                              base.label, parameter.per, unnamed.reason));
     }
+  }
+  for (const Parameter& parameter : base.entry->plugin.declaration.parameters) {
+    const Json before = part_of(inherited, parameter.name.c_str());
+    if (parameter.type == Type::named_formulas && before.is_object() && whole[parameter.name].is_object())
+      check_added_names(whole, parameter.name, before, place, faults);
   }
   return whole;
 }

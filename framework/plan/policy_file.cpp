@@ -73,8 +73,7 @@ PolicyFile read_policy(const std::filesystem::path& file) {
 
 bool begins_as_policy(const std::filesystem::path& file) {
   const std::string opening = opening_of(file), usual = fmt::format("{{\n \"format\": \"{}", policy_format);
-  return is_regular_file(file) &&
-         (usual.starts_with(opening) || opening.find(policy_format) != std::string::npos);
+  return is_regular_file(file) && (usual.starts_with(opening) || opening.contains(policy_format));
 }
 
 void write_policy(const TrainingJob& job, std::ostream& out) {

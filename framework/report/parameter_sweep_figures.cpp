@@ -40,7 +40,7 @@ std::vector<SweptValue> swept_values(const Results& results, Labels labels) {
   std::vector<SweptValue> values;
   for (std::size_t column = 0; column < labels.size(); ++column) add_swept_values(labels, column, values);
   if (!results.of_filters()) {
-    const double particles = std::atof(labels[2].c_str());
+    const double particles = std::strtod(labels[2].c_str(), nullptr);
     labels[2].clear();
     values.push_back({"particles", particles, labels});
   }

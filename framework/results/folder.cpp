@@ -53,7 +53,7 @@ void ResultFolder::take_stock() {
     return !is_of_report(file.first) && std::ranges::count(result_names, file.first) == 0;
   });
   // A baseline is kept without its ledger.
-  if (opening_of(path_ / "run.json").find(results_format) != std::string::npos)
+  if (opening_of(path_ / "run.json").contains(results_format))
     own_.insert({{"run.json", {}}, {"scores.npy", {}}, {"summary.csv", {}}});
 }
 

@@ -102,8 +102,7 @@ std::string read_bytes(const std::filesystem::path& file, std::size_t most_megab
 
 std::string read_text(const std::filesystem::path& file, std::size_t most_megabytes) {
   std::string text = read_bytes(file, most_megabytes);
-  if (text.find('\0') != std::string::npos)
-    throw BadInput(file.string() + ": is not UTF-8 text; save it as UTF-8");
+  if (text.contains('\0')) throw BadInput(file.string() + ": is not UTF-8 text; save it as UTF-8");
   return text;
 }
 

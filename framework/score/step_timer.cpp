@@ -8,7 +8,7 @@ StepTimer::StepTimer(const std::function<ClosedLoop()>& make_loop) {
 
 void StepTimer::time(int first_episode, int episodes, int steps) {
   episodes_ = episodes;
-  seconds_.assign(static_cast<std::size_t>(steps + 1) * episodes, infinity);
+  seconds_.assign(static_cast<std::size_t>(steps + 1) * episodes, std::numeric_limits<float>::infinity());
   for (ClosedLoop& loop : loops_) {
     loop.stopwatch = Stopwatch(part_count, Stopwatch::wall_clock);
     for (int e = 0; e < episodes; ++e) {

@@ -109,7 +109,7 @@ class Wasserstein : public MarginalMeasure {
       deposit({-atom.weight, (atom.place - low) / spacing, atom.deviation / spacing}, excess);
 
     const std::span gaps(excess.data, static_cast<std::size_t>(std::min<double>(per_turn, excess.columns)));
-    for (std::size_t node = gaps.size(); node < static_cast<std::size_t>(excess.columns); ++node)
+    for (std::size_t node = gaps.size(); std::cmp_less(node, excess.columns); ++node)
       gaps[node % gaps.size()] += excess.data[node];
     std::partial_sum(gaps.begin(), gaps.end(), gaps.begin());
     double level = 0;  // mass may also go round the other way, which shifts every gap alike

@@ -183,6 +183,13 @@ TEST_CASE("a measure that is listed twice is labelled by its states") {
   CHECK_NEAR(run.mean("ekf", "mse[x]") + run.mean("ekf", "mse[v]"), run.mean("ekf", "mse"), 1e-12);
 }
 
+TEST_CASE("a model's misspelt constant is refused") {
+  CHECK_CONTAINS(
+      refusal(R"({"systems": [{"type": "equations", "states": ["x"], "constants": {"gain": 2}, "next": ["x"],
+      "observe": ["gain*x"], "Q": 1, "R": 1, "prior": 1}], "filters": [{"type": "ekf", "model": {"constants": {"Gain": 3}}}]})"_j),
+      "/model/constants/Gain: is used by no formula");
+}
+
 TEST_CASE("a rotation is scored wherever it lies among a model's states") {
   Json scenario = R"json({"episodes": 20, "steps": 5, "measures": ["mse", "nees"],
     "systems": [{"type": "equations", "states": ["q", "idle"], "rotations": ["q"], "next": {"q": "q*rotation([0.3, 0, 1])", "idle": "idle"},

@@ -291,7 +291,7 @@ TEST_CASE("three shards merge into the bytes of a plain run, and train their pol
       const Execution shard =
           execute(scratch, fmt::format("run s.json --shard {0}/3 --out s{0} {1}", i, sharing));
       CHECK(shard.status == 0);
-      trainings += shard.errors.find("trained ") != std::string::npos ? 1 : 0;
+      trainings += shard.errors.contains("trained ") ? 1 : 0;
       const int own =
           Json::parse(bytes_of(scratch.path(fmt::format("s{}/run.json", i))))["cells"][2]["episodes_here"];
       CHECK_NEAR(own, 700 / 3.0, 20);  // a large cell spreads

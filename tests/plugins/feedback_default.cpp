@@ -47,9 +47,9 @@ TEST_CASE("a small mode keeps its mass through observations that cannot tell the
             {{"observe", {"x^2"}},
              {"Q", noise},
              {"prior", R"({"weights": [0.1, 0.9], "means": [-3, 3], "covariances": [0.1, 0.1]})"_j}}),
-        R"({"type": "fpf", "particles": 50})"_j);
+        "fpf");
     for (int k = 0; k < 200; ++k) filter.update({k % 2 == 0 ? 8.0 : 10.0}), filter.predict();
-    CHECK_NEAR(filter.expectation([](double x) { return x < 0 ? 1 : 0; }), 0.1, 0.021);
+    CHECK_NEAR(filter.expectation([](double x) { return x < 0 ? 1 : 0; }), 0.1, 0.015);
   }
 }
 

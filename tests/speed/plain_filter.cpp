@@ -13,7 +13,7 @@ constexpr int plain_episodes = 64, plain_steps = 100;
 /// What a researcher's own program would have in place of `Episode`: the pendulum.
 struct BareEpisode {
   static constexpr double dt = 0.01, g = 9.81;
-  MatrixXd q = 0.01 * MatrixXd{{dt * dt * dt / 3, dt* dt / 2}, {dt * dt / 2, dt}}, r = MatrixXd{{0.1}};
+  MatrixXd q = 0.01 * MatrixXd{{dt * dt * dt / 3, dt * dt / 2}, {dt * dt / 2, dt}}, r = MatrixXd{{0.1}};
   VectorXd y = VectorXd::Zero(1);
 
   static Normal prior() { return {Eigen::Vector2d(1.5, 0), 0.01 * MatrixXd::Identity(2, 2)}; }

@@ -96,7 +96,8 @@ class Saboteur : public Wrapper {
     if (fault_ == "exit") _exit(0);
     if (fault_ == "kill") std::raise(SIGKILL);
     if (fault_ == "dawdle") usleep(20000);
-    if (fault_ == "print") std::printf("chatter of the %s library\n", word_from_afar());
+    if (fault_ == "print")
+      std::puts(("chatter of the " + std::string(word_from_afar()) + " library").c_str());
     if (fault_ == "toil") burn(0.02);
     if (fault_ == "delegate") std::thread(burn, 0.02).join();
     if (fault_ == "fork" && fork() == 0) burn(0.02), _exit(0);

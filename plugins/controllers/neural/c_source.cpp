@@ -15,7 +15,7 @@ std::string listed(const std::vector<std::string>& names) {
       text,
       [](unsigned char letter) {
         return std::isalnum(letter) == 0 &&
-               std::string_view("_[](),.- ").find(static_cast<char>(letter)) == std::string::npos;
+               !std::string_view("_[](),.- ").contains(static_cast<char>(letter));
       },
       '_');
   return text.empty() ? "none, so it may be NULL" : text;

@@ -46,7 +46,7 @@ void CellMap::divide(int axis, std::span<const Share> points, std::span<const Sh
   const int axes = z_.rows, count = static_cast<int>(points.size());
   const double cells = count / (points_per_axis * (axes + 1));
   if (axis == axes || cells < 1.5) return match(points, cloud);
-  const int slabs = std::max(2, static_cast<int>(std::pow(cells, 1.0 / (axes - axis)) + 0.5));
+  const int slabs = std::max(2, static_cast<int>(std::round(std::pow(cells, 1.0 / (axes - axis)))));
   Level& level = levels_[axis];
   sort(points, z_.row(axis), 2 * count, level.points);
   sort(cloud, cloud_.row(axis), 2 * count, level.cloud);

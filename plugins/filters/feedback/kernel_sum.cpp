@@ -30,8 +30,9 @@ void KernelSum::add(std::span<const Kernel> kernels) {
   };
   for (const Kernel& kernel : kernels) {
     if (!std::isfinite(kernel.centre + kernel.variance)) continue;
-    if (!(square(kernel.centre - anchor.centre) < 0.25 * anchor.variance &&
-          abs(kernel.variance - anchor.variance) < 0.3 * anchor.variance)) {
+    const bool is_near = square(kernel.centre - anchor.centre) < 0.25 * anchor.variance &&
+                         abs(kernel.variance - anchor.variance) < 0.3 * anchor.variance;
+    if (!is_near) {
       close();
       anchor = kernel;
       sums = {};
@@ -63,7 +64,8 @@ bool KernelSum::tabulate() {
     if (reach > 0) low = std::min(low, kernel.centre - reach), high = std::max(high, kernel.centre + reach);
   }
   const double intervals = std::ceil((high - low) / spacing_);
-  if (!(intervals >= 3 && intervals < most_nodes && spacing_ > 1e-13 * abs(high))) return false;
+  const bool is_resolved = intervals >= 3 && intervals < most_nodes && spacing_ > 1e-13 * abs(high);
+  if (!is_resolved) return false;
 
   const Block table = table_.shape(2, static_cast<int>(intervals) + 1);
   sweep(table.columns, [&](Cursor at) {

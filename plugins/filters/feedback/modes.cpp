@@ -21,7 +21,7 @@ Modes::Cut Modes::best_cut(const Points& cloud, std::span<const int> columns, in
   const double *x = cloud.x.row(state), *weights = cloud.weights.row(0);
   double low = infinity, high = -infinity;
   for (const int c : columns) low = std::min(low, x[c]), high = std::max(high, x[c]);
-  if (!(high - low > 1e-12 * abs(high) && high - low < infinity)) return {};
+  if (high - low <= 1e-12 * abs(high) || !std::isfinite(high - low)) return {};
   const double scale = bins * (1 - 1e-9) / (high - low);
   std::array<double, bins> masses{};
   for (const int c : columns) masses[static_cast<int>((x[c] - low) * scale)] += weights[c];

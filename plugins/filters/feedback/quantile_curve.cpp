@@ -54,7 +54,7 @@ void QuantileCurve::place(LineDensity& density, Block x, Margins& margins) const
 double QuantileCurve::density(ConstBlock x, const Margins& margins, LineDensity& out) {
   const int last = x.columns - 1;
   const double range = x(0, last) - x(0, 0), least = 1e-14 * range;
-  if (!(range > 0 && range < infinity)) {
+  if (range <= 0 || !std::isfinite(range)) {
     out.cells = {{x(0, 0), 1e-100, {}}};
     return 0;
   }

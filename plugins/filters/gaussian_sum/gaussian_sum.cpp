@@ -23,6 +23,7 @@ void for_each_term(auto noises, const Mixture& after, auto visit) {
   for (int t = 0; t < std::ssize(noises); ++t) visit(noises[t], after.range(t * count, count));
 }
 
+// NOLINTBEGIN(modernize-avoid-c-style-cast): it takes the template's argument for one
 /// The most states for which a kernel is compiled for its size.
 template <Pass pass, class AnyTerm>
 constexpr int largest_fixed = pass == forward             ? 4
@@ -34,6 +35,7 @@ template <Pass pass, class AnyTerm, class States>
 constexpr int most_fixed_channels = varies_by_column<AnyTerm>                     ? 0
                                     : pass == forward && States::fixed != dynamic ? 2
                                                                                   : 1;
+// NOLINTEND(modernize-avoid-c-style-cast)
 
 /// Takes out of the likelihood the density of each channel that an episode lacks.
 void discount_gaps(const Observation& y, Block log_likelihood) {

@@ -37,7 +37,7 @@ LineDensity refine_bumps(MixtureSteps& steps, double total, std::vector<Bump>& b
     if (iteration == 60 || !(fit.evidence > previous + 0.01)) break;
     double average = 0;
     for (const Bump& bump : bumps) average += bump.weight * bump.factors[0];
-    for (int k = 0; Bump & bump : bumps) {
+    for (int k = 0; Bump& bump : bumps) {
       steps.take_moments(k++, bump);
       bump.factors[0] = std::max(0.5, (bump.weight * bump.factors[0] + average) / (bump.weight + 1));
       bump.weight /= total;
