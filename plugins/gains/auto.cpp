@@ -96,7 +96,7 @@ class AutoGain : public Gain {
             "",
             {{"shrink", Type::flag, "false",
               "Pull a fitted gain toward the affine one where they differ by no more than its noise"},
-             {"fitted_bandwidths", Type::flag, "true",
+             {"fitted_bandwidths", Type::flag, "false",
               "Take the kernels' bandwidths from a fitted mixture, and not from each method's own rule"}}};
   }
 
