@@ -27,8 +27,8 @@ DISTANCES = [
 # Each with its episodes and steps: for the default filter, and for the slower gains.
 ERRORS = {"circle-localization": (1000, 18, 60, 18), "bearing-only": (1000, 18, 24, 18),
           "bimodal-parameter": (500, 100, 30, 100), "coordinated-turn": (100, 100, 2, 12),
-          "growth-model": (40, 500, 4, 100), "linear-gaussian": (200, 100, 4, 50), "lorenz63": (20, 1000, 1, 164),
-          "lorenz96": (4, 1000, 1, 6), "pendulum": (100, 500, 3, 200), "ship": (300, 165, 16, 60),
+          "growth-model": (40, 500, 4, 100), "linear-gaussian": (200, 100, 4, 50), "lorenz63": (20, 1000, 2, 164),
+          "lorenz96": (4, 1000, 1, 40), "pendulum": (100, 500, 3, 200), "ship": (300, 165, 16, 60),
           "stochastic-volatility": (100, 100, 4, 50)}
 
 

@@ -66,7 +66,7 @@ class GainFilter final : public FeedbackFilter {
               [&](Cursor lanes) { lanes.store(drive, c, -0.5 * (lanes.load(drive, c) + means[c])); });
       return drive;
     });
-    if (is_unfinished_) match_moments(reading, stage, x, random);
+    if (is_unfinished_) match_moments(reading, stage, x, random, true);
     return stage.log_likelihood;
   }
 
@@ -82,10 +82,12 @@ class GainFilter final : public FeedbackFilter {
       if (!std::isfinite(stage.log_likelihood)) return fill(x, not_a_number), stage.log_likelihood;
       before_.assign(x);
       follow_likelihood(reading, x, stage.power);
-      // One affine map would tear separate modes from their places.
+      // One affine map would tear separate modes from their places. Without noise the cloud needs it anyway.
       const bool is_due =
-          is_unfinished_ || (matches_moments_ && modes_.of({before_.block(), stage.weights}).size() == 1);
-      log_likelihood += is_due ? match_moments(reading, stage, x, random) : stage.log_likelihood;
+          is_unfinished_ ||
+          (matches_moments_ && (lacks_noise_ || modes_.of({before_.block(), stage.weights}).size() == 1));
+      log_likelihood +=
+          is_due ? match_moments(reading, stage, x, random, stage.power == power) : stage.log_likelihood;
       power -= stage.power;
     }
     return log_likelihood;
@@ -150,7 +152,7 @@ class GainFilter final : public FeedbackFilter {
   /// Gives `x` the mean and covariance that the stage gives the cloud `before_`: by its weights, or where the
   /// particles are too few for that, by the constant gain. Returns the stage's log likelihood, found
   /// likewise.
-  double match_moments(const Reading& reading, const Stage& stage, Block x, Random& random) {
+  double match_moments(const Reading& reading, const Stage& stage, Block x, Random& random, bool is_last) {
     const Block before = before_.block();
     const bool weighs = can_weigh() || !observation_.is_additive();
     const double log_likelihood =
@@ -166,14 +168,14 @@ class GainFilter final : public FeedbackFilter {
     shaping_.match_moments(z);
     const Block cloud = gain_.shape(z.rows, particles_);
     wanted_.to_frame(before, cloud);
-    shaping_.renew(z, cloud, stage.effective, {.widens = weighs}, random);
+    shaping_.renew(z, cloud, stage.effective, {.is_last = is_last, .widens = weighs}, random);
     wanted_.from_frame(z, x);
     return log_likelihood;
   }
 
   std::unique_ptr<Gain> solver_;
   double stage_;
-  bool matches_moments_;
+  bool matches_moments_, lacks_noise_ = dimension() > 1 && has_singular_noise(system_);
   CloudFrame frame_, wanted_{periods(), true};
   Flow flow_;
   Modes modes_;
