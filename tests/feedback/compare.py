@@ -79,7 +79,8 @@ def errors(system, episodes, steps, gains):
     rival = "bootstrap" if system == "stochastic-volatility" else "enkf"
     for size in SIZES:
         filters = [sized("fpf", size, gain, **({} if gain == "default" else {"gain": gain})) for gain in gains]
-        found = run(system, episodes, steps, [sized(rival, size), *filters], "rmse")
+        more = 6 if size == SIZES[0] and "default" not in gains else 1  # few particles are quick, and noisy
+        found = run(system, more * episodes, steps, [sized(rival, size), *filters], "rmse")
         print(system, size, f"rmse over {rival}'s:",
               *(f"{gain} {found[f'{gain}-{size}'][0] / found[f'{rival}-{size}'][0]:.3f}" for gain in gains
                 if f"{gain}-{size}" in found),

@@ -172,7 +172,7 @@ Tape<Capacity>& reusable(Tape<Capacity>& local) {
 
 /// The type in which a kernel computes: `NumberOf<decltype(at)>`.
 template <class At>
-using NumberOf = typename At::Number;
+using NumberOf = At::Number;
 
 /// Calls `kernel(at, episode)` for every pack of a block with `repeats` columns per episode, laid out as a
 /// mixture's are. `episode` points to the matching pack of a block with one column per episode. `Capacity`
