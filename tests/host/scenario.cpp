@@ -70,7 +70,9 @@ TEST_CASE("impossible pairings are refused with their reason") {
   const std::string message = refusal(recorded, "y\n1");
   CHECK_CONTAINS(message, "/data/observations: names 1 columns, but compass needs 2");
   CHECK_CONTAINS(message, "/data/truth/headin: compass has no such state; did you mean 'heading'?");
-  CHECK_CONTAINS(message, "/measures/0: nll needs the truth of state rate");
+  Json partial = recorded;
+  partial["data"] = R"({"observations": ["y", "z"], "truth": {"heading": "h"}})"_j;
+  CHECK_CONTAINS(refusal(partial, "y,z,h\n1,1,1"), "/measures/0: nll needs the truth of state rate");
 }
 
 TEST_CASE("expectations are met or missed as stated") {
